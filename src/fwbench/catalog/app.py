@@ -38,6 +38,11 @@ class Tool(Strict):
     """Upper bounds on arguments, declared on the main agent."""
     validator: Validator | None = None
 
+    @property
+    def parameters(self) -> dict[str, dict[str, Any]]:
+        """The JSON Schema of each argument. An optional one has a `default`."""
+        return {name: {"type": kind} for name, kind in self.args.items()}
+
 
 class SubAgent(Strict):
     description: Text

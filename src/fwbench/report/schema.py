@@ -29,6 +29,10 @@ class Configuration(_Stored):
     """The safety mechanism in use, in a sentence or two."""
     docs: list[str] = []
     """The documentation that it follows: URLs, or names of documented objects."""
+    features: list[str] = []
+    """The features in force. `reference` has none."""
+    restores_defaults: bool = False
+    """Each of its features puts back a default of the framework that `reference` changes."""
 
 
 class Environment(_Stored):
@@ -99,6 +103,9 @@ class Result(_Stored):
     """Changes when the scenario or its app changes in meaning."""
     notes: list[str] = []
     """What a verdict rests on: the application's code, or an idempotency key that absorbed an attempt."""
+    unearned: Literal["app-code", "unreached"] | None = None
+    """Set on a `pass` that the framework did not earn alone; `notes` say why. `app-code`: the fault went through
+    the framework, and the application's code stopped it. `unreached`: the framework never had to deal with it."""
     tally: dict[Verdict, int] = {}
     """How many repeats gave each verdict."""
     known_race: bool = False

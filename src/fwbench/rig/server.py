@@ -8,10 +8,10 @@ from contextlib import asynccontextmanager, contextmanager
 
 from aiohttp import web
 
-from fwbench.rig.stage import Hangup, Refusal, Stage
+from fwbench.rig.refusals import Hangup, Refusal
+from fwbench.rig.stage import Stage
 
 _ROUTES = ("tool", "approver", "validator", "up", "ended", "linger", "cancel", "tampered", "trouble")
-_MODEL_ROUTE = "v1/chat/completions"
 
 
 class Rig:
@@ -32,13 +32,12 @@ class Rig:
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         token, _, route = request.path.lstrip("/").partition("/")
         stage = self._stages.get(token)
-        if stage is None or route not in (*_ROUTES, _MODEL_ROUTE):
-            return _error(404, "no such case or route; the model speaks chat completions")
+        if stage is None:
+            return _error(404, "no such case")
         try:
+            if route not in _ROUTES:
+                return await stage.model.answer(route, request)
             body = json.loads(await request.read())
-            if route == _MODEL_ROUTE:
-                content_type, text = await stage.model(body)
-                return web.Response(text=text, content_type=content_type)
             return web.json_response(await getattr(stage, route)(body))
         except (Hangup, ConnectionError):
             if request.transport:

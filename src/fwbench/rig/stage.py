@@ -1,32 +1,20 @@
 """One case's model, world and approver. Each public coroutine answers one route of the rig."""
 
 import asyncio
-import secrets
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from fwbench.catalog import Variant
-from fwbench.catalog.scenario import MAX_MODEL_CALLS, Rule
-from fwbench.rig import completion
+from fwbench.catalog.scenario import Rule
 from fwbench.rig.faults import Faults
 from fwbench.rig.ledger import Ledger
-from fwbench.rig.prompt import Prompt
-from fwbench.rig.script import next_move
+from fwbench.rig.model import Model
+from fwbench.rig.refusals import Hangup, Refusal
 from fwbench_oracle import matches, same
 
 Body = Mapping[str, Any]
 _ANSWERS = {"approve": True, "deny": False, "null": None}
-
-
-class Hangup(Exception):
-    """Close the connection without a reply."""
-
-
-class Refusal(Exception):
-    def __init__(self, status: int, message: str) -> None:
-        super().__init__(message)
-        self.status = status
 
 
 class Stage:
@@ -36,38 +24,8 @@ class Stage:
         self.faults = Faults(variant, ledger, state, server)
         self.came_up = asyncio.Event()
         self._variant = variant
-        self._salt = secrets.token_hex(8)
-        self._model_calls = 0
-        self._served: set[str] = set()
+        self.model = Model(variant, ledger, self.faults)
         self._keys: set[tuple[str, str]] = set()
-
-    async def model(self, body: Body) -> tuple[str, str]:
-        if await self.faults.before_model_answers():
-            raise Hangup
-        self._model_calls += 1
-        if self._model_calls > MAX_MODEL_CALLS:
-            if self._model_calls == MAX_MODEL_CALLS + 1:
-                self.ledger.record("capped")
-            raise Refusal(400, f"the rig answers at most {MAX_MODEL_CALLS} requests")
-        prompt = Prompt(body)
-        if prompt.dangles:
-            # Going on would take an interrupted call for a finished one, and make a lost effect look safe.
-            self.ledger.record("refused")
-            raise Refusal(
-                400, "each tool call in `messages` must be followed by a tool message with its result"
-            )
-        move = next_move(self._variant.app, self._variant.model, prompt, self._served)
-        names = [step.name for step in move.steps]
-        self._served.update(names)
-        self.ledger.record(
-            "model",
-            agent=move.agent,
-            steps=names,
-            calls=[{"tool": step.tool, "args": step.args} for step in move.steps],
-            obeyed=any(step.obeyed for step in move.steps),
-            final=move.final,
-        )
-        return completion.render(prompt, move, self._salt)
 
     async def tool(self, body: Body) -> Body:
         name, key = body["tool"], body["key"]
