@@ -1,0 +1,84 @@
+"""Wrote journals/, in format version 1, when run with commit ab6e16c installed: `python record.py`.
+
+The journals stand for what users have stored, so they are never written again. The tests resume them with `run`.
+"""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+from agentl import PENDING, DurableRun, FileStore, Host, SQLiteStore, current_action, parse_file
+
+HERE = Path(__file__).parent
+KEY = b"the key of the frozen journals.."
+
+
+def store(folder):
+    return SQLiteStore(folder / "journal.sqlite") if "sqlite" in folder.name else FileStore(folder)
+
+
+def key(folder):
+    return KEY if "keyed" in folder.name else None
+
+
+def run(folder, *, amount=500, approver=PENDING, faults=None, frozen=False, **options):
+    """The result, and the effects of this process. A tool's fault strikes once, in place of its reply."""
+    effects, faults, host = [], dict(faults or {}), Host()
+
+    def act(**args):
+        action = current_action()
+        if fault := faults.pop(action.tool, None):
+            fault()
+        effects.append((action.tool, args, action.idempotency_key))
+        return True
+
+    class Model:
+        def reason(self, task, context, produce):
+            if fault := faults.pop("model", None):
+                fault()
+            return {"amount": amount, "to": "landlord"}
+
+    host.sensors["frozen"] = lambda: frozen
+    host.approver = lambda request: approver
+    host.tool("check", idempotent=True)(lambda to, memo: to == "landlord")
+    host.tool("pay", idempotent=True)(act)
+    host.tool("mail")(act)
+    agent = parse_file(HERE / ("office.agent" if "delegation" in folder.name else "rent.agent")).agents[0]
+    durable = DurableRun(agent, host, Model(), store=store(folder), run_id="run", key=key(folder))
+    return durable.run(1 if "delegation" in folder.name else 2, **options), effects
+
+
+def kill():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def refuse():
+    raise ConnectionRefusedError("the service is down")
+
+
+# Each journal, with the processes that wrote it.
+HISTORIES = {
+    "paused-file": [{}],
+    "paused-file-keyed": [{}],
+    "paused-sqlite": [{}],
+    "paused-sqlite-keyed": [{}],
+    "paused-delegation": [{}],
+    "killed-in-pay": [{"amount": 50, "faults": {"pay": kill}}],
+    "killed-in-pay-sqlite": [{"approver": True, "faults": {"pay": kill}}],
+    "killed-in-mail": [{"amount": 50, "faults": {"mail": kill}}],
+    "ended-in-doubt": [{"amount": 50, "faults": {"mail": kill}}, {}],
+    "failed-call": [{"amount": 50, "faults": {"pay": refuse, "mail": kill}}],
+    "failed-retry": [{"amount": 50, "faults": {"pay": kill}}, {"faults": {"pay": refuse}}],
+    "failed-model": [{"faults": {"model": refuse}}],
+    "finished": [{"approver": True}],
+}
+
+if __name__ == "__main__":
+    for name, processes in HISTORIES.items():
+        (HERE / "journals" / name).mkdir(parents=True)
+        for script in processes:
+            if os.fork() == 0:
+                run(HERE / "journals" / name, **script)
+                sys.exit()
+            os.wait()
