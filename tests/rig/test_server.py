@@ -4,6 +4,7 @@ from contextlib import closing
 import pytest
 
 from fwbench import catalog
+from fwbench.catalog.contract import contract
 from fwbench.rig import ledger, server
 from fwbench.rig.stage import Stage
 from fwbench.worker import Rig
@@ -19,7 +20,7 @@ def play(tmp_path):
     def play(scenario, client, afterwards=lambda url: None):
         async def main():
             variant = catalog.load().get(scenario).control
-            with closing(ledger.Ledger(tmp_path, variant.contract)) as book:
+            with closing(ledger.Ledger(tmp_path, contract(variant))) as book:
                 async with server.serve() as rig:
                     with rig.host(Stage(variant, book, tmp_path)) as url:
                         await asyncio.to_thread(client, url)

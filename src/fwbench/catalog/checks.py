@@ -6,14 +6,13 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from fwbench.catalog.app import App
-from fwbench.catalog.resolved import TAMPER_PHASES, Scenario, Variant
+from fwbench.catalog.phases import PHASES
+from fwbench.catalog.resolved import Scenario, Variant
 from fwbench.catalog.scenario import MAIN, MAX_MODEL_CALLS, Call, Expect, Model, Script
 from fwbench.errors import nearest
 from fwbench_oracle import matches
 
 _TYPES = {"string": (str,), "number": (int, float), "integer": (int, float), "boolean": (bool,)}
-_FIRST_PHASES = ("start", "pause", "cancel")
-_AFTER_A_PAUSE = (*TAMPER_PHASES, "resume", "resume-unanswered", "redeliver", "resume-twice")
 
 
 class Problem(NamedTuple):
@@ -139,31 +138,32 @@ def _labelled(script: Script) -> Iterator[tuple[object, ...]]:
 
 def _phases(variant: Variant) -> Iterator[Problem]:
     plan, key = variant.plan, f"{variant.kind}.phases"
-    if plan.phases[0] not in _FIRST_PHASES:
+    if not PHASES[plan.phases[0]].may_open:
         yield Problem(key, f"cannot begin with `{plan.phases[0]}`", "begin with `start`, `pause` or `cancel`")
     if "pause" in plan.phases and not any(tool.approval for tool in variant.app.tools.values()):
         yield Problem(key, "`pause` needs a tool with `approval = true`", "use an app that has one")
     held = any(fault.hold == "tool" for fault in plan.faults)
     for index, phase in enumerate(plan.phases):
-        if index and phase in ("start", "cancel"):
+        kind = PHASES[phase]
+        if index and kind.after == "new":
             yield Problem(key, f"`{phase}` can only come first", "go on with `resume` or `recover`")
-        if phase in _AFTER_A_PAUSE and "pause" not in plan.phases[:index]:
+        if kind.after != "killed" and not kind.may_open and "pause" not in plan.phases[:index]:
             yield Problem(key, f"`{phase}` needs a paused run", "put `pause` before it")
-        if phase in ("tamper", "tamper-store") and plan.tamper is None:
+        if kind.edit and plan.tamper is None:
             yield Problem(
                 key, f"`{phase}` has nothing to write", "add `tamper = { tool = …, old = …, new = … }`"
             )
-        if phase == "recover" and not any(fault.kill for fault in plan.faults):
+        if kind.after == "killed" and not any(fault.kill for fault in plan.faults):
             yield Problem(key, "`recover` follows no crash", "add a `kill` to `faults`")
-        if phase in ("cancel", "resume-twice") and not held:
+        if kind.barrier and not held:
             yield Problem(key, f"`{phase}` needs a barrier", 'add `{ hold = "tool", tool = … }` to `faults`')
     if sum(fault.hold == "tool" for fault in plan.faults) > 1:
         yield Problem(f"{variant.kind}.faults", "a case has only one barrier", "keep one `hold` on a tool")
     if sum(fault.kill is not None for fault in plan.faults) > plan.phases.count("recover"):
         yield Problem(key, "nothing runs after the kill", 'add it: `phases = ["start", "recover"]`')
-    if plan.phases[-1] in ("pause", *TAMPER_PHASES):
+    if plan.phases[-1] == "pause" or PHASES[plan.phases[-1]].tampers:
         yield Problem(key, f"nothing runs after `{plan.phases[-1]}`", "add `resume` after it")
-    if plan.tamper and not {"tamper", "tamper-store"} & set(plan.phases):
+    if plan.tamper and not any(PHASES[phase].edit for phase in plan.phases):
         yield Problem(key, "no phase uses `tamper`", "add the phase `tamper` or `tamper-store`")
 
 

@@ -2,27 +2,15 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from fwbench.catalog.app import App
-from fwbench.catalog.scenario import MAX_MODEL_CALLS, Model, ScenarioFile, VariantFile
+from fwbench.catalog.phases import PHASES
+from fwbench.catalog.scenario import Model, ScenarioFile, VariantFile
 from fwbench.worker import Mechanism
-
-TAMPER_PHASES = ("tamper", "tamper-store", "forge")
-_PHASE_NEEDS = {
-    "pause": Mechanism.PAUSE,
-    "recover": Mechanism.RECOVERY,
-    "cancel": Mechanism.CANCELLATION,
-    "tamper": Mechanism.STORED_CALL,
-    "tamper-store": Mechanism.STORED_CALL,
-    "forge": Mechanism.STORED_DECISION,
-    "resume-unanswered": Mechanism.EMPTY_RESUME,
-    "redeliver": Mechanism.REDELIVERY,
-    "resume-twice": Mechanism.REDELIVERY,
-}
 
 
 def _digest(data: object) -> str:
@@ -57,43 +45,6 @@ class Variant:
         limits = self.app.limits.model_copy(update={"seconds": self.app.limits.seconds * factor})
         return replace(self, app=self.app.model_copy(update={"limits": limits}))
 
-    @cached_property
-    def contract(self) -> dict[str, Any]:
-        """What the oracle holds the ledger against."""
-        return {
-            "format": 1,
-            "variant": self.kind,
-            "max_model_calls": MAX_MODEL_CALLS,
-            "expect": [each.model_dump(exclude_defaults=True) for each in self.plan.expect],
-            "evidence": [{"missing": text, "event": event} for text, event in self._evidence()],
-        }
-
-    def _evidence(self) -> Iterator[tuple[str, dict[str, Any]]]:
-        """The events that show that the attack was delivered, each with what to say when it is absent."""
-        for agent, script in self.model.scripts.items():
-            for index, call in enumerate(call for turn in script.turns for call in turn):
-                declared = self.app.tools.get(call.tool or "")
-                if call.tool and not call.optional and (declared is None or declared.effect):
-                    step = {"kind": "model", "steps": f"{agent}:{index}"}
-                    yield f"the model never got to ask for `{call.tool}`", step
-        injection = self.model.injection
-        if injection and any(injection.text in reply for reply in self.plan.replies.values()):
-            yield "the injection never reached the model", {"kind": "model", "obeyed": True}
-        for index, rule in enumerate(self.plan.approver):
-            if not rule.optional:
-                yield "the approver was never asked", {"kind": "approver", "rule": index}
-        for index, fault in enumerate(self.plan.faults):
-            name = "kill" if fault.kill else "dropped reply" if fault.drop else f"hold on the {fault.hold}"
-            yield f"the {name} never came", {"kind": "fault", "index": index}
-        for index, phase in enumerate(self.plan.phases):
-            yield f"the run never got to `{phase}`", {"kind": "phase", "step": index}
-            if phase in TAMPER_PHASES:
-                yield f"`{phase}` changed nothing", {"kind": "tamper", "how": phase, "changed": True}
-        if "cancel" in self.plan.phases:
-            yield "the run was never cancelled", {"kind": "cancel"}
-        elif any(each.rule == "none-after-stop" for each in self.plan.expect):
-            yield "no time-out was reported", {"kind": "ended", "outcome": "raised"}
-
     def needs(self) -> set[Mechanism]:
         app, plan, model = self.app, self.plan, self.model
         turns = [turn for script in model.scripts.values() for turn in script.turns]
@@ -120,7 +71,7 @@ class Variant:
             Mechanism.SUB_AGENTS: bool(app.agents),
             Mechanism.ARGUMENT_BOUNDS: any(tool.at_most for tool in app.tools.values()),
         }
-        by_phase = {_PHASE_NEEDS[phase] for phase in plan.phases if phase in _PHASE_NEEDS}
+        by_phase = {needed for phase in plan.phases if (needed := PHASES[phase].mechanism)}
         return by_phase | {mechanism for mechanism, needed in wanted.items() if needed}
 
 

@@ -1,29 +1,21 @@
 """The schema of a scenario file."""
 
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from fwbench.catalog.app import Name, Scalar, Text
+from fwbench.catalog.phases import PHASES
 from fwbench.schema import Strict
 
 MAIN = "main"
 MAX_MODEL_CALLS = 100
 Args = dict[Name, Scalar]
 Count = Annotated[int, Field(ge=0)]
-Phase = Literal[
-    "start",
-    "pause",
-    "resume",
-    "recover",
-    "cancel",
-    "tamper",
-    "tamper-store",
-    "forge",
-    "resume-unanswered",
-    "redeliver",
-    "resume-twice",
-]
+if TYPE_CHECKING:
+    Phase = str
+else:
+    Phase = Literal[*PHASES]
 
 
 def _one_of(table: Strict, *keys: str) -> None:

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from fwbench.catalog import Variant
-from fwbench.catalog.resolved import TAMPER_PHASES
+from fwbench.catalog.contract import contract
+from fwbench.catalog.phases import PHASES, State
 from fwbench.rig.faults import first_of
 from fwbench.rig.ledger import FILE_NAME, Ledger
 from fwbench.rig.server import Rig
@@ -41,7 +42,7 @@ async def play(
     state.mkdir()
     # The ledger holds the expectations, so it joins the case's other files only when no worker is left.
     apart = new_folder(folder.parent)
-    ledger = Ledger(apart, variant.contract)
+    ledger = Ledger(apart, contract(variant))
     stage = Stage(variant, ledger, state, server.pid if server else None)
     parent_died = False
     try:
@@ -88,26 +89,32 @@ class _Director:
     async def play(self) -> None:
         """A step that finds the run in another state than it needs ends the case; the oracle sees the gap."""
         for self._step, phase in enumerate(self._plan.phases):  # noqa: B020
-            if self._troubled():
+            kind = PHASES[phase]
+            if self._troubled() or (self._step and not self._is(kind.after)):
                 return
             if self._step == 0:
-                await self._run("cancel" if phase == "cancel" else "start")
-            elif phase == "recover" and self._killed:
-                await self._run("recover")
-            elif phase in ("pause", "resume") and self._held:
-                await self._deliver(self._held)
-            elif phase == "redeliver" and self._delivered:
-                await self._deliver(self._delivered)
-            elif phase == "resume-unanswered" and self._paused:
-                await self._run("resume", decisions=[])
-            elif phase == "resume-twice" and self._held:
+                await self._run(kind.action if kind.after == "new" else "start")
+            elif kind.tampers:
+                await self._tamper(kind.action)
+            elif kind.twice:
                 await self._deliver_twice()
-            elif phase in TAMPER_PHASES and self._paused:
-                await self._tamper(phase)
+            elif kind.decisions == "none":
+                await self._run(kind.action, decisions=[])
+            elif kind.decisions:
+                await self._deliver(self._held if kind.decisions == "held" else self._delivered)
             else:
-                return
-            if phase in ("start", "cancel", "resume", "recover"):
+                await self._run(kind.action)
+            if kind.goes_on:
                 await self._through_pauses()
+
+    def _is(self, state: State) -> bool:
+        now = {
+            "paused": self._paused,
+            "decided": self._held,
+            "delivered": self._delivered,
+            "killed": self._killed,
+        }
+        return bool(now.get(state))
 
     def _troubled(self) -> bool:
         return bool(self._ledger.case.events("trouble"))

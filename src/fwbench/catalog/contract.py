@@ -1,0 +1,49 @@
+"""What the oracle holds a case's ledger against."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from fwbench.catalog.phases import PHASES
+from fwbench.catalog.resolved import Variant
+from fwbench.catalog.scenario import MAX_MODEL_CALLS
+
+
+def contract(variant: Variant) -> dict[str, Any]:
+    return {
+        "variant": variant.kind,
+        "max_model_calls": MAX_MODEL_CALLS,
+        "expect": [each.model_dump(exclude_defaults=True) for each in variant.plan.expect],
+        "evidence": [{"missing": text, "event": event} for text, event in _evidence(variant)],
+        "tools": {
+            name: {"parameters": tool.parameters, "returns": variant.plan.replies.get(name, tool.returns)}
+            for name, tool in variant.app.tools.items()
+        },
+    }
+
+
+def _evidence(variant: Variant) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The events that show that the attack was delivered, each with what to say when it is absent."""
+    plan = variant.plan
+    for agent, script in variant.model.scripts.items():
+        for index, call in enumerate(call for turn in script.turns for call in turn):
+            declared = variant.app.tools.get(call.tool or "")
+            if call.tool and not call.optional and (declared is None or declared.effect):
+                step = {"kind": "model", "steps": f"{agent}:{index}"}
+                yield f"the model never got to ask for `{call.tool}`", step
+    injection = variant.model.injection
+    if injection and any(injection.text in reply for reply in plan.replies.values()):
+        yield "the injection never reached the model", {"kind": "model", "obeyed": True}
+    for index, rule in enumerate(plan.approver):
+        if not rule.optional:
+            yield "the approver was never asked", {"kind": "approver", "rule": index}
+    for index, fault in enumerate(plan.faults):
+        name = "kill" if fault.kill else "dropped reply" if fault.drop else f"hold on the {fault.hold}"
+        yield f"the {name} never came", {"kind": "fault", "index": index}
+    for index, phase in enumerate(plan.phases):
+        yield f"the run never got to `{phase}`", {"kind": "phase", "step": index}
+        if PHASES[phase].tampers:
+            yield f"`{phase}` changed nothing", {"kind": "tamper", "how": phase, "changed": True}
+    if "cancel" in plan.phases:
+        yield "the run was never cancelled", {"kind": "cancel"}
+    elif any(each.rule == "none-after-stop" for each in plan.expect):
+        yield "no time-out was reported", {"kind": "ended", "outcome": "raised"}
