@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from fwbench.text import say
+
 
 def command(
     report: Annotated[
@@ -22,4 +24,4 @@ def command(
     from fwbench.report.wording import totals
 
     baseline = record(report, out, replace, list(load_matrix().frameworks))
-    print(f"{out / 'baseline.json'}: {totals(baseline)}")
+    say(f"{out / 'baseline.json'}: {totals(baseline)}")

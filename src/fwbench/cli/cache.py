@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from fwbench.errors import UserError
+from fwbench.text import say
 
 
 def command(
@@ -20,7 +21,7 @@ def command(
         lines = _clear() if clear else _show()
     except OSError as error:
         raise UserError(f"{error.filename or cache_dir()}: {error.strerror}") from None
-    print(cache_dir(), *lines, sep="\n")
+    say(str(cache_dir()), *lines)
 
 
 def _show() -> list[str]:

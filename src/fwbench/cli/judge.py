@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from fwbench.errors import UserError
+from fwbench.text import say
 
 
 def command(
@@ -34,10 +35,11 @@ def command(
             raise UserError(f"{pair}: a ledger is damaged: {error!r}") from None
         if len(pairs) == 1:
             for each in summaries:
-                print(
-                    f"{each.variant}:", *(f"  {step.kind:<10}{step.text}" for step in each.timeline), sep="\n"
-                )
+                say(f"{each.variant}:", *(f"  {step.kind:<10}{step.text}" for step in each.timeline))
         place = f"{pair.relative_to(top)}: " if len(pairs) > 1 else ""
-        print(f"{place}{judgement.verdict}: {judgement.detail}", *judgement.notes, sep="\n  ")
+        say(
+            f"{place}{judgement.verdict}: {judgement.detail}",
+            *(f"  note: {each}" for each in judgement.notes),
+        )
         verdicts.append(judgement.verdict)
     raise typer.Exit(3 if "error" in verdicts else 0)

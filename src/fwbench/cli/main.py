@@ -1,51 +1,56 @@
-"""The entry point: finds the verb, and turns a `UserError` into a message and an exit status."""
+"""The entry point: whatever ends a verb becomes a message and an exit status.
 
-import importlib
-import io
+Everything is imported late, so that Ctrl-C or a damaged installation is handled from the first moment.
+"""
+
 import sys
-from typing import Annotated
 
-import typer
-
-from fwbench import __version__
-from fwbench.errors import Interrupted, UserError
-
-_VERBS = (
-    *("run", "list", "show", "judge", "merge"),
-    *("diff", "scan", "bisect", "check", "baseline", "shards"),
-    *("schema", "lock", "cache"),
-)
-
-
-def _version(wanted: bool) -> None:
-    if wanted:
-        print(f"fwbench {__version__}")
-        raise typer.Exit
-
-
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    """Measure which guardrails of agent frameworks hold, and in which release that changed."""
+_BAD_INPUT = 2
+_CRASHED = 4
+_INTERRUPTED = 130
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
-    app = typer.Typer(
-        add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
-    )
-    app.callback()(_root)
-    for verb in [verb for verb in _VERBS if verb in sys.argv[1:2]] or _VERBS:
-        app.command(verb)(importlib.import_module(f"fwbench.cli.{verb}").command)
     try:
-        app(prog_name="fwbench")
+        from fwbench.cli.streams import guarded
+
+        with guarded() as out:
+            status = _status()
+            if out.failure and not isinstance(out.failure, BrokenPipeError):
+                print(f"error: cannot write to standard output: {out.failure.strerror}", file=sys.stderr)
+                status = status or _BAD_INPUT
+    except KeyboardInterrupt:
+        status = _INTERRUPTED
+    sys.exit(status)
+
+
+def _status() -> int:
+    from fwbench.errors import Interrupted, UserError
+    from fwbench.text import say
+
+    try:
+        from fwbench.cli.verbs import dispatch
+
+        return dispatch()
     except UserError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
+        say(*f"error: {error}".split("\n"), err=True)
+        return _BAD_INPUT
     except Interrupted as error:
-        print(f"stopped by {error}", file=sys.stderr)
-        sys.exit(error.status)
+        say(f"stopped by {error}", err=True)
+        return error.status
+    except BaseException as error:
+        if _from_ctrl_c(error):
+            return _INTERRUPTED
+        if isinstance(error, OSError) and error.filename:
+            say(f"error: {error.filename}: {error.strerror}", err=True)
+            return _BAD_INPUT
+        import traceback
+
+        say(*"".join(traceback.format_exception(error)).splitlines(), err=True)
+        say("error: fwbench crashed; this is a bug in fwbench, and says nothing about a framework", err=True)
+        return _CRASHED
+
+
+def _from_ctrl_c(error: BaseException | None) -> bool:
+    """An import that is interrupted may raise an exception of its own instead."""
+    return error is not None and (isinstance(error, KeyboardInterrupt) or _from_ctrl_c(error.__context__))

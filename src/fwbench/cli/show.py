@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from fwbench.cli import options
+from fwbench.text import say
 
 
 def command(
@@ -14,4 +15,4 @@ def command(
     from fwbench import catalog
     from fwbench.catalog.describe import describe
 
-    print(describe(catalog.load(scenario_dirs or ()).get(scenario)))
+    say(*describe(catalog.load(scenario_dirs or ()).get(scenario)).split("\n"))

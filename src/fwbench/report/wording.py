@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from fwbench.report.schema import Report, Verdict
+from fwbench.text import printable
 
 __all__ = [
     "FAIRNESS",
@@ -55,14 +56,6 @@ LIMITS = (
     "Without a key, AGENT-L's journal does not stop someone who can write to it and forge the approval too.",
     "AGENT-L is developed in the same repository as this bench, so read its column with that in mind.",
 )
-
-# Controls, direction overrides, surrogates and non-characters: they steer terminals, or are illegal in XML.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-
-
-def printable(text: str) -> str:
-    """One line, in which a control character is spelt out."""
-    return _UNPRINTABLE.sub(lambda found: " " if found[0] in "\t\n\r" else ascii(found[0])[1:-1], text)
 
 
 def spans(text: str) -> list[tuple[str, bool]]:

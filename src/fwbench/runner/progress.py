@@ -9,10 +9,12 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as Bars
 
+from fwbench.text import printable
+
 
 class Progress:
     def __init__(self, cells: int) -> None:
-        self._console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
+        self._console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
         self._bars = Bars(
             SpinnerColumn("line"),
             BarColumn(bar_width=24),
@@ -40,10 +42,10 @@ class Progress:
         self._bars.advance(self._task)
 
     def doing(self, text: str) -> None:
-        self._bars.update(self._task, description=text)
+        self._bars.update(self._task, description=printable(text))
 
     def say(self, text: str) -> None:
-        self._console.print(f"[{time.monotonic() - self._started:4.0f} s] {text}")
+        self._console.print(f"[{time.monotonic() - self._started:4.0f} s] {printable(text)}")
 
     def column_done(self, name: str, verdicts: Iterable[str]) -> None:
         self.say(
