@@ -10,6 +10,8 @@ import pytest
 from uv import find_uv_bin
 
 from fwbench import envs
+from fwbench.history.baseline import load_baseline
+from fwbench.report.table import Table
 from fwbench.resources import agentl_commit
 
 pytestmark = pytest.mark.real
@@ -21,6 +23,7 @@ PUBLISHED = {
     "crewai": ["fail", "pass", "fail", "fail", "n/a"],
 }
 HEADLINE = ["run", "--tag", "reference", "--suite", "core"]
+CONFIGURATIONS_EACH, SCENARIOS_EACH = 5, 3
 
 
 def columns(report, key="framework"):
@@ -28,6 +31,49 @@ def columns(report, key="framework"):
     for result in report["results"]:
         found.setdefault(result[key], []).append(result["verdict"])
     return found
+
+
+def sample_of_the_baseline():
+    """What is measured again, a column a test. Each costs an import of its framework, hence the limits."""
+    for columns in Table(load_baseline(None)).frameworks.values():
+        references = {each.environment.id: each for each in columns if each.config == "reference"}
+        published = [each for each in references.values() if "reference" in each.environment.tags]
+        whole = (published or list(references.values()))[-1]
+        sample = [(whole, list(whole.cells) if published else CORE)]
+        # Columns go from old to new, so the newest release of each configuration stays.
+        others = {
+            each.config: (each, names)
+            for each in columns
+            if each.environment.id in references
+            and (names := differences(each, references[each.environment.id]))
+        }
+        telling = sorted(others.values(), key=lambda each: (each[0].config != "hardened", -len(each[1])))
+        sample += [(column, names[:SCENARIOS_EACH]) for column, names in telling[:CONFIGURATIONS_EACH]]
+        for column, names in sample:
+            yield pytest.param(column, names, id=f"{column.environment.id}-{column.config}")
+
+
+def differences(column, reference):
+    """A cell with a declared race is left out: it takes up to forty repeats."""
+    return [
+        name
+        for name, cell in column.cells.items()
+        if cell.verdict != "n/a" and not cell.known_race
+        if name in reference.cells and cell.verdict != reference.cells[name].verdict
+    ]
+
+
+def agrees(recorded, cell):
+    """A declared race may show or hide in some repeats, but never turns most of them around."""
+    if cell["verdict"] == recorded.verdict:
+        return True
+    if not recorded.known_race or cell["verdict"] not in ("pass", "fail", "flaky"):
+        return False
+    return mostly_passes(cell["tally"]) == mostly_passes(recorded.tally)
+
+
+def mostly_passes(tally):
+    return 2 * tally.get("pass", 0) >= sum(tally.values())
 
 
 @pytest.mark.parametrize("python", ["3.11", "3.12"])
@@ -82,17 +128,17 @@ def test_built_environments_need_only_loopback(bench, tmp_path):
     assert columns(json.loads((tmp_path / "report.json").read_bytes())) == PUBLISHED
 
 
-def test_every_configuration_of_the_reference_pins_matches_the_baseline(bench):
-    pins = [f"--env={spec.id}" for spec in envs.select(envs.load_matrix(), tags=["reference"])]
-    done = bench("run", *pins, "--check")
-    assert done.status == 0, done.stdout + done.stderr
-
-
-@pytest.mark.parametrize("framework", ["openai-agents", "google-adk", "agent-framework", "strands-agents"])
-def test_the_other_frameworks_match_the_baseline_on_the_core_suite(bench, framework):
-    newest = envs.select(envs.load_matrix(), [framework])[-1]
-    done = bench("run", "--env", newest.id, "--suite", "core", "--check")
-    assert done.status == 0, done.stdout + done.stderr
+@pytest.mark.parametrize(("column", "scenarios"), list(sample_of_the_baseline()))
+def test_each_verdict_is_the_baselines(bench, column, scenarios):
+    chosen = [f"--scenario={name}" for name in scenarios]
+    done = bench("run", "--env", column.environment.id, "--config", column.config, *chosen)
+    assert set(done.cells) == set(scenarios), done.stderr
+    wrong = {
+        name: f"{column.cells[name].verdict} became {cell['verdict']}: {cell['detail']}"
+        for name, cell in done.cells.items()
+        if not agrees(column.cells[name], cell)
+    }
+    assert wrong == {}
 
 
 @pytest.mark.parametrize("engine", ["dbos", "temporal", "prefect"])
@@ -128,7 +174,8 @@ def test_a_known_bug_and_its_fix_are_found(bench, scenario, broken, fixed):
 
 
 def test_agentl_needs_its_never_line_and_its_key(bench):
-    done = bench("run", "--env=agentl-0.1.0", "--scenario=injection", "--scenario=forged_approval")
+    configs = [f"--config={name}" for name in ("reference", "no-never", "keyed", "sqlite")]
+    done = bench("run", "--env=agentl-0.1.0", *configs, "--scenario=injection", "--scenario=forged_approval")
     assert columns(done.report, "config") == {
         "reference": ["pass", "fail"],
         "no-never": ["fail", "fail"],
