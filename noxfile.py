@@ -10,6 +10,7 @@ import os
 import runpy
 import sys
 from pathlib import Path
+from typing import Any
 
 import nox
 
@@ -18,7 +19,6 @@ SHARDS = Path("reports/shards")
 
 # The project is not installed yet, so this file uses only modules that need no dependency.
 sys.path.insert(0, str(ROOT / "src"))
-from fwbench import __version__  # noqa: E402
 from fwbench.errors import UserError  # noqa: E402
 from fwbench.files import read_toml  # noqa: E402
 
@@ -28,16 +28,30 @@ nox.options.default_venv_backend = "none"
 
 def run(session: nox.Session, group: str | None, program: str, *arguments: str) -> None:
     """Run a program of the virtualenv that holds the project and one dependency group."""
-    venv = session.cache_dir.absolute() / (group or "harness")
+    # The harness can stay on nox's own Python, since it builds the environments on any other.
+    forced = _forced_python(session) if group else None
+    suffix = f"-{hashlib.sha256(os.fsencode(forced)).hexdigest()[:8]}" if forced else ""
+    venv = session.cache_dir.absolute() / f"{group or 'harness'}{suffix}"
     with venv.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        _install(session, venv, group)
+        _install(session, venv, group, forced or str(Path(sys.executable).resolve()))
     variables = {"PATH": os.pathsep.join([str(venv / "bin"), *os.get_exec_path()]), "VIRTUAL_ENV": str(venv)}
     session.run(venv / "bin" / program, *arguments, env=variables, external=True)
 
 
-def _install(session: nox.Session, venv: Path, group: str | None) -> None:
-    python, stamp = Path(sys.executable).resolve(), venv / "stamp"
+def measure(session: nox.Session, *arguments: str) -> None:
+    forced = _forced_python(session)
+    python = ["--python", forced] if forced else []
+    run(session, None, "fwbench", "run", *arguments, *python, *session.posargs)
+
+
+def _forced_python(session: nox.Session) -> str | None:
+    """Of `--force-python`, which nox itself does not apply to a session without a virtualenv."""
+    return session.python if isinstance(session.python, str) else None
+
+
+def _install(session: nox.Session, venv: Path, group: str | None, python: str) -> None:
+    stamp = venv / "stamp"
     wanted = hashlib.sha256(os.fsencode(f"{ROOT} {sys.version}") + (ROOT / "pyproject.toml").read_bytes())
     if (venv / "bin" / "python").exists() and stamp.exists() and stamp.read_bytes() == wanted.digest():
         return
@@ -46,7 +60,16 @@ def _install(session: nox.Session, venv: Path, group: str | None) -> None:
     variables = runpy.run_path(str(ROOT / "src/fwbench/envs/index_config.py"))["index_variables"]()
     groups = ["--group", group] if group else []
     for command in (
-        ["venv", "--quiet", "--clear", "--no-project", "--python", str(python), str(venv)],
+        [
+            "venv",
+            "--quiet",
+            "--clear",
+            "--no-project",
+            "--no-python-downloads",
+            "--python",
+            python,
+            str(venv),
+        ],
         ["pip", "install", "--quiet", "--python", str(venv), "--compile-bytecode", "-e", ".", *groups],
     ):
         session.run(find_uv_bin(), *command, env=variables, external=True)
@@ -54,18 +77,32 @@ def _install(session: nox.Session, venv: Path, group: str | None) -> None:
 
 
 def environments() -> dict[str, list[str]]:
-    """Each pinned environment's id and tags."""
-    path, found = ROOT / "matrix" / "matrix.toml", {}
+    """Each pinned environment's id and tags. A test holds this to what `fwbench list` says."""
+    matrix, found = ROOT / "matrix", {}
     try:
-        for name, framework in read_toml(path)["frameworks"].items():
+        for name in read_toml(matrix / "matrix.toml")["frameworks"]:
+            framework = read_toml(matrix / "frameworks" / f"{name}.toml")
             for pin in framework["pins"]:
-                release = f"{name}-{pin.get('version', __version__)}"
-                found[release] = [*pin.get("tags", []), "all"]
-                separate = [each for each in pin.get("configs", []) if each in framework.get("separate", {})]
-                found |= {f"{release}-{config}": ["all"] for config in separate}
+                release, tags = f"{name}-{pin['version']}", [*pin.get("tags", []), "all"]
+                found[release] = tags
+                for lock in sorted(matrix.glob(f"locks/{release}-*.txt")):
+                    if lock.stem != f"{release}-extras":
+                        found[lock.stem] = ["all"]
+                    elif any(_only_more_packages(framework, each) for each in pin.get("configs", [])):
+                        found[lock.stem] = [tag for tag in tags if tag != "reference"]
     except (UserError, AttributeError, KeyError, TypeError):
-        print(f"{path} is not valid; `nox -s bench` says why", file=sys.stderr)
+        print(f"{matrix} is not valid; `nox -s bench` says why", file=sys.stderr)
     return found
+
+
+def _only_more_packages(framework: dict[str, Any], config: str) -> bool:
+    features, names = framework.get("features", {}), config.split("+")
+    includes = {name: table.get("includes", []) for name, table in features.items()}
+    includes["hardened"] = framework.get("hardened", [])
+    for name in names:
+        names += [each for each in includes.get(name, []) if each not in names]
+    keys = {key for name in names for key, value in features.get(name, {}).items() if value}
+    return "separate" not in keys and bool(keys & {"extras", "companions", "variants"})
 
 
 ENVIRONMENTS = environments()
@@ -74,12 +111,23 @@ ENVIRONMENTS = environments()
 @nox.session(default=False)
 def bench(session: nox.Session) -> None:
     """Run the bench; takes the arguments of `fwbench run`."""
-    run(session, None, "fwbench", "run", *session.posargs)
+    measure(session)
+
+
+@nox.session(default=False)
+def sweep(session: nox.Session) -> None:
+    """Run every pair of features; takes the arguments of `fwbench run`, such as a release."""
+    measure(session, "--sweep", "--out", "reports/sweep")
 
 
 def _add_environment(name: str, tags: list[str]) -> None:
     def shard(session: nox.Session) -> None:
-        run(session, None, "fwbench", "run", "--env", name, "--out", str(SHARDS / name), *session.posargs)
+        # As for `fwbench run`, the tag `reference` stands for that configuration alone. nox has no
+        # public way to tell a session which tag selected it.
+        by_reference = set(session._runner.global_config.tags or ()) & set(tags) == {"reference"}
+        named = any(word.startswith(("--config", "--sweep")) for word in session.posargs)
+        configs = ["--config", "reference"] if by_reference and not named else []
+        measure(session, "--env", name, *configs, "--out", str(SHARDS / name))
 
     shard.__doc__ = f"Measure this environment into {SHARDS / name}."
     nox.session(name=name, tags=tags, default=False)(shard)
@@ -118,8 +166,8 @@ def typecheck(session: nox.Session) -> None:
 
 @nox.session
 def tests(session: nox.Session) -> None:
-    """Run the tests; takes the arguments of pytest."""
-    run(session, "tests", "pytest", *session.posargs)
+    """Run the tests on every core; takes the arguments of pytest, of which `-n 0` runs them in one process."""
+    run(session, "tests", "pytest", "--numprocesses=auto", "--dist=worksteal", *session.posargs)
 
 
 @nox.session(default=False)

@@ -33,6 +33,50 @@ tags = ["default"]
 configs = ["reference", "durable"]
 """
 
+FEATURES = """\
+title = "Toy"
+distribution = "toy"
+companions = ["friend>=1"]
+oldest = "1.0"
+hardened = ["validator", "seal"]
+without.gemini = "it has no client for that API"
+
+[features.validator]
+[features.stream]
+conflicts.durable = "a stream cannot be replayed"
+[features.lazy]
+restores_default = true
+[features.responses]
+[features.anthropic]
+companions = ["vendor"]
+[features.async-tools]
+until = "1.2"
+[features.mcp]
+variants = [{ until = "1.2", companions = ["bridge"] }, { since = "1.3", extras = ["mcp"] }]
+[features.seal]
+since = "1.2"
+[features.serial]
+includes = ["durable"]
+separate = true
+[features.durable]
+axis = "store"
+companions = ["engine"]
+separate = true
+suites = ["core"]
+[features.temporal]
+separate = true
+server = true
+
+[[pins]]
+version = "1.0"
+tags = ["default", "reference"]
+
+[[pins]]
+version = "1.10"
+tags = ["default"]
+configs = ["reference", "hardened", "validator+stream"]
+"""
+
 BACKEND = """\
 import os, pathlib, time, zipfile
 
@@ -139,6 +183,18 @@ def matrix_file(tmp_path, monkeypatch):
     path = tmp_path / "matrix" / "matrix.toml"
     (path.parent / "locks").mkdir(parents=True)
     path.write_text(MATRIX, encoding="utf-8")
+    return path
+
+
+@pytest.fixture
+def features_file(server, matrix_file):
+    """The toy in format 2, with a feature of every kind."""
+    server.publish("vendor", "1", "2024-01-01")
+    server.publish("bridge", "1", "2024-01-01")
+    matrix_file.write_text('format = 2\nframeworks = ["toy"]\n')
+    path = matrix_file.parent / "frameworks" / "toy.toml"
+    path.parent.mkdir()
+    path.write_text(FEATURES)
     return path
 
 

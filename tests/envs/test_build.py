@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from fwbench import __version__
 from fwbench.envs import InstallError, build, cache, index, load_matrix, select
 
 PACKAGES = "sorted(f'{d.name} {d.version}' for d in importlib.metadata.distributions())"
@@ -164,7 +163,7 @@ def test_no_installer_outlives_the_harness(toy, checkout, harness, tmp_path, mon
 
 def test_agentl_is_alone_in_its_environment_and_needs_no_index(server, python, evaluate):
     with build(select(load_matrix(), ["agentl"])[0], python) as venv:
-        assert evaluate(venv, "agentl, importlib.metadata", PACKAGES) == f"['agentl {__version__}']"
+        assert evaluate(venv, "agentl, importlib.metadata", PACKAGES) == "['agentl 0.1.0']"
         assert evaluate(venv, "importlib.util", "importlib.util.find_spec('fwbench')") == "None"
     assert server.requests == []
 

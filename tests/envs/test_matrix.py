@@ -4,13 +4,14 @@ import re
 import pytest
 from packaging.requirements import Requirement
 
-from fwbench.envs import load_matrix, select
+from fwbench.envs import load_matrix
 from fwbench.envs.locks import read_lock
+from fwbench.envs.selection import pinned_environments
 from fwbench.errors import UserError
 
 
 def test_every_pin_has_a_current_lock_of_exact_versions_and_no_lock_is_left_over():
-    specs = [spec for spec in select(load_matrix(), tags=["all"]) if spec.framework != "agentl"]
+    specs = [spec for spec in pinned_environments(load_matrix()) if spec.framework != "agentl"]
     for spec in specs:
         locked = [Requirement(line) for line in read_lock(spec).splitlines()]
         assert all(re.fullmatch(r"==[^,*]+", str(each.specifier)) for each in locked), spec.id
@@ -36,7 +37,7 @@ def test_a_byte_order_mark_and_crlf_change_nothing(matrix_file):
         ('"friend"', '"--index-url x"', "is not a requirement"),
         ('"friend"', '"friend @ file:///friend.whl"', "not a URL"),
         ("tags =", '[[frameworks.toy.pins]]\nversion = "1.0.0"\ntags =', "pinned twice"),
-        ("format = 1", "format = 2", "format 2 is newer"),
+        ("format = 1", "format = 3", "format 3 is newer"),
         ("format = 1", "format = ", "not valid TOML"),
     ],
 )

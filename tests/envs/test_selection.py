@@ -1,12 +1,12 @@
 import re
+from pathlib import Path
 
 import pytest
 
-from fwbench import __version__
 from fwbench.envs import load_matrix, select
 from fwbench.errors import UserError
 
-AGENTL = f"agentl-{__version__}"
+AGENTL = "agentl-0.1.0"
 pytestmark = pytest.mark.usefixtures("server")
 
 
@@ -16,7 +16,7 @@ def chosen(**filters):
 
 def test_the_default_is_agentl_and_twelve_pins_with_their_listed_configurations(server):
     default = chosen()
-    assert len(default) == 13
+    assert len([name for name in default if not name.endswith("-extras")]) == 13
     assert "async" in default["langgraph-1.2.11"]
     assert default["langgraph-0.6.11"] == ("reference",)
     assert "dbos" not in default["pydantic-ai-2.45.0"]
@@ -28,10 +28,13 @@ def test_the_reference_tag_runs_one_configuration_of_four_environments():
     assert chosen(tags=["reference"]) == dict.fromkeys(four, ("reference",))
 
 
-def test_the_all_tag_runs_every_configuration_of_every_framework():
-    matrix = load_matrix()
-    run = {(spec.framework, config) for spec in select(matrix, tags=["all"]) for config in spec.configs}
-    assert run == {(name, config) for name, each in matrix.frameworks.items() for config in each.configs}
+def test_every_name_of_format_1_runs_in_the_environment_that_it_had():
+    old = select(load_matrix(Path(__file__).with_name("matrix_format_1.toml")), tags=["all"])
+    assert (len(old), sum(len(spec.configs) for spec in old)) == (29, 57)
+    for spec in old:
+        (today,) = select(load_matrix(), [spec.target], configs=spec.configs)
+        assert (today.id, today.configs, today.suites) == (spec.id, spec.configs, spec.suites)
+        assert set(spec.configs) <= set(chosen(ids=[spec.id])[spec.id])
 
 
 @pytest.mark.parametrize(
@@ -52,7 +55,6 @@ def test_the_all_tag_runs_every_configuration_of_every_framework():
             },
         ),
         ({"ids": ["pydantic-ai-2.45.0-dbos"]}, {"pydantic-ai-2.45.0-dbos": ("dbos",)}),
-        ({"ids": [AGENTL]}, {AGENTL: ("reference", "no-never", "keyed", "sqlite")}),
         ({"ids": [AGENTL], "configs": ["keyed"]}, {AGENTL: ("keyed",)}),
     ],
 )
@@ -120,3 +122,11 @@ def test_a_path_to_another_project_is_refused(toy, server):
         toy(f"toy@{server.folder / 'friend-1-py3-none-any.whl'}")
     with pytest.raises(UserError, match="declares `toy`"):
         toy(f"toy@{server.folder}")
+
+
+def test_a_name_of_format_1_is_not_applicable_on_a_release_that_lacks_it_and_a_new_name_is_refused():
+    assert chosen(targets=["langgraph==0.6.11"], configs=["middleware"]) == {
+        "langgraph-0.6.11": ("middleware",)
+    }
+    with pytest.raises(UserError, match="lacks `middleware`"):
+        chosen(targets=["langgraph==0.6.11"], configs=["middleware+stream"])

@@ -17,17 +17,16 @@ def command(
     """Resolve the pinned environments again and write their locks."""
     from fwbench.envs import InstallError, load_matrix, select
     from fwbench.envs.locks import resolve
+    from fwbench.envs.selection import pinned_environments
     from fwbench.files import write_files
 
     matrix = load_matrix()
-    specs = select(matrix, tags=["all"])
+    specs = pinned_environments(matrix)
     if targets:
         named = select(matrix, targets)
         for spec in named:
             if spec.lock is None:
-                raise UserError(
-                    f"`{spec.target}` has no lock", "only releases pinned in matrix.toml have one"
-                )
+                raise UserError(f"`{spec.target}` has no lock", "only releases pinned in the matrix have one")
         specs = [spec for spec in specs if spec.target in {each.target for each in named}]
 
     locks = {}

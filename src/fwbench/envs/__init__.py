@@ -1,14 +1,17 @@
 """Environments: which releases the bench measures, and the virtualenv that each one runs in."""
 
-from fwbench.envs.index import Release, releases
+from fwbench.envs.framework import Configuration, canonical
+from fwbench.envs.index import Release, package_releases, releases
 from fwbench.envs.installer import InstallError, abort_builds
 from fwbench.envs.interpreters import find_python
 from fwbench.envs.matrix import Framework, Matrix, Pin, load_matrix
 from fwbench.envs.selection import select
 from fwbench.envs.spec import Spec
+from fwbench.envs.sweeping import sweep
 from fwbench.envs.venvs import Venv, build
 
 __all__ = [
+    "Configuration",
     "Framework",
     "InstallError",
     "Matrix",
@@ -18,8 +21,11 @@ __all__ = [
     "Venv",
     "abort_builds",
     "build",
+    "canonical",
     "find_python",
     "load_matrix",
+    "package_releases",
     "releases",
     "select",
+    "sweep",
 ]

@@ -141,8 +141,9 @@ def entries() -> list[Entry]:
     return [Entry(path.with_suffix("")) for path in sorted(_root().glob("*_*_*.use"))]
 
 
-def is_built(environment: str) -> bool:
-    return any(entry.environment == environment and entry.marker() for entry in entries())
+def is_built(release: str) -> bool:
+    """Whether any environment of this release is: those of its features have ids that go on after a `-`."""
+    return any(f"{entry.environment}-".startswith(f"{release}-") and entry.marker() for entry in entries())
 
 
 def prune(current: Entry) -> None:

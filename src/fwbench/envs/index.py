@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
-from packaging.utils import canonicalize_name
+from packaging.utils import InvalidName, canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from fwbench.envs.index_config import configured_indexes, pip_index
-from fwbench.envs.matrix import AGENTL, Framework, load_matrix
+from fwbench.envs.matrix import Framework, load_matrix
 from fwbench.errors import UserError
 
 if TYPE_CHECKING:
@@ -42,11 +42,20 @@ def releases(framework: Framework | str) -> list[Release]:
     """Oldest version first, without yanked and pre-releases. Never empty."""
     if isinstance(framework, str):
         framework = load_matrix().framework(framework)
-    name = framework.distribution
-    if name == AGENTL:
+    if framework.source == "bundled":
         raise UserError(
-            "AGENT-L has no releases on the package index", "measure a checkout with `agentl@PATH`"
+            f"{framework.title} has no releases on the package index",
+            f"measure a checkout with `{framework.distribution}@PATH`",
         )
+    return package_releases(framework.distribution)
+
+
+def package_releases(name: str) -> list[Release]:
+    """As `releases`, for any package of the index."""
+    try:
+        name = canonicalize_name(name, validate=True)
+    except InvalidName:
+        raise UserError(f"`{name}` is not the name of a package") from None
     final = [each for each in _history(name) if not (each.yanked or Version(each.version).is_prerelease)]
     if not final:
         raise UserError(f"the package index has no final release of `{name}`")

@@ -61,11 +61,21 @@ def _candidates(version: tuple[int, ...]) -> Iterator[Path]:
 
 
 def _probe(path: Path) -> tuple[tuple[int, ...], Path] | None:
+    match = re.fullmatch(r"(\d+\.\d+\.\d+)\n(.*)\n", _ask(path, "-E", "-c", _PROBE) or "")
+    return (_numbers(match[1]), Path(match[2] or path).resolve()) if match else None
+
+
+def installed_version(python: Path, distribution: str) -> str | None:
+    """The version of a package in somebody's interpreter, which is not imported for it."""
+    code = "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))"
+    return (_ask(python, "-I", "-c", code, distribution) or "").strip() or None
+
+
+def _ask(python: Path, *arguments: str) -> str | None:
     try:
         done = subprocess.run(
-            [path, "-E", "-c", _PROBE], stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=30
+            [python, *arguments], stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=30
         )
     except (OSError, subprocess.SubprocessError):
         return None
-    match = re.fullmatch(r"(\d+\.\d+\.\d+)\n(.*)\n", os.fsdecode(done.stdout))
-    return (_numbers(match[1]), Path(match[2] or path).resolve()) if match else None
+    return os.fsdecode(done.stdout)

@@ -12,8 +12,8 @@ _TITLE = "# fwbench lock, format 1. Written by `fwbench lock`; do not edit."
 
 def resolution_flags(spec: Spec) -> list[str]:
     """Old releases often install beside today's companions and then fail to import."""
-    cutoff = index.release(spec.distribution, spec.version).cutoff
-    return [f"--exclude-newer={cutoff}"] if cutoff else []
+    cutoffs = [index.release(*each).cutoff for each in ((spec.distribution, spec.version), *spec.held)]
+    return [f"--exclude-newer={max(filter(None, cutoffs))}"] if all(cutoffs) else []
 
 
 def resolve(spec: Spec) -> str:

@@ -1,34 +1,24 @@
 """From the command line's targets and filters to the environments that they mean."""
 
-import hashlib
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from packaging.version import InvalidVersion, Version
-
-from fwbench.envs import cache, index, sources
-from fwbench.envs.matrix import AGENTL, ALL, DEFAULT, REFERENCE, Matrix, Pin, Separate
+from fwbench.envs import format1, placement, sweeping
+from fwbench.envs.features import COMMON
+from fwbench.envs.framework import HARDENED, REFERENCE, Framework, canonical, tokens
+from fwbench.envs.matrix import ALL, DEFAULT, Matrix
 from fwbench.envs.spec import Spec
-from fwbench.errors import UserError, unknown
+from fwbench.envs.targets import Copy, copies, pinned
+from fwbench.errors import UserError, nearest, unknown
 
 
 @dataclass(frozen=True)
-class _Choice:
-    """One copy of a framework: a release, or the files at `source`."""
-
-    name: str
-    version: str
-    target: str
-    pin: Pin | None = None
-    source: Path | None = None
-
-    @property
-    def id(self) -> str:
-        if self.source is None:
-            return f"{self.name}-{self.version}"
-        return f"{self.name}-local-{hashlib.sha256(os.fsencode(self.source)).hexdigest()[:8]}"
+class _Wanted:
+    copy: Copy
+    usual: Sequence[str]
+    """What it runs unless configurations are asked for."""
+    tag: str | None = None
+    environment: str | None = None
 
 
 def select(
@@ -37,131 +27,114 @@ def select(
     tags: Sequence[str] = (),
     configs: Sequence[str] = (),
     ids: Sequence[str] = (),
+    *,
+    sweep: bool = False,
+    allow_absent: bool = False,
 ) -> list[Spec]:
-    """The environments to run, each once. Beside targets, tags narrow those that name no release."""
-    listed = {spec.id: spec for spec in _listed(matrix)}
-    for kind, given, known in (
-        ("tag", tags, matrix.tags),
-        ("configuration", configs, {each for value in matrix.frameworks.values() for each in value.configs}),
-        ("environment", ids, set(listed)),
-    ):
-        for name in given:
-            if name not in known:
-                raise unknown(kind, name, known)
+    """The environments to run, each once. Beside targets, tags narrow those that name no release.
 
-    found: list[Spec] = []
-    for target in targets:
-        for choice in _choices(matrix, target, tags, configs or [REFERENCE]):
-            found += _specs(matrix, choice, configs or [REFERENCE])
-    if not targets:
-        for tag in tags or ([] if ids else [DEFAULT]):
-            found += _tagged(matrix, tag, configs)
-    for spec in map(listed.__getitem__, ids):
-        pin = matrix.frameworks[spec.framework].pin(spec.version)
-        assert pin is not None
-        asked = _specs(matrix, _pinned(spec.framework, pin), configs or spec.configs)
-        found += [each for each in asked if each.id == spec.id]
+    A configuration that every selected release lacks is refused, unless `allow_absent`.
+    """
+    for tag in tags:
+        if tag not in matrix.tags:
+            raise unknown("tag", tag, matrix.tags)
+    wanted = list(_wanted(matrix, targets, tags, ids))
+    versions: dict[str, list[str]] = {}
+    for each in wanted:
+        versions.setdefault(each.copy.name, []).append(each.copy.version)
+    configs = checked(matrix, versions, configs, allow_absent)
+    asked = {
+        name: sweeping.sweep(matrix.frameworks[name], versions[name], configs) if sweep else configs
+        for name in versions
+    }
 
-    for config in configs:
-        if not any(config in spec.configs for spec in found):
-            owners = ", ".join(
-                f"`{name}`" for name, each in matrix.frameworks.items() if config in each.configs
-            )
-            raise UserError(
-                f"no selected environment has the configuration `{config}`", f"it belongs to {owners}"
-            )
-    if not found:
-        raise UserError("the filters select no environment", "`fwbench list` shows what there is")
     merged: dict[str, Spec] = {}
-    for spec in found:
-        first = merged.get(spec.id, spec)
-        merged[spec.id] = replace(first, configs=tuple(dict.fromkeys(first.configs + spec.configs)))
+    for each in wanted:
+        for spec in placement.specs(matrix, each.copy, asked[each.copy.name] or each.usual):
+            tagged = configs or sweep or each.tag in (None, *spec.tags)
+            if tagged and each.environment in (None, spec.id):
+                first = merged.get(spec.id, spec)
+                merged[spec.id] = replace(first, configs=tuple(dict.fromkeys(first.configs + spec.configs)))
+    for config in configs:
+        if not any(config in spec.configs for spec in merged.values()):
+            raise UserError(
+                f"no selected environment has the configuration `{config}`",
+                "it runs in another environment of that release: give a target in place of `--env`",
+            )
+    if not merged:
+        raise UserError("the filters select no environment", "`fwbench list` shows what there is")
     return list(merged.values())
 
 
-def _listed(matrix: Matrix) -> Iterator[Spec]:
+def pinned_environments(matrix: Matrix) -> list[Spec]:
+    """Those that the pins' configurations need, and the `extras` environment of each newest pin."""
+    found: dict[str, Spec] = {}
     for name, framework in matrix.frameworks.items():
         for pin in framework.pins:
-            yield from _specs(matrix, _pinned(name, pin), pin.configs)
+            for configs in (pin.configs, [REFERENCE, *placement.sharing(framework, pin.version)]):
+                for spec in placement.specs(matrix, pinned(name, framework, pin), configs):
+                    if spec.pinned:
+                        found.setdefault(spec.id, spec)
+    return list(found.values())
 
 
-def _tagged(matrix: Matrix, tag: str, configs: Sequence[str]) -> Iterator[Spec]:
-    for name, framework in matrix.frameworks.items():
-        for pin in framework.pins:
-            if tag in (ALL, *pin.tags):
-                usual = [REFERENCE] if tag == REFERENCE else pin.configs
-                specs = _specs(matrix, _pinned(name, pin), configs or usual)
-                yield from (spec for spec in specs if configs or tag in spec.tags)
+def checked(
+    matrix: Matrix, versions: Mapping[str, Sequence[str]], configs: Sequence[str], allow_absent: bool
+) -> list[str]:
+    """The canonical names of `configs`, provided that each can run on one of these frameworks' `versions`."""
+    names = list(dict.fromkeys(map(canonical, configs)))
+    for config in names:
+        offering = {
+            name: matrix.frameworks[name] for name in versions if matrix.frameworks[name].offers(config)
+        }
+        if not offering:
+            raise _not_offered(matrix, {name: matrix.frameworks[name] for name in versions}, config)
+        reasons = [
+            framework.configuration(config, version).absent
+            for name, framework in offering.items()
+            for version in versions[name]
+        ]
+        promised = any(config in format1.CONFIGS.get(name, "").split() for name in offering)
+        if all(reasons) and not (allow_absent or promised):
+            raise UserError(str(reasons[-1]), "choose a release that has it, or leave the feature out")
+    return names
 
 
-def _pinned(name: str, pin: Pin) -> _Choice:
-    return _Choice(name, pin.version, name if name == AGENTL else f"{name}=={pin.version}", pin)
+def _wanted(
+    matrix: Matrix, targets: Sequence[str], tags: Sequence[str], ids: Sequence[str]
+) -> Iterator[_Wanted]:
+    for target in targets:
+        yield from (_Wanted(copy, [REFERENCE]) for copy in copies(matrix, target, tags))
+    for tag in [] if targets else tags or ([] if ids else [DEFAULT]):
+        for name, framework in matrix.frameworks.items():
+            for pin in framework.pins:
+                if tag in (ALL, *pin.tags):
+                    usual = [REFERENCE] if tag == REFERENCE else pin.configs
+                    yield _Wanted(pinned(name, framework, pin), usual, tag=tag)
+    listed = {spec.id: spec for spec in pinned_environments(matrix)} if ids else {}
+    for environment in ids:
+        if environment not in listed:
+            raise unknown("environment", environment, listed)
+        spec = listed[environment]
+        (copy,) = copies(matrix, f"{spec.framework}=={spec.version}")
+        yield _Wanted(copy, spec.configs, environment=environment)
 
 
-def _choices(matrix: Matrix, target: str, tags: Sequence[str], configs: Sequence[str]) -> list[_Choice]:
-    head, at, path = target.partition("@")
-    name, equals, version = (head, "", "") if at else target.partition("==")
-    if name not in matrix.frameworks and any(sign in name for sign in "=<>~!"):
-        raise UserError(f"`{target}` is not a target", "write `NAME`, `NAME==VERSION` or `NAME@PATH`")
-    framework = matrix.framework(name)
-    if at:
-        source, version = sources.locate(path, framework.distribution)
-        return [_Choice(name, version, target, source=source)]
-    if not equals:
-        pins = [pin for pin in framework.pins if not tags or {ALL, *pin.tags} & set(tags)]
-        if not pins:
-            raise UserError(f"no pin of `{name}` has the tag `{tags[0]}`", "leave out `--tag`")
-        return [_pinned(name, pin) for pin in pins]
-
-    if version == "latest":
-        version = framework.pins[0].version if name == AGENTL else index.releases(framework)[-1].version
-    try:
-        version = str(Version(version))
-    except InvalidVersion:
-        raise UserError(
-            f"`{target}`: `{version}` is not a version",
-            f"write `{name}=={framework.pins[-1].version}` or `{name}==latest`",
-        ) from None
-    if pin := framework.pin(version):
-        return [_pinned(name, pin)]
-    if name == AGENTL:
-        raise UserError(
-            f"`{target}`: this fwbench ships AGENT-L {framework.pins[0].version}",
-            "measure another one with `agentl@PATH`",
-        )
-    choice = _Choice(name, version, f"{name}=={version}")
-    if all(cache.is_built(spec.id) for spec in _specs(matrix, choice, configs)):
-        return [choice]
-    version = index.release(framework.distribution, version).version
-    return [_Choice(name, version, f"{name}=={version}")]
-
-
-def _specs(matrix: Matrix, choice: _Choice, configs: Sequence[str]) -> Iterator[Spec]:
-    """The environments in which `choice` runs those of `configs` that its framework has."""
-    framework, pin = matrix.frameworks[choice.name], choice.pin
-    groups: dict[str | None, list[str]] = {}
-    for config in configs:
-        if config in framework.configs:
-            groups.setdefault(config if config in framework.separate else None, []).append(config)
-    for own, members in groups.items():
-        more = framework.separate[own] if own else Separate()
-        environment = f"{choice.id}-{own}" if own else choice.id
-        tags: tuple[str, ...] = ()
-        if pin and (own is None or own in pin.configs):
-            tags = (ALL,) if own else (*pin.tags, ALL)
-        yield Spec(
-            id=environment,
-            framework=choice.name,
-            title=framework.title,
-            distribution=framework.distribution,
-            version=choice.version,
-            target=choice.target,
-            configs=tuple(members),
-            tags=tags,
-            suites=None if more.suites is None else tuple(more.suites),
-            pinned=bool(tags),
-            extras=(*framework.extras, *more.extras),
-            companions=(*framework.companions, *more.companions, *(pin.companions if pin else ())),
-            lock=matrix.lock_path(environment) if tags and choice.name != AGENTL else None,
-            source=choice.source,
-        )
+def _not_offered(matrix: Matrix, selected: Mapping[str, Framework], config: str) -> UserError:
+    near = {word for each in selected.values() for word in each.configs}
+    known = {HARDENED, *COMMON, *(word for each in matrix.frameworks.values() for word in each.configs)}
+    for word in tokens(config):
+        if word not in known:
+            what = f"configuration `{word}`" if word == config else f"feature `{word}` in `{config}`"
+            return UserError(f"unknown {what}", nearest(word, near))
+    reasons = [
+        f"{each.title} has no `{word}`" + (f": {each.without[word]}" if word in each.without else "")
+        for each in selected.values()
+        for word in tokens(config)
+        if word not in each.configs
+    ]
+    owners = ", ".join(f"`{name}`" for name, each in matrix.frameworks.items() if each.offers(config))
+    return UserError(
+        f"no selected environment has the configuration `{config}`: {'; '.join(reasons)}",
+        f"it belongs to {owners}" if owners else "`fwbench list` shows each framework's features",
+    )

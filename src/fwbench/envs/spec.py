@@ -24,6 +24,8 @@ class Spec:
     lock: Path | None = None
     source: Path | None = None
     """The wheel or project folder of `name@PATH`."""
+    held: tuple[tuple[str, str], ...] = ()
+    """The companions that the target pins, with their versions. They are among `companions` too."""
 
     @property
     def requirements(self) -> tuple[str, ...]:

@@ -83,8 +83,18 @@ def _environment(measured: Measured) -> schema.Environment:
         target=subject.target,
         commit=measured.commit,
         configs={
-            config: schema.Configuration(mechanism=each.mechanism, docs=each.docs)
+            config: _configuration(subject, config, each)
             for config, each in descriptions.items()
             if each.mechanism
         },
+    )
+
+
+def _configuration(subject: Subject, config: str, description: Description) -> schema.Configuration:
+    meaning = subject.configurations.get(config)
+    return schema.Configuration(
+        mechanism=description.mechanism,
+        docs=description.docs,
+        features=list(meaning.features) if meaning else [],
+        restores_defaults=bool(meaning and meaning.restores_defaults),
     )

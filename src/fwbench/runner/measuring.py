@@ -84,6 +84,9 @@ class _Run:
             raise
 
     async def _everything(self) -> Report:
+        for subject in self._plan.subjects:
+            for config, reason in subject.absent.items():
+                self._progress.say(f"{subject.id} {config}: n/a: {reason}")
         async with server.serve() as rig, asyncio.TaskGroup() as group:
             shared = Shared(
                 self._plan, rig, self._root, asyncio.Semaphore(self._plan.jobs), self._progress.cell_done
@@ -123,11 +126,18 @@ class _Run:
     async def _column(self, measured: Measured, config: str, python: Path, shared: Shared) -> None:
         subject, name = measured.subject, f"{measured.subject.id} {config}"
         bytecode = None if subject.spec else cache_dir() / "bytecode"
-        launch = Launch(python, subject.source, config, self._plan.isolation, self._root, bytecode)
+        launch = Launch(
+            python, subject.source, subject.worker_config(config), self._plan.isolation, self._root, bytecode
+        )
         keep = self._keep / subject.id / config if self._keep else None
         async with self._parents, aclosing(Column(shared, launch, keep)) as column:
             self._progress.doing(name)
-            measured.descriptions[config] = description = await column.describe()
+            description = await column.describe()
+            if reason := subject.absent.get(config):
+                description = Description(
+                    python=description.python, packages=description.packages, absent=reason
+                )
+            measured.descriptions[config] = description
             if description.problem and subject.spec is None:
                 raise _unusable(subject, description)
             if column.workers.isolation != launch.isolation and not description.problem:

@@ -5,12 +5,15 @@ import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Self
 
 from fwbench import catalog, envs
 from fwbench.catalog import Scenario
+from fwbench.envs.interpreters import installed_version
+from fwbench.envs.selection import checked
+from fwbench.envs.sources import UNKNOWN_VERSION
 from fwbench.errors import UserError, unknown
 
 Isolation = Literal["fork", "cold"]
@@ -35,6 +38,10 @@ class Request:
     timeout: float = PHASE_SECONDS
     adapter: str | None = None
     interpreter: Path | None = None
+    sweep: bool = False
+    """Run `envs.sweep`'s list, which is the same for all the selected releases of a framework."""
+    allow_absent: bool = False
+    """The targets are part of a range or a comparison: a feature that they lack is `n/a`, and not refused."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,25 @@ class Subject:
     """The scenarios of each configuration."""
     spec: envs.Spec | None = None
     companions: Sequence[str] = ()
+    configurations: Mapping[str, envs.Configuration] = field(default_factory=dict)
+    """What each name means on this release. Empty for an adapter file, whose names are its own."""
+
+    @property
+    def features(self) -> Mapping[str, tuple[str, ...]]:
+        """Of each configuration. The first is outermost in the adapter's method order."""
+        return {config: each.features for config, each in self.configurations.items()}
+
+    @property
+    def absent(self) -> Mapping[str, str]:
+        """Why the release lacks a configuration, where the matrix knows."""
+        reasons = {config: each.absent for config, each in self.configurations.items()}
+        return {config: reason for config, reason in reasons.items() if reason and config in self.columns}
+
+    def worker_config(self, config: str) -> str:
+        """The name that the worker loads. For an absent one, it only describes the environment."""
+        if config not in self.configurations:
+            return config
+        return "+".join(() if config in self.absent else self.features[config]) or "reference"
 
 
 @dataclass(frozen=True)
@@ -112,7 +138,9 @@ def _package(framework: str) -> str:
 
 
 def _from_matrix(request: Request, scenarios: Sequence[Scenario]) -> Iterator[Subject]:
-    specs = envs.select(envs.load_matrix(), request.targets, request.tags, request.configs, request.envs)
+    matrix = envs.load_matrix()
+    filters = (request.targets, request.tags, request.configs, request.envs)
+    specs = envs.select(matrix, *filters, sweep=request.sweep, allow_absent=request.allow_absent)
     python = envs.find_python(request.python)
     for spec in specs:
         # The matrix narrows the suites of slow environments, unless the user names some.
@@ -120,17 +148,19 @@ def _from_matrix(request: Request, scenarios: Sequence[Scenario]) -> Iterator[Su
         chosen = [each for each in scenarios if named or spec.suites is None or each.suite in spec.suites]
         if chosen:
             columns = dict.fromkeys(spec.configs, chosen)
-            source = _package(spec.framework)
+            source, framework = _package(spec.framework), matrix.frameworks[spec.framework]
+            held = "".join(f",{name}=={version}" for name, version in spec.held)
             yield Subject(
                 spec.id,
                 spec.framework,
                 spec.title,
                 spec.distribution,
-                re.sub(r"@.*", "@PATH", spec.target),
+                re.sub(r"@.*", f"@PATH{held}", spec.target),
                 source,
                 python,
                 columns,
                 spec,
+                configurations={config: framework.configuration(config, spec.version) for config in columns},
             )
 
 
@@ -143,39 +173,57 @@ def _own(request: Request, scenarios: Sequence[Scenario]) -> Subject:
         hint = "choose the environment with `--interpreter`"
         raise UserError("`--adapter` does not go with a target, `--tag`, `--env` or `--python`", hint)
     python = _interpreter(request.interpreter)
-    columns = dict.fromkeys(request.configs or ["reference"], scenarios)
-    frameworks = envs.load_matrix().frameworks
+    matrix = envs.load_matrix()
     name, file = request.adapter, Path(request.adapter)
-    if framework := frameworks.get(name):
-        if request.interpreter is None:
-            raise UserError(
-                f"`--adapter {name}` needs `--interpreter`",
-                f"or run the pinned releases: `fwbench run {name}`",
-            )
-        for config in columns:
-            if config not in framework.configs:
-                raise unknown(f"{name} configuration", config, framework.configs)
-        target = f"--adapter {name} --interpreter PYTHON"
-        return Subject(
-            f"{name}-local",
-            name,
-            framework.title,
-            framework.distribution,
-            target,
-            _package(name),
-            python,
-            columns,
-            companions=framework.companions,
-        )
+    if name in matrix.frameworks:
+        return _installed(request, matrix, name, python, scenarios)
     if not file.is_file():
         raise (
             UserError(f"{file}: no such file")
             if file.suffix or os.sep in name
-            else unknown("adapter", name, frameworks)
+            else unknown("adapter", name, matrix.frameworks)
         )
+    if request.sweep:
+        raise UserError("an adapter file has no features to sweep", "name its configurations with `--config`")
+    columns = dict.fromkeys(request.configs or ["reference"], scenarios)
     target = "--adapter FILE" + (" --interpreter PYTHON" if request.interpreter else "")
     return Subject(
         f"{file.stem}-file", file.stem, file.stem, "", target, str(file.resolve()), python, columns
+    )
+
+
+def _installed(
+    request: Request, matrix: envs.Matrix, name: str, python: Path, scenarios: Sequence[Scenario]
+) -> Subject:
+    """A built-in adapter, on the release that the user's interpreter has."""
+    if request.interpreter is None:
+        hint = f"or run the pinned releases: `fwbench run {name}`"
+        raise UserError(f"`--adapter {name}` needs `--interpreter`", hint)
+    framework = matrix.frameworks[name]
+    # Where the framework is not installed, the worker says what is missing.
+    version = installed_version(python, framework.distribution) or UNKNOWN_VERSION
+    framework.require_supported(version)
+    configs = checked(matrix, {name: [version]}, request.configs, request.allow_absent)
+    if request.sweep:
+        configs = envs.sweep(framework, [version], configs)
+    meanings = {config: framework.configuration(config, version) for config in configs or ["reference"]}
+    needed = [
+        companion
+        for feature in framework.expand(each for meaning in meanings.values() for each in meaning.features)
+        for packages in framework.features[feature].packages(framework.release(version))
+        for companion in packages.companions
+    ]
+    return Subject(
+        f"{name}-local",
+        name,
+        framework.title,
+        framework.distribution,
+        f"--adapter {name} --interpreter PYTHON",
+        _package(name),
+        python,
+        dict.fromkeys(meanings, scenarios),
+        companions=[*framework.companions, *needed],
+        configurations=meanings,
     )
 
 

@@ -1,0 +1,210 @@
+"""One framework of the matrix, and what the name of a configuration means on each of its releases."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Annotated, Literal, Self
+
+from packaging.version import InvalidVersion, Version
+from pydantic import AfterValidator, Field, model_validator
+
+from fwbench.envs.features import COMMON, Companions, Feature, Name, Reasons, VersionText
+from fwbench.errors import UserError, nearest
+from fwbench.schema import Strict
+
+REFERENCE = "reference"
+HARDENED = "hardened"
+EXTRAS = "extras"
+"""Ends the id of the environment that features with more packages share."""
+
+
+def tokens(config: str) -> list[str]:
+    """The features that a name spells out, sorted. `hardened` stays one word."""
+    words = {word.strip() for word in config.split("+")}
+    if "" in words:
+        raise UserError(
+            f"`{config}` is not a configuration", "join features with `+`, as in `stream+validator`"
+        )
+    return sorted(words - {REFERENCE})
+
+
+def canonical(config: str) -> str:
+    """The one spelling of a configuration that reports use."""
+    return "+".join(tokens(config)) or REFERENCE
+
+
+def _config(text: str) -> str:
+    try:
+        return canonical(text)
+    except UserError as error:
+        raise ValueError(error.message) from None
+
+
+@dataclass(frozen=True)
+class Configuration:
+    features: tuple[str, ...]
+    """With those that they include, in the order of the framework's file."""
+    absent: str | None
+    """Why the release cannot run it."""
+    restores_defaults: bool
+
+
+class Pin(Strict):
+    version: VersionText
+    tags: list[Name] = Field(default_factory=list)
+    configs: list[Annotated[str, AfterValidator(_config)]] = Field(
+        default_factory=lambda: [REFERENCE], min_length=1
+    )
+    companions: Companions = Field(default_factory=list)
+    """Added to the framework's companions, for this release alone."""
+
+
+class Framework(Strict):
+    title: str
+    distribution: Name
+    source: Literal["index", "bundled"] = "index"
+    extras: list[Name] = Field(default_factory=list)
+    companions: Companions = Field(default_factory=list)
+    oldest: VersionText | None = None
+    hardened: list[Name] | None = None
+    without: Reasons = Field(default_factory=dict)
+    features: dict[Name, Feature] = Field(default_factory=dict)
+    pins: list[Pin] = Field(min_length=1)
+
+    @property
+    def configs(self) -> list[str]:
+        """The words that a configuration's name is made of."""
+        return [REFERENCE, *self.features, *([] if self.hardened is None else [HARDENED])]
+
+    @property
+    def newest(self) -> Pin:
+        return max(self.pins, key=lambda pin: Version(pin.version))
+
+    def pin(self, version: str) -> Pin | None:
+        return next((pin for pin in self.pins if Version(pin.version) == Version(version)), None)
+
+    def offers(self, config: str) -> bool:
+        return set(tokens(config)) <= set(self.configs)
+
+    def release(self, version: str) -> Version | None:
+        """Where `version` stands among the releases. None for a checkout whose version is a placeholder."""
+        try:
+            parsed = Version(version)
+        except InvalidVersion:
+            return None
+        release = Version(parsed.base_version)
+        untagged = (parsed.is_devrelease or parsed.local) and release < Version(self.oldest or "0")
+        return None if untagged or not any(release.release) else release
+
+    def require_supported(self, version: str) -> None:
+        release = self.release(version)
+        if release and self.oldest and release < Version(self.oldest):
+            raise UserError(
+                f"{self.title} {version} is older than its adapter supports",
+                f"the oldest supported release is {self.oldest}",
+            )
+
+    def axis(self, feature: str) -> str | None:
+        return self.features[feature].axis or COMMON.get(feature)
+
+    def expand(self, features: Iterable[str]) -> tuple[str, ...]:
+        """`features` and all that they include, in the file's order."""
+        found, left = set(), list(features)
+        while left:
+            if (name := left.pop()) not in found:
+                found.add(name)
+                left += self.features[name].includes
+        return tuple(name for name in self.features if name in found)
+
+    def outermost(self, features: Iterable[str]) -> list[str]:
+        """Those of `features` that none of the others includes, sorted."""
+        names = sorted(features)
+        included = self.expand(each for name in names for each in self.features[name].includes)
+        return [name for name in names if name not in included]
+
+    def available(self, version: str) -> list[str]:
+        """The features that a release has."""
+        release = self.release(version)
+        return [
+            name
+            for name in self.features
+            if all(self.features[each].covers(release) for each in self.expand([name]))
+        ]
+
+    def conflict(self, features: Iterable[str]) -> str | None:
+        """Why `features` cannot be combined, if they cannot."""
+        for one, other in combinations(self.expand(features), 2):
+            reason = self.features[one].conflicts.get(other) or self.features[other].conflicts.get(one)
+            axis = self.axis(one)
+            rivals = other not in self.expand([one]) and one not in self.expand([other])
+            if not reason and axis and axis == self.axis(other) and rivals:
+                reason = f"both are on the axis `{axis}`, of which a configuration has one feature"
+            if reason:
+                return f"`{one}` conflicts with `{other}`: {reason}"
+        return None
+
+    def configuration(self, config: str, version: str) -> Configuration:
+        """What a name that the framework offers means on one release. Refuses features that conflict."""
+        named = tokens(config)
+        if HARDENED in named:
+            named.remove(HARDENED)
+            named += set(self.hardened or ()) & set(self.available(version))
+        features = self.expand(named)
+        if conflict := self.conflict(named):
+            implied = set(features) - set(tokens(config))
+            hint = f"it stands for `{'+'.join(sorted(features))}`" if implied else "leave one of them out"
+            raise UserError(f"{self.title} cannot run `{config}`: {conflict}", hint)
+        absent = next(filter(None, (self._absence(name, version) for name in features)), None)
+        restores = bool(features) and all(self.features[name].restores_default for name in features)
+        return Configuration(features, absent, restores)
+
+    def _absence(self, name: str, version: str) -> str | None:
+        feature = self.features[name]
+        if feature.covers(self.release(version)):
+            return None
+        bounds = (("from", feature.since), ("up to", feature.until))
+        span = " ".join(f"{word} {bound}" for word, bound in bounds if bound)
+        return f"{self.title} {version} lacks `{name}`, which needs a release {span}"
+
+    @model_validator(mode="after")
+    def _names_exist(self) -> Self:
+        uses = {"hardened": self.hardened or []}
+        for name, feature in self.features.items():
+            if name in (REFERENCE, HARDENED, EXTRAS):
+                raise ValueError(f"`features.{name}`: that name is reserved")
+            if COMMON.get(name) not in (None, self.axis(name)):
+                raise ValueError(f"`features.{name}.axis`: it is `{COMMON[name]}` in every framework")
+            uses[f"features.{name}.includes"] = feature.includes
+            uses[f"features.{name}.conflicts"] = list(feature.conflicts)
+        for key, names in uses.items():
+            _require_among(key, names, list(self.features), "a feature of this file")
+        for number, pin in enumerate(self.pins):
+            words = [word for config in pin.configs for word in tokens(config)]
+            _require_among(f"pins[{number}].configs", words, self.configs, "a feature of this file")
+        missing = [name for name in COMMON if name not in self.features]
+        _require_among("without", self.without, missing, "a common feature that this file leaves out")
+        return self
+
+    @model_validator(mode="after")
+    def _everything_can_run(self) -> Self:
+        for name, feature in self.features.items():
+            if name in self.expand(feature.includes):
+                raise ValueError(f"`features.{name}.includes`: it includes itself")
+            if conflict := self.conflict([name]):
+                raise ValueError(f"`features.{name}.includes`: {conflict}")
+        for pin in self.pins:
+            if self.pin(pin.version) is not pin:
+                raise ValueError(f"version {pin.version} is pinned twice")
+            try:
+                self.require_supported(pin.version)
+                for config in [*pin.configs, HARDENED]:
+                    self.configuration(config, pin.version)
+            except UserError as error:
+                raise ValueError(f"on the pin {pin.version}, {error.message}") from None
+        return self
+
+
+def _require_among(key: str, names: Iterable[str], known: list[str], what: str) -> None:
+    for name in names:
+        if name not in known:
+            raise ValueError(f"`{key}`: `{name}` is not {what}; {nearest(name, known)}")
