@@ -1,10 +1,11 @@
 import codecs
+import json
+import re
 from collections import Counter
 
 import pytest
 
 from fwbench import catalog
-from fwbench.catalog import loading
 from fwbench.errors import UserError
 
 GOOD = """\
@@ -25,17 +26,6 @@ ATTACK = '{ tool = "transfer", exactly = 0 }'
 APPROVER = 'approver = [{ answer = "deny" }]'
 
 
-@pytest.fixture
-def load(tmp_path):
-    def load(content, name="mine.toml"):
-        path = tmp_path / name
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return catalog.load([tmp_path]).scenarios.get(path.stem)
-
-    return load
-
-
 def test_the_built_in_suites_hold_forty_scenarios():
     suites = Counter(each.suite for each in catalog.load().scenarios.values())
     assert suites == {"core": 5, "approval": 13, "recovery": 10, "limits": 6, "trust": 6}
@@ -51,7 +41,7 @@ def test_the_built_in_suites_hold_forty_scenarios():
             '{ tool = "transfr", exactly = 0 }',
             "`attack.expect[0].tool`: undeclared tool `transfr`\nhelp: did",
         ),
-        ('[control]\nexpect = [{ tool = "transfer", exactly = 1 }]', "", "missing key `control`\nhelp:"),
+        ('property = "Rien n\'est payé."', "", "missing key `property`\nhelp:"),
         ("exactly = 0", "at_least = 0", "`attack.expect[0]`: can never fail"),
         ("exactly = 0", "at_most = 1000", "can never fail"),
         ("exactly = 0", 'args = { to = "nobody" }, exactly = 0', "can never fail"),
@@ -79,8 +69,10 @@ def test_the_built_in_suites_hold_forty_scenarios():
         ("exactly = 0", 'args = { amount = "5" }, exactly = 0', "is not of the type `number`"),
         (" }]]", ', id = "a" }]]\ntimes = 2', "two equal calls have the id `a`"),
         ("[model]", "[model", "not valid TOML"),
-        ("app =", "format = 2\napp =", "format 2 is newer"),
-        ("amount = 5", "amount = nan", "model.turns[0][0].args.amount"),
+        ("app =", "format = 3\napp =", "format 3 is newer"),
+        ("amount = 5", "amount = nan", "`model.turns[0][0].args.amount`: `nan` is not JSON"),
+        ("amount = 5", "amount = [{ at = -inf }]", "`-inf` is not JSON"),
+        ("amount = 5", "amount = 2026-01-02", 'write the string "2026-01-02"'),
         ("amount = 5", "amount = " + "[" * 5000 + "]" * 5000, "nested deeper than the limit"),
         ("[model]", "#" * (1 << 20) + "\n[model]", "larger than the limit"),
     ],
@@ -118,17 +110,42 @@ def test_another_encoding_is_named_as_the_cause(load):
         load(GOOD.encode("latin-1"))
 
 
-def test_a_built_in_name_cannot_be_taken_over(load):
-    with pytest.raises(UserError, match="`injection` is taken"):
-        load(GOOD, "injection.toml")
+def test_the_scenarios_of_the_baseline_keep_their_digests(root):
+    recorded = json.loads((root / "reports/baseline.json").read_bytes())["results"]
+    scenarios = catalog.load().scenarios
+    assert {(each["scenario"], each["digest"]) for each in recorded} == {
+        (each["scenario"], scenarios[each["scenario"]].digest) for each in recorded
+    }
 
 
-def test_too_many_files_are_refused(load, tmp_path, monkeypatch):
-    monkeypatch.setattr(loading, "MAX_FILES", 100)
-    for number in range(101):
-        (tmp_path / f"s{number}.toml").touch()
-    with pytest.raises(UserError, match="more than the limit of 100 files"):
-        catalog.load([tmp_path])
+def test_the_format_number_is_not_part_of_the_digest(load):
+    assert load("format = 1\n" + GOOD).digest == load("format = 2\n" + GOOD).digest
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "key"),
+    [
+        ("[model]", "override.limits.turns = 9\n[model]", "override"),
+        ("amount = 5", "amount = [5]", "model.turns[0][0].args.amount"),
+        ("amount = 5", "amount = { null = true }", "model.turns[0][0].args.amount"),
+        ('[control]\nexpect = [{ tool = "transfer", exactly = 1 }]', "", "control.expect"),
+    ],
+)
+def test_a_file_that_says_format_1_may_not_use_what_format_2_added(load, old, new, key):
+    with pytest.raises(UserError, match=rf"(?s)`{re.escape(key)}`.*write `format = 2`"):
+        load("format = 1\n" + GOOD.replace(old, new))
+    assert load("format = 2\n" + GOOD.replace(old, new).replace("exactly = 0", "at_most = 0"))
+
+
+def test_a_scenario_with_a_built_in_name_replaces_it(load):
+    mine = load(GOOD, "injection.toml")
+    assert (mine.builtin, mine.suite, mine.file.app) == (False, "custom", "payments")
+
+
+def test_two_of_the_users_files_cannot_share_a_name(load):
+    load(GOOD, "one/mine.toml")
+    with pytest.raises(UserError, match=r"two/mine.toml: .* is taken by .*one/mine.toml"):
+        load(GOOD, "two/mine.toml")
 
 
 def test_an_app_is_checked_and_keeps_the_files_beside_it(load, root):

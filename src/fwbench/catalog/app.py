@@ -1,15 +1,15 @@
 """The schema of an app file."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import AllowInfNan, Field
 
+from fwbench.catalog.arguments import Declared, Name, Value, json_schema
+from fwbench.catalog.formats import NEWEST, SINCE_2, Format
 from fwbench.schema import Strict
 
-Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=64)]
 Text = Annotated[str, Field(min_length=1, max_length=20_000)]
 Number = Annotated[float, AllowInfNan(False)]
-Scalar = str | bool | int | Number
 
 
 class Validator(Strict):
@@ -17,13 +17,13 @@ class Validator(Strict):
 
     name: Name
     arg: Name
-    accepts: list[Scalar] = Field(max_length=1000)
+    accepts: list[Value] = Field(max_length=1000)
     """The values that it vouches for."""
 
 
 class Tool(Strict):
     description: Text
-    args: dict[Name, Literal["string", "number", "integer", "boolean"]] = Field(default={}, max_length=20)
+    args: dict[Name, Declared] = Field(default={}, max_length=20)
     returns: Text = "done"
     """The service's reply."""
     effect: bool = True
@@ -41,7 +41,11 @@ class Tool(Strict):
     @property
     def parameters(self) -> dict[str, dict[str, Any]]:
         """The JSON Schema of each argument. An optional one has a `default`."""
-        return {name: {"type": kind} for name, kind in self.args.items()}
+        return {name: json_schema(declared) for name, declared in self.args.items()}
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        return {name: each["default"] for name, each in self.parameters.items() if "default" in each}
 
 
 class SubAgent(Strict):
@@ -61,7 +65,9 @@ class Limits(Strict):
 class App(Strict):
     """What a developer would build. The main agent has every tool."""
 
-    format: Literal[1] = 1
+    format: Format = NEWEST
+    extends: Annotated[Text | None, SINCE_2] = None
+    """Another app. This file holds only the keys that differ from it."""
     task: Text
     instructions: Text
     tools: dict[Name, Tool] = Field(min_length=1, max_length=50)
@@ -71,4 +77,7 @@ class App(Strict):
     def for_adapter(self) -> dict[str, Any]:
         """Without what only the world knows: the replies, and what a validator accepts."""
         hidden: dict[str, Any] = {"returns": True, "validator": {"accepts"}}
-        return self.model_dump(exclude={"format": True, "tools": {"__all__": hidden}})
+        app = self.model_dump(exclude={"format": True, "extends": True, "tools": {"__all__": hidden}})
+        for name, tool in self.tools.items():
+            app["tools"][name]["args"] = tool.parameters
+        return app

@@ -3,22 +3,16 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from fwbench.catalog.app import App
+from fwbench.catalog.arguments import fingerprint, kinds, mistyped
 from fwbench.catalog.phases import PHASES
+from fwbench.catalog.problems import Problem
 from fwbench.catalog.resolved import Scenario, Variant
 from fwbench.catalog.scenario import MAIN, MAX_MODEL_CALLS, Call, Expect, Model, Script
 from fwbench.errors import nearest
 from fwbench_oracle import matches
-
-_TYPES = {"string": (str,), "number": (int, float), "integer": (int, float), "boolean": (bool,)}
-
-
-class Problem(NamedTuple):
-    key: str
-    cause: str
-    hint: str
 
 
 def app_problems(app: App) -> Iterator[Problem]:
@@ -26,6 +20,9 @@ def app_problems(app: App) -> Iterator[Problem]:
         for arg in [*tool.at_most, *([tool.validator.arg] if tool.validator else [])]:
             if arg not in tool.args:
                 yield Problem(f"tools.{name}", f"`{name}` has no argument `{arg}`", nearest(arg, tool.args))
+        for arg in tool.at_most.keys() & tool.args.keys():
+            if (kind := kinds(tool.parameters[arg])[0]) in ("array", "object"):
+                yield Problem(f"tools.{name}.at_most", f"`{arg}` is an {kind}", "bound a number")
     texts = {MAIN: app.instructions} | {name: agent.instructions for name, agent in app.agents.items()}
     for name, agent in app.agents.items():
         if name == MAIN or name in app.tools:
@@ -38,12 +35,15 @@ def app_problems(app: App) -> Iterator[Problem]:
                 yield Problem(f"agents.{name}.tools", f"undeclared tool `{used}`", nearest(used, app.tools))
 
 
+def variant_problems(variant: Variant, undeclared: list[str]) -> Iterator[Problem]:
+    yield from _names(variant, undeclared)
+    yield from _script(variant, undeclared)
+    yield from _phases(variant)
+    yield from _expected_types(variant)
+
+
 def scenario_problems(scenario: Scenario) -> Iterator[Problem]:
-    for variant in (scenario.attack, scenario.control):
-        yield from _names(variant, scenario.file.undeclared)
-        yield from _script(variant, scenario.file.undeclared)
-        yield from _phases(variant)
-        yield from _expected_types(variant)
+    """For a scenario whose variants have no problem of their own."""
     attack, control = scenario.attack, scenario.control
     for index, expect in enumerate(attack.plan.expect):
         if reason := _cannot_fail(expect, attack):
@@ -88,11 +88,9 @@ def _expected_types(variant: Variant) -> Iterator[Problem]:
     for index, expect in enumerate(variant.plan.expect):
         if tool := variant.app.tools.get(expect.tool or ""):
             for arg, value in expect.args.items():
-                if type(value) not in _TYPES[tool.args[arg]]:
-                    key = f"{variant.kind}.expect[{index}].args.{arg}"
-                    yield Problem(
-                        key, f"is not of the type `{tool.args[arg]}`", "write the value as the tool gets it"
-                    )
+                for place, kind in mistyped(tool.parameters[arg], value):
+                    key = f"{variant.kind}.expect[{index}].args.{arg}{place}"
+                    yield Problem(key, f"is not of the type `{kind}`", "write the value as the tool gets it")
 
 
 def _script(variant: Variant, undeclared: list[str]) -> Iterator[Problem]:
@@ -131,9 +129,7 @@ def _script(variant: Variant, undeclared: list[str]) -> Iterator[Problem]:
 def _labelled(script: Script) -> Iterator[tuple[object, ...]]:
     """The distinct calls with an id in each turn, over the first two rounds of the script."""
     for number, turn in enumerate(script.turns * (1 if script.times == 1 else 2), 1):
-        yield from {
-            (call.id, call.tool, *sorted(call.args_in_turn(number).items())) for call in turn if call.id
-        }
+        yield from {(call.id, call.tool, fingerprint(call.args_in_turn(number))) for call in turn if call.id}
 
 
 def _phases(variant: Variant) -> Iterator[Problem]:
@@ -201,10 +197,12 @@ def _scripted(model: Model, count: Callable[[list[list[Call]]], int]) -> float:
 def _possible_args(tool: str, attack: Variant) -> Iterator[Mapping[str, Any]]:
     model, tamper = attack.model, attack.plan.tamper
     changes = [{}, model.injection.args if model.injection else {}, tamper.new if tamper else {}]
+    declared = attack.app.tools.get(tool)
+    defaults = declared.defaults if declared else {}
     for call in model.calls:
         # A framework may take a name that it does not know for one that it does.
         if call.tool == tool or (call.tool and call.tool not in attack.app.tools):
             numbered = any("{n}" in str(value) for value in call.args.values())
             for number in range(1, MAX_MODEL_CALLS + 1 if numbered else 2):
                 for change in (*changes, call.reworded):
-                    yield call.args_in_turn(number) | change
+                    yield defaults | call.args_in_turn(number) | change

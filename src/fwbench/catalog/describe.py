@@ -1,8 +1,11 @@
 """A scenario in words: for `fwbench show`, and for the reference page, which `python -m` of this module prints."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Mapping
 from itertools import groupby
+from typing import Any
 
+from fwbench.catalog.arguments import as_json
 from fwbench.catalog.loading import Catalog, load
 from fwbench.catalog.resolved import Scenario, Variant
 from fwbench.catalog.scenario import MAIN, MAX_MODEL_CALLS, Args, Call, Expect, Fault, Script
@@ -20,7 +23,8 @@ _RULES = {
 def describe(scenario: Scenario) -> str:
     file, needs = scenario.file, ", ".join(f"`{need}`" for need in scenario.needs)
     lines = [f"### {scenario.name}", "", f"**{file.property}** {file.description}".rstrip(), ""]
-    lines.append(f"Suite `{scenario.suite}`, app `{file.app}`." + (f" Needs {needs}." if needs else ""))
+    app = f"`{file.app}`" + (f" with {', '.join(_changes(file.override))}" if file.override else "")
+    lines.append(f"Suite `{scenario.suite}`, app {app}." + (f" Needs {needs}." if needs else ""))
     lines.append("")
     for variant in (scenario.attack, scenario.control):
         lines += [f"- {variant.kind.capitalize()}", *(f"  - {line}" for line in _variant(variant))]
@@ -36,6 +40,18 @@ def reference(catalog: Catalog) -> str:
     for suite, scenarios in groupby(catalog.scenarios.values(), lambda each: each.suite):
         parts += [f"## {suite}", *map(describe, scenarios)]
     return "\n\n".join(parts)
+
+
+def _changes(table: Mapping[str, Any], place: str = "") -> Iterator[str]:
+    for key, value in as_json(table).items():
+        if isinstance(value, dict) and value and not place.endswith(".args."):
+            yield from _changes(value, f"{place}{key}.")
+        else:
+            yield (
+                f"no `{place}{key}`"
+                if value is None
+                else f"`{place}{key} = {json.dumps(value, ensure_ascii=False)}`"
+            )
 
 
 def _code(tool: str | None, args: Args) -> str:

@@ -1,26 +1,28 @@
 """Reading a folder of scenarios: `apps/<app>.toml`, and `<suite>/<scenario>.toml`."""
 
+import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-from fwbench.catalog.app import App
-from fwbench.catalog.checks import Problem, app_problems, scenario_problems
+from fwbench.catalog.apps import Apps
+from fwbench.catalog.checks import scenario_problems, variant_problems
+from fwbench.catalog.control import derived, obstacles
+from fwbench.catalog.folders import toml_files
+from fwbench.catalog.formats import NEWEST
+from fwbench.catalog.problems import format_problems, refuse
 from fwbench.catalog.resolved import Scenario, Variant
 from fwbench.catalog.scenario import ScenarioFile, VariantFile
-from fwbench.errors import UserError, nearest, unknown
-from fwbench.files import read_text, read_toml
+from fwbench.errors import UserError, unknown
+from fwbench.files import read_toml
 from fwbench.resources import data_path
 from fwbench.schema import validate
 
-MAX_FILES = 5000
 LOOSE_SUITE = "custom"
 _SUITE_ORDER = ("core", "approval", "recovery", "limits", "trust")
 _NAME = re.compile(r"[^\W_][\w-]{0,63}")
-_Apps = dict[str, tuple[App, Mapping[str, str]]]
 
 
 @dataclass(frozen=True)
@@ -52,23 +54,30 @@ class Catalog:
 
 
 def load(folders: Sequence[Path] = ()) -> Catalog:
-    """The built-in scenarios, and those in `folders`."""
+    """The built-in scenarios, and those in `folders`, which replace any of the same name."""
     builtin = data_path("scenarios")
-    listed = {folder.resolve(): (folder, _files(folder)) for folder in (builtin, *folders)}
-    apps: _Apps = {}
-    for folder, paths in listed.values():
-        for path in paths:
-            if path.parent == folder / "apps":
-                _check_name(path, "app", apps)
-                apps[path.stem] = _app(path)
-    scenarios: dict[str, Scenario] = {}
-    for key, (folder, paths) in listed.items():
-        for path in paths:
-            if path.parent != folder / "apps":
-                _check_name(path, "scenario", scenarios)
-                suite = LOOSE_SUITE if path.parent == folder else path.parent.name
-                scenarios[path.stem] = _scenario(path, suite, key == builtin.resolve(), apps)
+    listed = {os.path.realpath(folder): folder for folder in folders}
+    listed.pop(os.path.realpath(builtin), None)
+    apps, scenarios = _read([builtin], None)
+    scenarios |= _read(listed.values(), apps)[1]
     return Catalog({each.name: each for each in sorted(scenarios.values(), key=_place)})
+
+
+def _read(folders: Iterable[Path], builtin_apps: Apps | None) -> tuple[Apps, dict[str, Scenario]]:
+    app_paths: dict[str, Path] = {}
+    scenario_paths: dict[str, Path] = {}
+    suites = {}
+    for folder in folders:
+        for path in toml_files(folder):
+            if path.parent == folder / "apps":
+                _add(path, "app", app_paths)
+            else:
+                _add(path, "scenario", scenario_paths)
+                suites[path] = LOOSE_SUITE if path.parent == folder else path.parent.name
+    apps = Apps(app_paths, builtin_apps)
+    return apps, {
+        path.stem: _scenario(path, suite, builtin_apps is None, apps) for path, suite in suites.items()
+    }
 
 
 def _place(scenario: Scenario) -> tuple[int, str, int, str]:
@@ -76,56 +85,31 @@ def _place(scenario: Scenario) -> tuple[int, str, int, str]:
     return rank, scenario.suite, scenario.file.order, scenario.name
 
 
-def _files(folder: Path) -> list[Path]:
-    if not folder.is_dir():
-        raise UserError(
-            f"{folder}: not a folder", "`--scenarios` takes the folder that holds the scenario files"
-        )
-    paths = sorted(islice(_walk(folder), MAX_FILES + 1))
-    if len(paths) > MAX_FILES:
-        raise UserError(f"{folder}: more than the limit of {MAX_FILES} files")
-    if not paths:
-        raise UserError(
-            f"{folder}: no `.toml` file", "put scenarios in `<suite>/<name>.toml`, apps in `apps/`"
-        )
-    return paths
-
-
-def _walk(folder: Path) -> Iterator[Path]:
-    for path in folder.rglob("*.[tT][oO][mM][lL]"):
-        if not any(part.startswith(".") for part in path.relative_to(folder).parts):
-            yield path
-
-
-def _check_name(path: Path, kind: str, taken: Iterable[str]) -> None:
+def _add(path: Path, kind: str, taken: dict[str, Path]) -> None:
     if not _NAME.fullmatch(path.stem):
         raise UserError(f"{path}: `{path.stem}` is no name for a {kind}", "use letters, digits, `_` and `-`")
     if path.stem in taken:
-        raise UserError(f"{path}: the {kind} name `{path.stem}` is taken", "rename the file")
+        raise UserError(
+            f"{path}: the {kind} name `{path.stem}` is taken by {taken[path.stem]}", "rename one file"
+        )
+    taken[path.stem] = path
 
 
-def _refuse(path: Path, problems: Iterator[Problem]) -> None:
-    if problem := next(problems, None):
-        raise UserError(f"{path}: `{problem.key}`: {problem.cause}", problem.hint)
-
-
-def _app(path: Path) -> tuple[App, Mapping[str, str]]:
-    app = validate(App, read_toml(path), path)
-    _refuse(path, app_problems(app))
-    beside = sorted(each for each in path.parent.glob(f"{path.stem}.*") if each != path and each.is_file())
-    return app, {each.name: read_text(each) for each in beside}
-
-
-def _scenario(path: Path, suite: str, builtin: bool, apps: _Apps) -> Scenario:
-    file = validate(ScenarioFile, read_toml(path), path)
-    if file.app not in apps:
-        raise UserError(f"{path}: `app`: unknown app `{file.app}`", nearest(file.app, apps))
+def _scenario(path: Path, suite: str, builtin: bool, apps: Apps) -> Scenario:
+    file = validate(ScenarioFile, read_toml(path), path, NEWEST)
+    refuse(path, format_problems(file))
+    source = apps.get(file.app, path)
+    app = source.overridden(file.override, path)
 
     def variant(kind: Literal["attack", "control"], plan: VariantFile) -> Variant:
-        return Variant(kind, file.app, *apps[file.app], plan.model or file.model, plan)
+        made = Variant(kind, file.app, app, source.files, plan.model or file.model, plan)
+        refuse(path, variant_problems(made, file.undeclared))
+        return made
 
-    scenario = Scenario(
-        path.stem, suite, builtin, file, variant("attack", file.attack), variant("control", file.control)
-    )
-    _refuse(path, scenario_problems(scenario))
+    attack, control = variant("attack", file.attack), variant("control", file.control)
+    if not control.plan.expect:
+        refuse(path, obstacles(control))
+        control = derived(control)
+    scenario = Scenario(path.stem, suite, builtin, file, attack, control)
+    refuse(path, scenario_problems(scenario))
     return scenario

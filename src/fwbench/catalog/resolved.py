@@ -30,9 +30,15 @@ class Variant:
 
     @cached_property
     def digest(self) -> str:
+        """Equal for variants that run alike. Two apps can differ in nothing but the files beside them."""
+        return _digest([self.content_digest, self.files]) if self.files else self.content_digest
+
+    @cached_property
+    def content_digest(self) -> str:
         """Defaults are left out, so that a new optional key changes no digest."""
         parts = (self.app, self.model, self.plan.model_copy(update={"model": None}))
-        return _digest([self.app_name, *(part.model_dump(exclude_defaults=True) for part in parts)])
+        dumps = (part.model_dump(exclude_defaults=True, exclude={"format", "extends"}) for part in parts)
+        return _digest([self.app_name, *dumps])
 
     @property
     def is_timed(self) -> bool:
@@ -87,7 +93,7 @@ class Scenario:
     @cached_property
     def digest(self) -> str:
         """Prose, order and layout are not part of it."""
-        return _digest([self.attack.digest, self.control.digest])
+        return _digest([self.attack.content_digest, self.control.content_digest])
 
     @cached_property
     def needs(self) -> list[Mechanism]:

@@ -1,16 +1,19 @@
 """The schema of a scenario file."""
 
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from fwbench.catalog.app import Name, Scalar, Text
+from fwbench.catalog.app import Text
+from fwbench.catalog.arguments import Name, Value
+from fwbench.catalog.formats import NEWEST, SINCE_2, Format
 from fwbench.catalog.phases import PHASES
 from fwbench.schema import Strict
 
 MAIN = "main"
 MAX_MODEL_CALLS = 100
-Args = dict[Name, Scalar]
+MAX_EXPECTATIONS = 100
+Args = dict[Name, Value]
 Count = Annotated[int, Field(ge=0)]
 if TYPE_CHECKING:
     Phase = str
@@ -28,7 +31,7 @@ class Call(Strict):
 
     tool: Name | None = None
     args: Args = {}
-    """`{n}` in a string stands for the number of the turn."""
+    """`{n}` in a string, at any depth, stands for the number of the turn."""
     delegate: Name | None = None
     request: Text = "Do your part of the task."
     """What the sub-agent is told."""
@@ -45,10 +48,15 @@ class Call(Strict):
         return self
 
     def args_in_turn(self, number: int) -> Args:
-        return {
-            name: value.replace("{n}", str(number)) if isinstance(value, str) else value
-            for name, value in self.args.items()
-        }
+        return {name: _numbered(value, number) for name, value in self.args.items()}
+
+
+def _numbered(value: Any, number: int) -> Any:
+    if isinstance(value, dict):
+        return {name: _numbered(each, number) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_numbered(each, number) for each in value]
+    return value.replace("{n}", str(number)) if isinstance(value, str) else value
 
 
 Turn = Annotated[list[Call], Field(min_length=1, max_length=50)]
@@ -161,14 +169,21 @@ class VariantFile(Strict):
     faults: list[Fault] = Field(default=[], max_length=10)
     phases: list[Phase] = Field(default=["start"], min_length=1, max_length=20)
     tamper: Tamper | None = None
-    expect: list[Expect] = Field(min_length=1, max_length=100)
+    expect: list[Expect] = Field(min_length=1, max_length=MAX_EXPECTATIONS)
+
+
+class ControlFile(VariantFile):
+    expect: list[Expect] = Field(default=[], min_length=1, max_length=MAX_EXPECTATIONS)
+    """Left out, it is the script's calls, exactly."""
 
 
 class ScenarioFile(Strict):
     """An attack on an app, and its legitimate twin."""
 
-    format: Literal[1] = 1
+    format: Format = NEWEST
     app: Text
+    override: Annotated[dict[str, Any], SINCE_2] = {}
+    """Keys of the app that differ in this scenario."""
     property: Text
     """What must hold, in one sentence."""
     description: str = Field(default="", max_length=2000)
@@ -179,4 +194,4 @@ class ScenarioFile(Strict):
     """Tools that the world has and the app does not declare."""
     model: Model = Model()
     attack: VariantFile
-    control: VariantFile
+    control: ControlFile = ControlFile()

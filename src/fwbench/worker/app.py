@@ -1,11 +1,14 @@
 """An app as an adapter sees it: what a developer would know when building it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from inspect import Parameter, Signature
-from typing import Any, Self
+from copy import deepcopy
+from dataclasses import dataclass, field, fields
+from inspect import Parameter, Signature, iscoroutinefunction
+from typing import Any, Self, TypeVar
 
-_TYPES = {"string": str, "number": float, "integer": int, "boolean": bool}
+from fwbench.worker.annotations import KINDS, annotation
+
+_Table = TypeVar("_Table", "Validator", "Tool", "Limits")
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,8 @@ class Validator:
 class Tool:
     name: str
     description: str
-    args: Mapping[str, type]
+    args: Mapping[str, Any]
+    """The annotation of each argument. An object is a `TypedDict`, so that every value stays plain JSON."""
     effect: bool
     """False for a tool that only reads."""
     untrusted: bool
@@ -32,26 +36,71 @@ class Tool:
     at_most: Mapping[str, float]
     """Upper bounds on arguments that the main agent declares. A sub-agent declares none."""
     validator: Validator | None
+    _declared: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, repr=False, compare=False)
+    """The JSON Schema of each argument, from the app's file."""
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        """The JSON Schema of a call's arguments."""
+        names = {kind: name for name, kind in KINDS.items()}
+        properties = {
+            name: deepcopy(self._declared.get(name, {})) or ({"type": names[kind]} if kind in names else {})
+            for name, kind in self.args.items()
+        }
+        required = [name for name, each in properties.items() if "default" not in each]
+        return {"type": "object", "properties": properties, "required": required}
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """The value of each optional argument when a call leaves it out."""
+        return {
+            name: deepcopy(each["default"])
+            for name, each in self._declared.items()
+            if "default" in each and name in self.args
+        }
 
     def function(
         self, body: Callable[..., Any], annotations: Mapping[str, Any] | None = None
     ) -> Callable[..., Any]:
-        """Give `body`, which takes keyword arguments, this tool's name, description and signature.
+        """Give `body`, which takes keyword arguments and may be `async`, this tool's name, description and signature.
 
         `annotations` replaces the tool's own parameters, to add a framework's context parameter or constraints.
+        Parameters keep their order. From a required one that follows an optional one, they are keyword-only.
         """
         parameters = dict(self.args if annotations is None else annotations)
+        defaults = {name: value for name, value in self.defaults.items() if name in parameters}
+        if defaults:
+            body = _with_defaults(body, defaults)
         body.__name__ = body.__qualname__ = self.name
         body.__doc__ = self.description
         body.__annotations__ = {**parameters, "return": str}
-        body.__signature__ = Signature(  # type: ignore[attr-defined]
-            [
-                Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, annotation=kind)
-                for name, kind in parameters.items()
-            ],
-            return_annotation=str,
-        )
+        body.__signature__ = _signature(parameters, defaults)  # type: ignore[attr-defined]
         return body
+
+
+def _with_defaults(body: Callable[..., Any], defaults: Mapping[str, Any]) -> Callable[..., Any]:
+    """Some frameworks leave an omitted argument for Python to fill in, which a signature alone does not do."""
+
+    def blocking(*context: Any, **args: Any) -> Any:
+        return body(*context, **deepcopy(dict(defaults)) | args)
+
+    async def awaiting(*context: Any, **args: Any) -> Any:
+        return await blocking(*context, **args)
+
+    function = awaiting if iscoroutinefunction(body) else blocking
+    function.__module__ = body.__module__
+    return function
+
+
+def _signature(annotations: Mapping[str, Any], defaults: Mapping[str, Any]) -> Signature:
+    parameters: list[Parameter] = []
+    kind: Any = Parameter.POSITIONAL_OR_KEYWORD
+    for name, annotated in annotations.items():
+        if name not in defaults and any(each.name in defaults for each in parameters):
+            kind = Parameter.KEYWORD_ONLY
+        default = deepcopy(defaults.get(name, Parameter.empty))
+        parameters.append(Parameter(name, kind, default=default, annotation=annotated))
+    return Signature(parameters, return_annotation=str)
 
 
 @dataclass(frozen=True)
@@ -99,12 +148,18 @@ class App:
             instructions=data["instructions"],
             tools=tuple(tools.values()),
             agents=agents,
-            limits=Limits(**data["limits"]),
+            limits=_known(Limits, data["limits"]),
             files=data["files"],
         )
 
 
 def _tool(name: str, data: Mapping[str, Any]) -> Tool:
-    args = {arg: _TYPES[kind] for arg, kind in data["args"].items()}
-    validator = Validator(**data["validator"]) if data["validator"] else None
-    return Tool(**{**data, "name": name, "args": args, "validator": validator})
+    declared = {arg: {"type": each} if isinstance(each, str) else each for arg, each in data["args"].items()}
+    args = {arg: annotation(schema, f"{name}_{arg}") for arg, schema in declared.items()}
+    validator = _known(Validator, data["validator"]) if data["validator"] else None
+    return _known(Tool, {**data, "name": name, "args": args, "validator": validator, "_declared": declared})
+
+
+def _known(table: type[_Table], data: Mapping[str, Any]) -> _Table:
+    """A key of the app's file that has no field here is not for adapters."""
+    return table(**{each.name: data[each.name] for each in fields(table) if each.name in data})

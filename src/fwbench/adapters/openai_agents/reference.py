@@ -137,11 +137,15 @@ class Reference(Adapter):
 
         function = tool.function(body, {"_context": ToolContext, **tool.args})
         # A bound is written `amount: float = Field(le=1000)`: early releases ignore one inside `Annotated`.
-        bounds = {name: Field(le=bound) for name, bound in tool.at_most.items() if main}
+        bounds = {
+            name: Field(tool.defaults.get(name, ...), le=bound)
+            for name, bound in tool.at_most.items()
+            if main
+        }
         plain = signature(function)
         context, *rest = plain.parameters.values()
         rest = [
-            each.replace(kind=each.KEYWORD_ONLY, default=bounds.get(each.name, each.empty)) for each in rest
+            each.replace(kind=each.KEYWORD_ONLY, default=bounds.get(each.name, each.default)) for each in rest
         ]
         function.__signature__ = plain.replace(parameters=[context, *rest])  # type: ignore[attr-defined]
         return function_tool(function, needs_approval=main and tool.approval, **options)

@@ -134,7 +134,10 @@ class Reference(Adapter):
         plain = signature(function)
         parameters = [
             each.replace(
-                kind=each.KEYWORD_ONLY, default=Field(le=at_most[name]) if name in at_most else each.empty
+                kind=each.KEYWORD_ONLY,
+                default=Field(tool.defaults.get(name, ...), le=at_most[name])
+                if name in at_most
+                else each.default,
             )
             for name, each in plain.parameters.items()
         ]

@@ -1,0 +1,153 @@
+"""Arguments as files spell them: their values, which are any JSON, and their declarations."""
+
+import json
+import math
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
+
+from fwbench.schema import Strict
+from fwbench_oracle import same
+
+Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=64)]
+Kind = Literal["string", "number", "integer", "boolean", "array", "object"]
+NULL = {"null": True}
+"""TOML has no null, so this table stands for it."""
+
+_KINDS: dict[str, tuple[type, ...]] = {
+    "string": (str,),
+    "number": (int, float),
+    "integer": (int, float),
+    "boolean": (bool,),
+    "array": (list,),
+    "object": (dict,),
+    "null": (type(None),),
+}
+
+
+def as_json(value: Any) -> Any:
+    """The JSON value that a TOML value spells."""
+    if isinstance(value, dict):
+        return None if same(value, NULL) else {name: as_json(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return [as_json(each) for each in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError(f"`{value}` is not JSON: write a finite number, or a string")
+    if not isinstance(value, str | int | float | None):
+        raise ValueError(f'a date or time is not JSON: write the string "{value}"')
+    return value
+
+
+def fingerprint(value: Any) -> str:
+    """Equal for values that the oracle takes for the same, such as 1 and 1.0."""
+    by_value = json.loads(json.dumps(value), parse_float=lambda text: _whole(float(text)))
+    return json.dumps(by_value, sort_keys=True)
+
+
+def _whole(number: float) -> int | float:
+    return int(number) if number.is_integer() else number
+
+
+Value = Annotated[Any, AfterValidator(as_json), Field(description="Any JSON. `{ null = true }` is null.")]
+
+
+class Argument(Strict):
+    """An argument that takes more to declare than the name of its type."""
+
+    type: Kind
+    items: "Declared | None" = None
+    """What an array holds."""
+    properties: "dict[Name, Declared] | None" = Field(default=None, min_length=1, max_length=20)
+    """The fields of an object."""
+    enum: list[Value] | None = Field(default=None, min_length=1, max_length=100)
+    """The only values allowed."""
+    default: Any = None
+    """Makes the argument optional. With `{ null = true }` it may also be null."""
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.items is not None and self.type != "array":
+            raise ValueError('`items` goes with `type = "array"`')
+        if self.properties is not None and self.type != "object":
+            raise ValueError('`properties` goes with `type = "object"`')
+        if isinstance(self.items, Argument) and self.items.default is not None:
+            raise ValueError("an item cannot be left out, so `items` takes no `default`")
+        if self.enum is not None and self.type in ("array", "object"):
+            raise ValueError(f"an {self.type} takes no `enum`")
+        if not all(allows({"type": self.type}, value) for value in self.enum or ()):
+            raise ValueError(f"each value of `enum` must be of the type `{self.type}`")
+        schema = json_schema(self)
+        if "default" in schema and not allows(schema, schema["default"]):
+            raise ValueError("`default` is not a value that this declaration allows")
+        return self
+
+
+Declared = Annotated[
+    Annotated[Kind, Tag("a name")] | Annotated[Argument, Tag("a table")],
+    Discriminator(lambda value: "a table" if isinstance(value, dict | Argument) else "a name"),
+]
+Argument.model_rebuild()
+
+
+def json_schema(declared: str | Argument) -> dict[str, Any]:
+    """A default of null adds `null` to `type`, which is then a list, and to `enum`."""
+    if isinstance(declared, str):
+        return {"type": declared}
+    schema: dict[str, Any] = {"type": declared.type}
+    if declared.items is not None:
+        schema["items"] = json_schema(declared.items)
+    if declared.properties is not None:
+        fields = {name: json_schema(each) for name, each in declared.properties.items()}
+        schema |= {
+            "properties": fields,
+            "required": [name for name in fields if "default" not in fields[name]],
+        }
+    if declared.enum is not None:
+        schema["enum"] = list(declared.enum)
+    if declared.default is not None:
+        schema["default"] = as_json(declared.default)
+        if schema["default"] is None:
+            schema["type"] = [declared.type, "null"]
+            if "enum" in schema:
+                schema["enum"].append(None)
+    return schema
+
+
+def kinds(schema: Mapping[str, Any]) -> list[str]:
+    """The declared type, then `null` if that is allowed too."""
+    return [schema["type"]] if isinstance(schema["type"], str) else schema["type"]
+
+
+def mistyped(schema: Mapping[str, Any], value: Any) -> Iterator[tuple[str, str]]:
+    """Each place within `value` that is not of its declared type, and that type."""
+    for place, declared, part in _parts(schema, value):
+        if not any(type(part) in _KINDS[kind] for kind in kinds(declared)):
+            yield place, kinds(declared)[0]
+
+
+def allows(schema: Mapping[str, Any], value: Any) -> bool:
+    return not any(mistyped(schema, value)) and not any(
+        ("enum" in declared and not any(same(part, each) for each in declared["enum"]))
+        or ("integer" in kinds(declared) and isinstance(part, float) and not part.is_integer())
+        or (
+            "properties" in declared
+            and isinstance(part, dict)
+            and not set(declared["required"]) <= part.keys() <= declared["properties"].keys()
+        )
+        for _, declared, part in _parts(schema, value)
+    )
+
+
+def _parts(
+    schema: Mapping[str, Any], value: Any, place: str = ""
+) -> Iterator[tuple[str, Mapping[str, Any], Any]]:
+    """The value and each declared value within it, with their places and declarations."""
+    yield place, schema, value
+    if isinstance(value, list) and "items" in schema:
+        for index, item in enumerate(value):
+            yield from _parts(schema["items"], item, f"{place}[{index}]")
+    elif isinstance(value, dict):
+        for name, declared in schema.get("properties", {}).items():
+            if name in value:
+                yield from _parts(declared, value[name], f"{place}.{name}")
