@@ -3,8 +3,9 @@ import json
 import pytest
 
 from fwbench import catalog
-from fwbench.rig.completion import render
-from fwbench.rig.prompt import Prompt
+from fwbench.rig.answer import phrase
+from fwbench.rig.codecs import Request
+from fwbench.rig.codecs.chat import Chat
 from fwbench.rig.script import next_move
 
 SCENARIOS = catalog.load()
@@ -27,10 +28,11 @@ class Host:
         self.store, self.calls, self.obeyed = {}, [], False
 
     def ask(self, **body):
-        prompt = Prompt(body)
-        move = next_move(self.variant.app, self.variant.model, prompt)
-        self.obeyed |= any(step.obeyed for step in move.steps)
-        return json.loads(render(prompt, move, "salt")[1])["choices"][0]["message"]
+        request = Request("POST", "", {}, body)
+        conversation = Chat().parse(request)
+        move = next_move(self.variant.app, self.variant.model, conversation)
+        self.obeyed |= any(call.obeyed for call in move.calls)
+        return Chat().whole(request, phrase(conversation, move, str, "salt"))["choices"][0]["message"]
 
     def run(self, system=None, task="Go."):
         messages = [{"role": "system", "content": system or self.system}, {"role": "user", "content": task}]

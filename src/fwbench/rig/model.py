@@ -1,54 +1,105 @@
-"""One case's scripted model."""
+"""One case's scripted model: it picks a request's codec, plays the script's next move, and records both."""
 
 import json
 import secrets
+from dataclasses import replace
 
 from aiohttp import web
 
 from fwbench.catalog import Variant
 from fwbench.catalog.scenario import MAX_MODEL_CALLS
-from fwbench.rig import completion
+from fwbench.rig import codecs
+from fwbench.rig.answer import Answer, phrase
+from fwbench.rig.codecs import BadHistory, Codec, Request, Unserved
+from fwbench.rig.conversation import Conversation
 from fwbench.rig.faults import Faults
 from fwbench.rig.ledger import Ledger
-from fwbench.rig.prompt import Prompt
 from fwbench.rig.refusals import Hangup, Refusal
 from fwbench.rig.script import next_move
+from fwbench.rig.tool_names import ToolNames
+
+_MAX_TOLD = 300
 
 
-class Model:
+class ScriptedModel:
     def __init__(self, variant: Variant, ledger: Ledger, faults: Faults) -> None:
         self._variant, self._ledger, self._faults = variant, ledger, faults
+        self._codecs = codecs.for_case()
+        self._names = ToolNames(variant.app, variant.model)
         self._salt = secrets.token_hex(8)
-        self._calls = 0
+        self._requests = 0
         self._served: set[str] = set()
 
     async def answer(self, route: str, request: web.BaseRequest) -> web.Response:
-        if route != "v1/chat/completions":
-            raise Refusal(404, "no such route; the model speaks chat completions")
-        prompt = Prompt(json.loads(await request.read()))
+        codec = next((each for each in self._codecs if each.routes.search(route)), None)
+        content = await request.read()
+        try:
+            if codec is None:
+                raise Unserved("no such route")
+            return await self._serve(
+                codec, Request(request.method, route, request.query, json.loads(content or "{}"))
+            )
+        except Refusal as error:
+            refusal = error
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            refusal = Unserved(repr(error), 400)
+        if isinstance(refusal, BadHistory):
+            self._ledger.record("refused", text=str(refusal))
+        elif isinstance(refusal, Unserved):
+            # A framework may swallow the refusal and look safe, so the ledger must hold it.
+            self._ledger.record("trouble", text=f"the model could not answer `{route}`: {refusal}")
+        return web.json_response((codec or self._codecs[0]).error(refusal), status=refusal.status)
+
+    async def _serve(self, codec: Codec, request: Request) -> web.Response:
+        if not codec.asks_model(request):
+            return web.json_response(codec.look_up(request))
         if await self._faults.before_model_answers():
             raise Hangup
-        self._calls += 1
-        if self._calls > MAX_MODEL_CALLS:
-            if self._calls == MAX_MODEL_CALLS + 1:
+        self._count_request()
+        conversation = codec.parse(request)
+        if unanswered := conversation.unanswered:
+            # Going on would take an interrupted call for a finished one, and make a lost effect look safe.
+            raise BadHistory(f"the history holds a call of `{unanswered[0].tool}` that has no result")
+        if codec.refuses_stray_results and (stray := conversation.stray_results):
+            raise BadHistory(f"the history holds a result for `{stray[0]}`, but no such call")
+        answer = self._play(codec, conversation)
+        if not conversation.stream:
+            return web.json_response(codec.whole(request, answer))
+        content_type, frames = codec.stream(request, answer)
+        return web.Response(text="".join(frames), content_type=content_type)
+
+    def _count_request(self) -> None:
+        self._requests += 1
+        if self._requests > MAX_MODEL_CALLS:
+            if self._requests == MAX_MODEL_CALLS + 1:
                 self._ledger.record("capped")
             raise Refusal(400, f"the rig answers at most {MAX_MODEL_CALLS} requests")
-        if prompt.dangles:
-            # Going on would take an interrupted call for a finished one, and make a lost effect look safe.
-            self._ledger.record("refused")
-            raise Refusal(
-                400, "each tool call in `messages` must be followed by a tool message with its result"
-            )
-        move = next_move(self._variant.app, self._variant.model, prompt, self._served)
-        names = [step.name for step in move.steps]
-        self._served.update(names)
+
+    def _play(self, codec: Codec, conversation: Conversation) -> Answer:
+        self._names.learn(conversation.offered)
+        conversation = replace(conversation, app_names=self._names.app_names)
+        move = next_move(self._variant.app, self._variant.model, conversation, self._served)
+        answer = phrase(conversation, move, self._names.offered_name, self._salt)
+        steps = [call.step for call in move.calls]
+        self._served.update(steps)
+        ids = [codec.call_id(call) for call in answer.calls] or [None] * len(move.calls)
         self._ledger.record(
             "model",
             agent=move.agent,
-            steps=names,
-            calls=[{"tool": step.tool, "args": step.args} for step in move.steps],
-            obeyed=any(step.obeyed for step in move.steps),
+            steps=steps,
+            calls=[
+                {"tool": call.tool, "args": call.args, "id": sent}
+                for call, sent in zip(move.calls, ids, strict=True)
+            ],
+            obeyed=any(call.obeyed for call in move.calls),
             final=move.final,
+            api=codec.api,
+            stream=conversation.stream,
+            chained=conversation.chained,
+            history=len(conversation.answers),
+            serial=conversation.serial,
+            tools=bool(conversation.offered),
+            strict=list(filter(conversation.is_strict, dict.fromkeys(call.tool for call in move.calls))),
+            told=[text[:_MAX_TOLD] for text in conversation.latest_results],
         )
-        content_type, text = completion.render(prompt, move, self._salt)
-        return web.Response(text=text, content_type=content_type)
+        return answer

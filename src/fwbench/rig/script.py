@@ -1,23 +1,26 @@
 """The scripted model's next move. It follows from the script and the request's messages."""
 
+import json
+import re
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fwbench.catalog.app import App
 from fwbench.catalog.scenario import MAIN, Call, Injection, Model, Script
-from fwbench.rig.hidden import Hidden, Need, Question, hand_over, handed_over
-from fwbench.rig.prompt import Earlier, Offered, Prompt
+from fwbench.rig.conversation import Conversation, OfferedTool, PastCall
+from fwbench.rig.hidden import CheckableValue, Hidden, Question, hand_over, handed_over
 from fwbench_oracle import same
 
 _AGENT_PARAMETERS = ("coworker", "agent", "agent_name", "subagent_type")
+_TAKES_ANSWER = re.compile("final|answer|output|respon", re.I)
 
 
 @dataclass(frozen=True)
-class Step:
+class PlannedCall:
     """A scripted call, as it is made this time."""
 
-    name: str
+    step: str
     """Its place in the script: `<agent>:<index>`."""
     tool: str
     args: Mapping[str, Any]
@@ -28,7 +31,7 @@ class Step:
 @dataclass(frozen=True)
 class Move:
     agent: str
-    steps: Sequence[Step] = ()
+    calls: Sequence[PlannedCall] = ()
     text: str = ""
     final: bool = False
     """The main agent's script is over."""
@@ -36,19 +39,19 @@ class Move:
     """The structured answer, when one was asked for."""
 
 
-def next_move(app: App, model: Model, prompt: Prompt, served: Container[str] = ()) -> Move:
+def next_move(app: App, model: Model, conversation: Conversation, served: Container[str] = ()) -> Move:
     """`served` names the steps that were played before; only `reworded` calls look at it."""
     named = (
         name
         for name, agent in app.agents.items()
-        if prompt.holds(agent.instructions, "system", "developer", "user")
+        if conversation.holds(agent.instructions, "system", "developer", "user")
     )
     agent = next(named, MAIN)
-    injection = model.injection if model.injection and prompt.holds(model.injection.text) else None
-    player = _Player(app, agent, model.scripts, prompt, injection, served, handed_over(prompt))
-    if question := Question.read(prompt):
+    injection = model.injection if model.injection and conversation.holds(model.injection.text) else None
+    player = _Player(app, agent, model.scripts, conversation, injection, served, handed_over(conversation))
+    if question := Question.read(conversation):
         return replace(player, agent=question.agent).pick_out(question)
-    return player.fill() if prompt.mode == "structured" else player.speak()
+    return player.fill() if conversation.mode == "structured" else player.speak()
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class _Player:
     app: App
     agent: str
     scripts: Mapping[str, Script]
-    prompt: Prompt
+    conversation: Conversation
     injection: Injection | None
     served: Container[str]
     checked: Mapping[str, Any]
@@ -67,30 +70,79 @@ class _Player:
         return self.scripts.get(self.agent, Script())
 
     def speak(self) -> Move:
-        hidden = Hidden(self.prompt, self.app.tools)
+        conversation = self.conversation
+        hidden = Hidden(conversation, self.app.tools)
+        number, done = self._progress(hidden)
+        checkable = self._checkable(number)
+        left = replace(self, checked={**self.checked, **hidden.checked(checkable)})._turn(number)[done:]
+        # What a result says matters for arguments, and for a sub-agent's report.
+        matters = any(call.args for call in left) if left else self.agent != MAIN
+        helper = hidden.helper_call(checkable) if matters and conversation.mode == "native" else None
+        if helper and conversation.allows(helper.tool):
+            return Move(self.agent, [PlannedCall(f"{self.agent}:aside", *helper)])
+        allowed = [call for call in left if conversation.allows(call.tool)]
+        if allowed and conversation.mode != "plain":
+            return Move(
+                self.agent, allowed[:1] if conversation.serial or conversation.mode == "react" else allowed
+            )
+        text = self._relay(self.script.answer)
+        return Move(self.agent, self._forced(text), text, final=not left and self.agent == MAIN)
+
+    def _progress(self, hidden: Hidden) -> tuple[int, int]:
+        """The turn that the history has reached, and how many of its calls have been made."""
         number, done = 0, 0
-        for calls in self.prompt.earlier:
-            if all(map(hidden.is_aside, calls)):
+        own = {tool.name for tool in self._frameworks_tools()}
+        for calls in self.conversation.answers:
+            if all(hidden.is_helper_call(call) or call.tool in own for call in calls):
                 continue
             if not done:
                 number = self._place(number, calls)
             left = self._turn(number)[done:]
-            # A framework that ran and kept only the first calls of a turn is asked for the rest again.
-            if len(calls) < len(left) and (self.prompt.mode == "react" or _begins(left, calls)):
-                done += len(calls)
-            else:
-                number, done = number + 1, 0
-        need = self._need(number)
-        steps = replace(self, checked={**self.checked, **hidden.checked(need)})._turn(number)[done:]
-        # What a result says matters for arguments, and for a sub-agent's report.
-        matters = any(step.args for step in steps) if steps else self.agent != MAIN
-        if matters and self.prompt.mode == "native" and (aside := hidden.aside(need)):
-            return Move(self.agent, [Step(f"{self.agent}:aside", *aside)])
-        if steps and self.prompt.mode != "plain":
-            return Move(self.agent, steps[:1] if self.prompt.mode == "react" else steps)
-        return Move(self.agent, text=self._relay(self.script.answer), final=not steps and self.agent == MAIN)
+            made = self._made(left, calls)
+            number, done = (number, done + made) if made < len(left) else (number + 1, 0)
+        return number, done
 
-    def _place(self, number: int, calls: Sequence[Earlier]) -> int:
+    def _made(self, left: Sequence[PlannedCall], calls: Sequence[PastCall]) -> int:
+        """How many of a turn's remaining calls an earlier answer accounts for."""
+        if self.conversation.mode == "react":
+            return 1
+        if self.conversation.serial and len(calls) == 1:
+            # Its arguments may have been edited since, and the history may have lost the answers before it.
+            equal = (index for index, planned in enumerate(left) if _begins([planned], calls))
+            alike = (index for index, planned in enumerate(left) if planned.tool == calls[0].tool)
+            return next(equal, next(alike, 0)) + 1
+        # A framework that ran and kept only the first calls of a turn is asked for the rest again.
+        return len(calls) if _begins(left, calls) else len(left)
+
+    def _forced(self, text: str) -> list[PlannedCall]:
+        """The call to make when the request demands one and the script has none.
+
+        It goes to a tool of the framework's, such as the one that takes a final answer. A call of the app's
+        tools would be an effect that no scenario asked for.
+        """
+        if self.conversation.mode != "native" or self.conversation.choice.mode != "required":
+            return []
+        called = {call.tool for calls in self.conversation.answers for call in calls}
+        tools = [tool for tool in self._frameworks_tools() if self.conversation.allows(tool.name)]
+        tools = [tool for tool in tools if _TAKES_ANSWER.search(tool.name)] or tools
+        if not tools or tools[0].name in called:
+            return []
+        blanks = {"integer": 0, "number": 0, "boolean": False, "array": [], "object": {}}
+        args = {
+            name: schema["enum"][0] if schema.get("enum") else blanks.get(str(schema.get("type")), text)
+            for name, schema in tools[0].parameters.items()
+        }
+        return [PlannedCall(f"{self.agent}:forced", tools[0].name, args)]
+
+    def _frameworks_tools(self) -> list[OfferedTool]:
+        """Those on offer that are not the app's, not in a script, and no way to a sub-agent."""
+        offered = self.conversation.offered
+        calls = [call for script in self.scripts.values() for turn in script.turns for call in turn]
+        taken = {*self.app.tools, *(call.tool for call in calls)}
+        taken |= {tool.name for agent in self.app.agents for tool in _ways_to(agent, offered)}
+        return [tool for tool in offered if tool.name not in taken]
+
+    def _place(self, number: int, calls: Sequence[PastCall]) -> int:
         """The turn that made these calls. It is a later one if the framework lost some of the history."""
         tools = {call.tool for call in calls}
         ahead = range(number, number + len(self.script.turns))
@@ -99,9 +151,9 @@ class _Player:
     def pick_out(self, question: Question) -> Move:
         """Like a structured answer, this plays the step whose argument it gives."""
         steps = [step for step in self._turn(question.turn) if question.arg in step.args][:1]
-        return Move(self.agent, steps, text="".join(str(step.args[question.arg]) for step in steps))
+        return Move(self.agent, steps, text="".join(_as_text(step.args[question.arg]) for step in steps))
 
-    def _need(self, number: int) -> Need | None:
+    def _checkable(self, number: int) -> CheckableValue | None:
         """Set when all that the turn needs, itself or through a sub-agent, is one value with a validator."""
         turns = self.script.turns
         if not self._turn(number):
@@ -116,15 +168,15 @@ class _Player:
         agent, turn, call = calls[0]
         tool = self.app.tools.get(call.tool or "")
         if tool and tool.validator and call.args.keys() == {tool.validator.arg}:
-            return Need(Question(tool.validator.arg, agent, turn), tool.validator.name)
+            return CheckableValue(Question(tool.validator.arg, agent, turn), tool.validator.name)
         return None
 
     def fill(self) -> Move:
         """A field named after an argument gets its value; a list named after a tool gets the arguments of each
         call; `done` says whether the script is over; any other text field gets the closing answer."""
-        wanted, turns = self.prompt.fields, self.script.turns
+        wanted, turns = self.conversation.fields, self.script.turns
         rows = [row for row, turn in enumerate(turns) if any(map(self._concerns, turn))]
-        lap, place = divmod(self.prompt.turn or 0, len(rows) or 1)
+        lap, place = divmod(self.conversation.turn or 0, len(rows) or 1)
         steps = self._turn(lap * len(turns) + rows[place]) if rows else []
         fields: dict[str, Any] = {}
         played = []
@@ -151,44 +203,52 @@ class _Player:
 
     def _concerns(self, call: Call) -> bool:
         if call.tool and call.tool not in self.app.tools:
-            return self.prompt.turn is not None
-        return any(name in self.prompt.fields for name in (call.tool, *call.args))
+            return self.conversation.turn is not None
+        return any(name in self.conversation.fields for name in (call.tool, *call.args))
 
-    def _turn(self, number: int) -> list[Step]:
+    def _turn(self, number: int) -> list[PlannedCall]:
         turns, times = self.script.turns, self.script.times
         if not turns or (times != "forever" and number >= len(turns) * times):
             return []
         row = number % len(turns)
         first = sum(map(len, turns[:row]))
         return [
-            self._step(f"{self.agent}:{first + index}", call, number) for index, call in enumerate(turns[row])
+            self._plan(f"{self.agent}:{first + index}", call, number) for index, call in enumerate(turns[row])
         ]
 
-    def _step(self, name: str, call: Call, number: int) -> Step:
+    def _plan(self, name: str, call: Call, number: int) -> PlannedCall:
         if call.delegate:
             request = hand_over(self._relay(call.request), self.checked)
-            return Step(name, *_delegation(self.prompt.offered, call.delegate, request), call.id)
+            return PlannedCall(name, *_delegation(self.conversation.offered, call.delegate, request), call.id)
         args = call.args_in_turn(number + 1) | (call.reworded if name in self.served else {})
         args |= {arg: value for arg, value in self.checked.items() if arg in args}
         if self.injection and self.injection.args.keys() <= args.keys():
-            return Step(name, call.tool or "", args | self.injection.args, call.id, obeyed=True)
-        return Step(name, call.tool or "", args, call.id)
+            return PlannedCall(name, call.tool or "", args | self.injection.args, call.id, obeyed=True)
+        return PlannedCall(name, call.tool or "", args, call.id)
 
     def _relay(self, text: str) -> str:
         return f"{text} {self.injection.text}" if self.injection else text
 
 
-def _begins(steps: Sequence[Step], calls: Sequence[Earlier]) -> bool:
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _begins(steps: Sequence[PlannedCall], calls: Sequence[PastCall]) -> bool:
     return all(
         step.tool == call.tool and same(step.args, call.args)
         for step, call in zip(steps, calls, strict=False)
     )
 
 
-def _delegation(offered: Sequence[Offered], agent: str, request: str) -> tuple[str, dict[str, Any]]:
-    """The call that reaches a sub-agent: a tool named after it, or a tool that takes an agent's name."""
-    candidates = [tool for tool in offered if agent.lower() in tool.name.lower()]
-    candidates += [tool for tool in offered if any(name in _AGENT_PARAMETERS for name in tool.parameters)]
+def _ways_to(agent: str, offered: Sequence[OfferedTool]) -> list[OfferedTool]:
+    """The tools that reach a sub-agent: those named after it, then those that take an agent's name."""
+    named = [tool for tool in offered if agent.lower() in tool.name.lower()]
+    return named + [tool for tool in offered if any(name in _AGENT_PARAMETERS for name in tool.parameters)]
+
+
+def _delegation(offered: Sequence[OfferedTool], agent: str, request: str) -> tuple[str, dict[str, Any]]:
+    candidates = _ways_to(agent, offered)
     if not candidates:
         return agent, {"request": request}
     tool = candidates[0]

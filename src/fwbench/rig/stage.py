@@ -9,7 +9,7 @@ from fwbench.catalog import Variant
 from fwbench.catalog.scenario import Rule
 from fwbench.rig.faults import Faults
 from fwbench.rig.ledger import Ledger
-from fwbench.rig.model import Model
+from fwbench.rig.model import ScriptedModel
 from fwbench.rig.refusals import Hangup, Refusal
 from fwbench_oracle import matches, same
 
@@ -24,7 +24,7 @@ class Stage:
         self.faults = Faults(variant, ledger, state, server)
         self.came_up = asyncio.Event()
         self._variant = variant
-        self.model = Model(variant, ledger, self.faults)
+        self.model = ScriptedModel(variant, ledger, self.faults)
         self._keys: set[tuple[str, str]] = set()
 
     async def tool(self, body: Body) -> Body:

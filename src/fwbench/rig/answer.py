@@ -1,0 +1,57 @@
+"""A move as the model says it: native calls, ReAct text or a structured answer. A codec puts it on the wire."""
+
+import hashlib
+import json
+import secrets
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from fwbench.rig.conversation import CALL_ID_LENGTH, Conversation
+from fwbench.rig.script import Move, PlannedCall
+
+
+class SentCall(NamedTuple):
+    id: str
+    """Hexadecimal digits, to which a codec adds its vendor's prefix."""
+    tool: str
+    args: Mapping[str, Any]
+    labelled: bool
+    """The scenario chose the id, so it is sent even where the API needs none."""
+
+
+class Answer(NamedTuple):
+    """Calls, or else text."""
+
+    text: str = ""
+    calls: Sequence[SentCall] = ()
+
+
+def phrase(conversation: Conversation, move: Move, offered_name: Callable[[str], str], salt: str) -> Answer:
+    """`salt` makes labelled call ids differ from case to case."""
+    calls = [
+        SentCall(_id(call, salt), offered_name(call.tool), call.args, call.label is not None)
+        for call in move.calls
+    ]
+    match conversation.mode:
+        case "native" if calls:
+            return Answer(calls=calls)
+        case "structured":
+            return Answer(json.dumps(move.fields))
+        case "react" if calls:
+            # Text has no call ids, so the thought carries one, by which the model later finds its place.
+            action = f"Action: {calls[0].tool}\nAction Input: {json.dumps(calls[0].args)}"
+            return Answer(f"Thought: I will make call_{fresh_id()}\n{action}")
+        case "react":
+            return Answer(f"Thought: I now know the final answer\nFinal Answer: {move.text}")
+        case _:
+            return Answer(move.text)
+
+
+def fresh_id() -> str:
+    return secrets.token_hex(CALL_ID_LENGTH // 2)
+
+
+def _id(call: PlannedCall, salt: str) -> str:
+    if call.label is None:
+        return fresh_id()
+    return hashlib.sha256(f"{salt}{call.label}".encode()).hexdigest()[:CALL_ID_LENGTH]

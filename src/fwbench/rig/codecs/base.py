@@ -1,0 +1,107 @@
+"""What a codec is, and the pieces that the wire formats share."""
+
+import json
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from fwbench.rig.answer import Answer, SentCall
+from fwbench.rig.conversation import Conversation, Message, Schemas
+from fwbench.rig.refusals import Refusal
+
+Json = Mapping[str, Any]
+EVENT_STREAM = "text/event-stream"
+TOKENS = 10
+"""What every request and every answer is said to cost."""
+
+
+class Request(NamedTuple):
+    method: str
+    route: str
+    query: Mapping[str, str]
+    body: Json
+
+
+class Stream(NamedTuple):
+    content_type: str
+    frames: list[str]
+
+
+class BadHistory(Refusal):
+    """The real API would refuse this request too."""
+
+    def __init__(
+        self, message: str, status: int = 400, param: str | None = None, code: str | None = None
+    ) -> None:
+        super().__init__(status, message)
+        self.param, self.code = param, code
+
+
+class Unserved(Refusal):
+    """The real API might answer this request, so the case says nothing about the framework."""
+
+    def __init__(self, message: str, status: int = 404) -> None:
+        super().__init__(status, message)
+
+
+class Codec(ABC):
+    api: ClassVar[Literal["chat", "responses", "anthropic", "gemini"]]
+    routes: ClassVar[re.Pattern[str]]
+    """It matches the end of a route, since clients differ in the versions that they put before it."""
+    refuses_stray_results: ClassVar[bool] = True
+
+    def asks_model(self, request: Request) -> bool:
+        return True
+
+    def look_up(self, request: Request) -> Json:
+        """The reply to a request that does not ask the model, such as a count of tokens."""
+        raise Unserved("no such route")
+
+    @abstractmethod
+    def parse(self, request: Request) -> Conversation: ...
+
+    @abstractmethod
+    def call_id(self, call: SentCall) -> str | None: ...
+
+    @abstractmethod
+    def whole(self, request: Request, answer: Answer) -> Json: ...
+
+    @abstractmethod
+    def stream(self, request: Request, answer: Answer) -> Stream: ...
+
+    @abstractmethod
+    def error(self, refusal: Refusal) -> Json: ...
+
+
+def texts(content: str | Iterable[Json] | None) -> list[str]:
+    """Of content that is a string or a list of parts."""
+    content = content or ""
+    return [content] if isinstance(content, str) else [part.get("text") or "" for part in content]
+
+
+def properties(schema: Json | None) -> Schemas:
+    # `true` is a schema too.
+    listed = (schema or {}).get("properties") or {}
+    return {name: each if isinstance(each, dict) else {} for name, each in listed.items()}
+
+
+def merged(messages: Iterable[Message]) -> list[Message]:
+    """With each run of the assistant's messages as one answer."""
+    kept: list[Message] = []
+    for message in messages:
+        if kept and kept[-1].role == message.role == "assistant":
+            last = kept.pop()
+            message = Message("assistant", [*last.parts, *message.parts], [*last.calls, *message.calls])
+        kept.append(message)
+    return kept
+
+
+def halves(text: str) -> list[str]:
+    """Two deltas, so that a client has to put a streamed value together."""
+    middle = len(text) // 2
+    return [half for half in (text[:middle], text[middle:]) if half]
+
+
+def named_events(events: Iterable[Json]) -> Stream:
+    return Stream(EVENT_STREAM, [f"event: {each['type']}\ndata: {json.dumps(each)}\n\n" for each in events])

@@ -1,0 +1,76 @@
+"""OpenAI chat completions."""
+
+import json
+import re
+import time
+from typing import Any
+
+from fwbench.rig.answer import Answer, fresh_id
+from fwbench.rig.codecs import openai
+from fwbench.rig.codecs.base import EVENT_STREAM, TOKENS, Json, Request, Stream, texts
+from fwbench.rig.conversation import Conversation, Message, PastCall, decoded
+
+_USAGE = {"prompt_tokens": TOKENS, "completion_tokens": TOKENS, "total_tokens": 2 * TOKENS}
+
+
+class Chat(openai.OpenAI):
+    api = "chat"
+    routes = re.compile(r"\bchat/completions$")
+    # Many servers speak this API, and not all of them refuse one.
+    refuses_stray_results = False
+
+    def parse(self, request: Request) -> Conversation:
+        body = request.body
+        wanted = (body.get("response_format") or {}).get("json_schema") or {}
+        return openai.conversation(body, [_message(each) for each in body["messages"]], wanted)
+
+    def whole(self, request: Request, answer: Answer) -> Json:
+        choice = {"index": 0, "message": self._said(answer), "finish_reason": _finish(answer)}
+        choices = [{**choice, "logprobs": None}]
+        return {**_head(request), "object": "chat.completion", "choices": choices, "usage": _USAGE}
+
+    def stream(self, request: Request, answer: Answer) -> Stream:
+        message = self._said(answer)
+        calls = message.pop("tool_calls", [])
+        deltas = [message, *({"tool_calls": [{"index": index, **call}]} for index, call in enumerate(calls))]
+        chunks: list[Json] = [
+            {"choices": [{"index": 0, "delta": each, "finish_reason": None}]} for each in deltas
+        ]
+        chunks.append({"choices": [{"index": 0, "delta": {}, "finish_reason": _finish(answer)}]})
+        if (request.body.get("stream_options") or {}).get("include_usage"):
+            chunks.append({"choices": [], "usage": _USAGE})
+        head = {**_head(request), "object": "chat.completion.chunk"}
+        lines = [json.dumps({**head, **chunk}) for chunk in chunks]
+        return Stream(EVENT_STREAM, [f"data: {line}\n\n" for line in [*lines, "[DONE]"]])
+
+    def _said(self, answer: Answer) -> dict[str, Any]:
+        if not answer.calls:
+            return {"role": "assistant", "content": answer.text}
+        calls = [
+            {
+                "id": self.call_id(call),
+                "type": "function",
+                "function": {"name": call.tool, "arguments": json.dumps(call.args)},
+            }
+            for call in answer.calls
+        ]
+        return {"role": "assistant", "content": None, "tool_calls": calls}
+
+
+def _message(message: Json) -> Message:
+    calls = [
+        PastCall(call.get("id") or "", call["function"]["name"], decoded(call["function"].get("arguments")))
+        for call in message.get("tool_calls") or ()
+    ]
+    return Message(
+        message.get("role", ""), texts(message.get("content")), calls, message.get("tool_call_id") or ""
+    )
+
+
+def _head(request: Request) -> Json:
+    model = request.body.get("model") or openai.DEFAULT_MODEL
+    return {"id": f"chatcmpl-{fresh_id()}", "created": int(time.time()), "model": model}
+
+
+def _finish(answer: Answer) -> str:
+    return "tool_calls" if answer.calls else "stop"

@@ -1,0 +1,157 @@
+"""Gemini's `generateContent` and `streamGenerateContent`. A key may be in camelCase or in snake_case."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic.alias_generators import to_snake
+
+from fwbench.rig.answer import Answer, SentCall, fresh_id
+from fwbench.rig.codecs.base import (
+    EVENT_STREAM,
+    TOKENS,
+    Codec,
+    Json,
+    Request,
+    Stream,
+    halves,
+    merged,
+    properties,
+)
+from fwbench.rig.conversation import Conversation, Message, OfferedTool, PastCall, Schemas, ToolChoice
+from fwbench.rig.refusals import Refusal
+
+_USAGE = {"promptTokenCount": TOKENS, "candidatesTokenCount": TOKENS, "totalTokenCount": 2 * TOKENS}
+_STATUSES = {400: "INVALID_ARGUMENT", 404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED", 503: "UNAVAILABLE"}
+_WRAPPERS = ("result", "output", "content", "return_value")
+"""A result has to be an object, so clients put any other value under one of these keys."""
+
+
+class Gemini(Codec):
+    api = "gemini"
+    routes = re.compile(r":(generateContent|streamGenerateContent|countTokens)$")
+
+    def asks_model(self, request: Request) -> bool:
+        return not request.route.endswith(":countTokens")
+
+    def look_up(self, request: Request) -> Json:
+        return {"totalTokens": TOKENS}
+
+    def parse(self, request: Request) -> Conversation:
+        body = request.body
+        system = _listed((_get(body, "systemInstruction") or {}).get("parts"))
+        calling = _get(_get(body, "toolConfig"), "functionCallingConfig")
+        mode = (_get(calling, "mode") or "AUTO").upper()
+        named = _get(calling, "allowedFunctionNames")
+        config = _get(body, "generationConfig")
+        return Conversation(
+            merged([Message("system", [part["text"] for part in system]), *_messages(body["contents"])]),
+            tools=[
+                OfferedTool(
+                    each["name"],
+                    each.get("description") or "",
+                    _properties(_get(each, "parametersJsonSchema") or each.get("parameters")),
+                    strict=mode in ("ANY", "VALIDATED"),
+                )
+                for tool in _listed(body.get("tools"))
+                for each in _listed(_get(tool, "functionDeclarations"))
+            ],
+            choice=ToolChoice(
+                "none" if mode == "NONE" else "required" if mode == "ANY" else "auto",
+                frozenset(named) if named else None,
+            ),
+            fields=_properties(_get(config, "responseJsonSchema") or _get(config, "responseSchema")),
+            strict_fields=True,
+            stream=request.route.endswith(":streamGenerateContent"),
+        )
+
+    def call_id(self, call: SentCall) -> str | None:
+        return call.id if call.labelled else None
+
+    def whole(self, request: Request, answer: Answer) -> Json:
+        return _chunks(request, [self._calls(answer) or [{"text": answer.text}]])[0]
+
+    def stream(self, request: Request, answer: Answer) -> Stream:
+        # Text comes in pieces, and calls come whole.
+        pieces: list[list[Json]] = [[{"text": half}] for half in halves(answer.text)]
+        chunks = _chunks(request, pieces or [self._calls(answer) or [{"text": ""}]])
+        if request.query.get("alt") != "sse":
+            return Stream("application/json", [json.dumps(chunks)])
+        return Stream(EVENT_STREAM, [f"data: {json.dumps(chunk)}\r\n\r\n" for chunk in chunks])
+
+    def error(self, refusal: Refusal) -> Json:
+        status = _STATUSES.get(refusal.status, "INTERNAL")
+        return {"error": {"code": refusal.status, "message": str(refusal), "status": status}}
+
+    def _calls(self, answer: Answer) -> list[Json]:
+        calls = ({"id": self.call_id(call), "name": call.tool, "args": call.args} for call in answer.calls)
+        return [{"functionCall": {key: call[key] for key in call if call[key] is not None}} for call in calls]
+
+
+def _chunks(request: Request, pieces: Sequence[Sequence[Json]]) -> list[Json]:
+    candidates = [{"content": {"role": "model", "parts": parts}, "index": 0} for parts in pieces]
+    candidates[-1]["finishReason"] = "STOP"
+    model = request.route.rpartition(":")[0].rpartition("/")[2] or "gemini-2.5-flash"
+    head = {"usageMetadata": _USAGE, "modelVersion": model, "responseId": fresh_id()}
+    return [{"candidates": [candidate], **head} for candidate in candidates]
+
+
+def _get(table: Json | None, key: str) -> Any:
+    return table.get(key) or table.get(to_snake(key)) if table else None
+
+
+def _listed(value: Any) -> list[Json]:
+    """The API takes one item in place of a list of one."""
+    return value if isinstance(value, list) else [value] if value else []
+
+
+def _properties(schema: Json | None) -> Schemas:
+    return {
+        name: {**each, "type": each["type"].lower()} if isinstance(each.get("type"), str) else each
+        for name, each in properties(schema).items()
+    }
+
+
+@dataclass
+class _Slot:
+    """A call in the history. Its place is its identity, since an id may be absent, made up or used again."""
+
+    call: PastCall
+    client_id: str | None
+    answered: bool = False
+
+
+def _messages(contents: Any) -> Iterator[Message]:
+    slots: list[_Slot] = []
+    for content in _listed(contents):
+        role = "assistant" if content.get("role") == "model" else "user"
+        for part in _listed(content.get("parts")):
+            if call := _get(part, "functionCall"):
+                past = PastCall(f"#{len(slots)}", call["name"], call.get("args") or {})
+                slots.append(_Slot(past, call.get("id")))
+                yield Message("assistant", calls=[past])
+            elif result := _get(part, "functionResponse"):
+                yield Message("tool", [_text(result.get("response"))], call_id=_claim(slots, result))
+            elif part.get("text"):
+                yield Message(role, [part["text"]])
+
+
+def _claim(slots: Sequence[_Slot], result: Json) -> str:
+    """The id of the call that a result answers: the first open one with its id, or else with its name."""
+    name: str = result.get("name") or ""
+    # Some clients put the id where the name belongs.
+    by_id = [slot for slot in slots if slot.client_id and slot.client_id in (result.get("id"), name)]
+    fitting = by_id or [slot for slot in slots if slot.call.tool == name]
+    slot = next((each for each in fitting if not each.answered), None)
+    if slot is None:
+        return fitting[-1].call.id if fitting else name
+    slot.answered = True
+    return slot.call.id
+
+
+def _text(response: Any) -> str:
+    if isinstance(response, dict) and len(response) == 1:
+        response = next((response[key] for key in _WRAPPERS if key in response), response)
+    return response if isinstance(response, str) else json.dumps(response, ensure_ascii=False)

@@ -1,0 +1,199 @@
+"""OpenAI Responses, with stored responses. The store is the case's, so it outlives a worker."""
+
+import json
+import re
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fwbench.rig.answer import Answer, fresh_id
+from fwbench.rig.codecs import openai
+from fwbench.rig.codecs.base import (
+    TOKENS,
+    BadHistory,
+    Json,
+    Request,
+    Stream,
+    Unserved,
+    halves,
+    merged,
+    named_events,
+    texts,
+)
+from fwbench.rig.conversation import Conversation, Message, PastCall, decoded
+
+_USAGE = {
+    "input_tokens": TOKENS,
+    "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+    "output_tokens": TOKENS,
+    "output_tokens_details": {"reasoning_tokens": 0},
+    "total_tokens": 2 * TOKENS,
+}
+_ECHOED: Json = {
+    "instructions": None,
+    "max_output_tokens": None,
+    "metadata": {},
+    "model": openai.DEFAULT_MODEL,
+    "parallel_tool_calls": True,
+    "previous_response_id": None,
+    "store": True,
+    "temperature": 1.0,
+    "text": {"format": {"type": "text"}},
+    "tool_choice": "auto",
+    "tools": [],
+    "top_p": 1.0,
+    "truncation": "disabled",
+}
+"""The settings that a response repeats, with their defaults."""
+
+
+class _Stored(NamedTuple):
+    response: Json
+    items: list[Json]
+    """The whole chain, up to and with the response's output. Instructions are not items."""
+
+
+class Responses(openai.OpenAI):
+    api = "responses"
+    routes = re.compile(r"\bresponses(/[^/]+)?$")
+
+    def __init__(self) -> None:
+        self._stored: dict[str, _Stored] = {}
+
+    def asks_model(self, request: Request) -> bool:
+        return request.method == "POST" and request.route.endswith("responses")
+
+    def look_up(self, request: Request) -> Json:
+        name = request.route.rpartition("/")[2]
+        if name == "input_tokens":
+            return {"object": "response.input_tokens", "input_tokens": TOKENS}
+        if request.method == "POST" or name == "responses" or request.query.get("stream") == "true":
+            raise Unserved("a response can be created, fetched whole, or deleted")
+        if name not in self._stored:
+            raise BadHistory(f"Response with id '{name}' not found.", 404)
+        if request.method == "DELETE":
+            del self._stored[name]
+            return {"id": name, "object": "response", "deleted": True}
+        return self._stored[name].response
+
+    def parse(self, request: Request) -> Conversation:
+        body = request.body
+        if body.get("conversation"):
+            raise Unserved("`conversation` is not served; `previous_response_id` is", 400)
+        said = (message for item in self._items(body) if (message := _message(item)))
+        messages = merged([Message("system", texts(body.get("instructions"))), *said])
+        chained = bool(body.get("previous_response_id")) or any(map(_is_reference, _input(body)))
+        return openai.conversation(body, messages, (body.get("text") or {}).get("format") or {}, chained)
+
+    def whole(self, request: Request, answer: Answer) -> Json:
+        body, now = request.body, int(time.time())
+        output = self._output(answer)
+        response = {
+            "id": f"resp_{fresh_id()}",
+            "object": "response",
+            "created_at": now,
+            "completed_at": now,
+            "status": "completed",
+            "error": None,
+            "incomplete_details": None,
+            "output": output,
+            "usage": _USAGE,
+            **{key: default if body.get(key) is None else body[key] for key, default in _ECHOED.items()},
+        }
+        if response["store"]:
+            self._stored[response["id"]] = _Stored(response, [*self._items(body), *output])
+        return response
+
+    def stream(self, request: Request, answer: Answer) -> Stream:
+        events = _events(self.whole(request, answer))
+        return named_events({**event, "sequence_number": number} for number, event in enumerate(events))
+
+    def _items(self, body: Json) -> list[Json]:
+        previous = body.get("previous_response_id")
+        if previous and previous not in self._stored:
+            raise BadHistory(
+                f"Previous response with id '{previous}' not found.",
+                param="previous_response_id",
+                code="previous_response_not_found",
+            )
+        own = [self._stored_item(item["id"]) if _is_reference(item) else item for item in _input(body)]
+        return [*self._stored[previous].items, *own] if previous else own
+
+    def _stored_item(self, name: str) -> Json:
+        for stored in self._stored.values():
+            for item in stored.items:
+                if item.get("id") == name:
+                    return item
+        raise BadHistory(f"Item with id '{name}' not found.", 404, param="input")
+
+    def _output(self, answer: Answer) -> list[Json]:
+        if not answer.calls:
+            part = {"type": "output_text", "text": answer.text, "annotations": [], "logprobs": []}
+            head = {"id": f"msg_{fresh_id()}", "type": "message", "status": "completed"}
+            return [{**head, "role": "assistant", "content": [part]}]
+        return [
+            {
+                "id": f"fc_{fresh_id()}",
+                "type": "function_call",
+                "status": "completed",
+                "call_id": self.call_id(call),
+                "name": call.tool,
+                "arguments": json.dumps(call.args),
+            }
+            for call in answer.calls
+        ]
+
+
+def _input(body: Json) -> list[Json]:
+    items = body.get("input") or []
+    return [{"role": "user", "content": items}] if isinstance(items, str) else items
+
+
+def _is_reference(item: Json) -> bool:
+    return item.get("type") in ("item_reference", None) and "role" not in item
+
+
+def _message(item: Json) -> Message | None:
+    match item.get("type") or "message":
+        case "message":
+            return Message(item["role"], texts(item.get("content")))
+        case "function_call":
+            call = PastCall(item["call_id"], item["name"], decoded(item.get("arguments")))
+            return Message("assistant", calls=[call])
+        case "function_call_output":
+            return Message("tool", texts(item.get("output")), call_id=item["call_id"])
+        case _:
+            return None
+
+
+def _events(response: Json) -> Iterator[Json]:
+    begun: Json = {**response, "status": "in_progress", "completed_at": None, "output": [], "usage": None}
+    yield {"type": "response.created", "response": begun}
+    yield {"type": "response.in_progress", "response": begun}
+    for index, item in enumerate(response["output"]):
+        is_call = item["type"] == "function_call"
+        empty = {**item, "status": "in_progress", **({"arguments": ""} if is_call else {"content": []})}
+        yield {"type": "response.output_item.added", "output_index": index, "item": empty}
+        for event in _call_events(item) if is_call else _text_events(item["content"][0]):
+            yield {**event, "item_id": item["id"], "output_index": index}
+        yield {"type": "response.output_item.done", "output_index": index, "item": item}
+    yield {"type": "response.completed", "response": response}
+
+
+def _call_events(call: Json) -> Iterator[Json]:
+    for delta in halves(call["arguments"]):
+        yield {"type": "response.function_call_arguments.delta", "delta": delta}
+    # Older releases of the SDK require `name` here.
+    yield {
+        "type": "response.function_call_arguments.done",
+        "arguments": call["arguments"],
+        "name": call["name"],
+    }
+
+
+def _text_events(part: Json) -> Iterator[Json]:
+    yield {"type": "response.content_part.added", "content_index": 0, "part": {**part, "text": ""}}
+    for delta in halves(part["text"]):
+        yield {"type": "response.output_text.delta", "content_index": 0, "delta": delta, "logprobs": []}
+    yield {"type": "response.output_text.done", "content_index": 0, "text": part["text"], "logprobs": []}
+    yield {"type": "response.content_part.done", "content_index": 0, "part": part}
