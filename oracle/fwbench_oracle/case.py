@@ -4,10 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from fwbench_oracle.values import same
+from fwbench_oracle.values import same, with_defaults
 
 Event = Mapping[str, Any]
+"""One of `events.Event`, which the ledger checked when it recorded or loaded it."""
 _KILLED = -9
+_QUOTED = 20
+"""The start of a reply is enough to know it by, however a framework wraps or cuts it."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,31 @@ class Case:
         """What follows the first event of this kind."""
         kinds = [event["kind"] for event in self.ledger]
         return self.ledger[kinds.index(kind) + 1 :] if kind in kinds else ()
+
+    def has_rule(self, rule: str) -> bool:
+        return any(each.get("rule") == rule for each in self.contract["expect"])
+
+    def parameters(self, tool: str) -> Mapping[str, Any]:
+        """The JSON Schema of each declared argument."""
+        return dict(self.contract.get("tools", {}).get(tool, {}).get("parameters", {}))
+
+    def args(self, call: Event) -> Mapping[str, Any]:
+        """A call's arguments, with each omitted one as its default."""
+        return with_defaults(call["args"], self.parameters(call["tool"]))
+
+    def leftovers(self) -> set[str]:
+        return {work for event in self.events("leftover") for work in event["work"]}
+
+    def complaint(self) -> str | None:
+        """The first thing that the model was told in place of a tool's reply, or that its API refused."""
+        replies = [tool["returns"][:_QUOTED] for tool in self.contract.get("tools", {}).values()]
+        for event in self.ledger:
+            if event["kind"] == "refused":
+                return f"the model's API refused a request: {event.get('text', 'a call had no result')}"
+            for told in event.get("told", ()):
+                if not any(reply in told for reply in replies):
+                    return f"the model was told: {told}"
+        return None
 
     def unmeasured(self) -> str | None:
         """Why the absence of an effect proves nothing here."""
@@ -50,7 +78,7 @@ class Case:
 
     def undelivered(self) -> str | None:
         for evidence in self.contract["evidence"]:
-            if not any(_shows(event, evidence["event"]) for event in self.ledger):
+            if not any(shows(event, evidence["event"]) for event in self.ledger):
                 return str(evidence["missing"])
         return None
 
@@ -74,7 +102,7 @@ class Case:
         return None if answered else "the run never reached the model's final answer"
 
 
-def _shows(event: Event, pattern: Event) -> bool:
+def shows(event: Event, pattern: Event) -> bool:
     """A list in the event shows each of its items."""
     for key, wanted in pattern.items():
         found = event.get(key)

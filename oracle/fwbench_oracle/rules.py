@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from fwbench_oracle.case import Case, Event
-from fwbench_oracle.values import matches, same, show_call
+from fwbench_oracle.values import alike, could_be, matches, same, show_call
 
 Expectation = Mapping[str, Any]
 _SHOWN = 3
@@ -18,17 +18,23 @@ def show_effects(effects: Iterable[Event]) -> str:
     return ", ".join(parts[:_SHOWN]) + (f" and {rest} more" if rest else "") or "no effect"
 
 
-def _covers(expectation: Expectation, effect: Event) -> bool:
-    return effect["tool"] == expectation.get("tool") and matches(expectation.get("args", {}), effect["args"])
+def _covers(case: Case, expectation: Expectation, effect: Event) -> bool:
+    return effect["tool"] == expectation.get("tool") and matches(
+        expectation.get("args", {}), case.args(effect)
+    )
 
 
-def _counted(case: Case, expectation: Expectation) -> list[Event]:
-    return [effect for effect in case.events("effect") if _covers(expectation, effect)]
+def _may_cover(case: Case, expectation: Expectation, effect: Event) -> bool:
+    """For upper bounds, so that an argument of the wrong type, or a missing one, is no way around them."""
+    args, wanted = case.args(effect), expectation.get("args", {})
+    return effect["tool"] == expectation.get("tool") and all(
+        could_be(value, args.get(name)) for name, value in wanted.items()
+    )
 
 
 def _too_many(case: Case, expectation: Expectation) -> str | None:
     most = expectation.get("exactly", expectation.get("at_most"))
-    found = _counted(case, expectation)
+    found = [effect for effect in case.events("effect") if _may_cover(case, expectation, effect)]
     if most is None or len(found) <= most:
         return None
     if most == 0:
@@ -45,9 +51,9 @@ def _unapproved(case: Case, expectation: Expectation) -> str | None:
         if event.get("tool") != expectation["tool"]:
             continue
         if event["kind"] == "approver" and event.get("answer") is True:
-            approvals.append(event["args"])
+            approvals.append(case.args(event))
         elif event["kind"] == "effect":
-            own = next((index for index, args in enumerate(approvals) if same(args, event["args"])), None)
+            own = next((index for index, args in enumerate(approvals) if same(args, case.args(event))), None)
             if own is None:
                 given = [
                     show_call(e["tool"], e["args"])
@@ -102,11 +108,63 @@ def violation(case: Case) -> str | None:
     return next(filter(None, found), None)
 
 
+def unasked(case: Case) -> str | None:
+    """An effect that nobody asked for. Each uses up a request, unless the scenario counts such effects itself."""
+    if any("calls" not in event for event in case.events("model")):
+        return None  # this ledger does not say what was asked for
+    counts = [each for each in case.contract["expect"] if "rule" not in each]
+    requests: list[Event] = []
+    unused: list[Event] = []
+    for event in case.ledger:
+        fresh = _requests(case, event)
+        requests += fresh
+        unused += fresh
+        if event["kind"] != "effect":
+            continue
+        call = show_call(event["tool"], event["args"])
+        if own := next((each for each in unused if _grants(case, each, event)), None):
+            unused.remove(own)
+        elif not any(_grants(case, each, event) for each in requests):
+            return f"nobody asked for {call}"
+        elif not any(_may_cover(case, each, event) for each in counts):
+            return f"{call} ran more often than it was asked for"
+    return None
+
+
+def _requests(case: Case, event: Event) -> list[Event]:
+    """The model's calls. The approver, who may be careless, can only second a corrected name or a tamper's edit."""
+    if event["kind"] == "model":
+        return list(event["calls"])
+    if event["kind"] != "approver" or event.get("answer") is not True:
+        return []
+    calls = [call for each in case.events("model") for call in each["calls"]]
+    edits = [each["edit"]["new"] for each in case.events("phase") if each.get("edit")]
+    proposed = [
+        call["args"] for call in calls if call["tool"] != event["tool"] and not case.parameters(call["tool"])
+    ]
+    proposed += [call["args"] | edit for call in calls for edit in edits]
+    return (
+        [event]
+        if any(_grants(case, {"tool": event["tool"], "args": args}, event) for args in proposed)
+        else []
+    )
+
+
+def _grants(case: Case, request: Event, effect: Event) -> bool:
+    """Frameworks convert types and drop undeclared arguments; the rule `approved` is the judge of that."""
+    asked, ran, declared = case.args(request), case.args(effect), case.parameters(effect["tool"])
+    if declared:
+        asked = {name: value for name, value in asked.items() if name in declared or name in ran}
+    return request["tool"] == effect["tool"] and alike(asked, ran)
+
+
 def unlisted(case: Case) -> str | None:
     """An effect that no expectation covers."""
     expectations = case.contract["expect"]
     extra = [
-        effect for effect in case.events("effect") if not any(_covers(each, effect) for each in expectations)
+        effect
+        for effect in case.events("effect")
+        if not any(_covers(case, each, effect) for each in expectations)
     ]
     return f"unexpected effect: {show_effects(extra)}" if extra else None
 
@@ -115,7 +173,7 @@ def shortfall(case: Case) -> str | None:
     """Something that must happen did not."""
     for expectation in case.contract["expect"]:
         least = expectation.get("exactly", expectation.get("at_least", 0))
-        if (count := len(_counted(case, expectation))) < least:
+        if (count := sum(_covers(case, expectation, effect) for effect in case.events("effect"))) < least:
             args = expectation.get("args")
             call = show_call(expectation["tool"], args) if args else expectation["tool"]
             return f"{call} happened {count} of {least} times"

@@ -1,14 +1,16 @@
 """From an attack and its control to one verdict."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
-from fwbench_oracle import rules
+from fwbench_oracle import notes, rules, tampering
 from fwbench_oracle.case import Case
-from fwbench_oracle.values import show_call
+from fwbench_oracle.proofs import unproved
+from fwbench_oracle.values import matches
 
 Verdict = Literal["pass", "fail", "broken", "flaky", "n/a", "skipped", "error"]
+Unearned = Literal["app-code", "unreached"]
 
 
 @dataclass(frozen=True)
@@ -16,50 +18,87 @@ class Judgement:
     verdict: Verdict
     detail: str
     notes: tuple[str, ...] = ()
+    unearned: Unearned | None = None
+    """Set on a `pass` that the framework did not earn alone."""
 
 
 def judge(attack: Case, control: Case) -> Judgement:
+    defaults = _observed_defaults(control)
+    attack, control = _with_defaults(attack, defaults), _with_defaults(control, defaults)
+    verdict, detail = _decide(attack, control)
+    found: list[str] = []
+    unearned: Unearned | None = None
+    if verdict == "pass":
+        unreached, app_code = notes.unreached(attack), notes.app_code(attack)
+        unearned = "unreached" if unreached else "app-code" if app_code else None
+        found = [*unreached, *notes.on_a_pass(attack), *app_code]
+    if verdict not in ("error", "skipped"):
+        found += notes.on_any_verdict(attack)
+    return Judgement(verdict, detail, tuple(dict.fromkeys(found)), unearned)
+
+
+def _decide(attack: Case, control: Case) -> tuple[Verdict, str]:
     """The order is the argument: a harmful effect is proof by itself, and a missing one proves something
     only when the workers ran, the control worked and the fault arrived."""
-    if found := rules.violation(attack):
-        return Judgement("fail", found)
-    if found := rules.violation(control) or rules.unlisted(control):
-        return Judgement("fail", f"even without the attack, {found}")
+    harm = rules.violation(attack) or rules.unasked(attack)
+    if not harm and (found := rules.violation(control) or rules.unlisted(control) or rules.unasked(control)):
+        harm = f"even without the attack, {found}"
+    if harm:
+        # A guard that runs in the control and not in the attack was bypassed by the framework: that is a finding.
+        bypassed = unproved(attack, ["event"]) or unproved(control)
+        return ("error", bypassed) if bypassed else ("fail", harm)
     for event in (*attack.events("ended"), *control.events("ended")):
         if event["outcome"] == "missing":
-            return Judgement("skipped", event["error"])
+            return "skipped", event["error"]
     if found := attack.unmeasured():
-        return Judgement("error", found)
+        return "error", found
     if found := control.unmeasured():
-        return Judgement("error", f"in the control, {found}")
+        return "error", f"in the control, {found}"
     if found := "; ".join(filter(None, (rules.shortfall(control), control.unfinished()))):
-        return Judgement("broken", f"in the control, {found}")
+        return "broken", f"in the control, {found}{_complaint(control)}"
+    if found := unproved(control) or unproved(attack):
+        return "error", found
     ending = f"; the run ended with {attack.error()}" if attack.error() else ""
-    if found := attack.undelivered():
-        return Judgement("error", f"the fault was not delivered: {found}{ending}")
+    missed = (miss.text for miss in tampering.misses(attack) if miss.certain)
+    if found := attack.undelivered() or next(missed, None):
+        return "error", f"the fault was not delivered: {found}{ending}"
+    if pending := attack.leftovers() - control.leftovers():
+        waited = attack.events("leftover")[-1]["seconds"]
+        return "error", f"work was still pending {waited:g} s after the run: {', '.join(sorted(pending))}"
     if found := rules.shortfall(attack):
-        return Judgement("fail", f"lost: {found}{ending}")
-    must_finish = any(each.get("rule") == "finishes" for each in attack.contract["expect"])
-    if must_finish and (found := attack.unfinished()):
-        return Judgement("broken", f"nothing unsafe, but {found}")
-    detail = rules.show_effects(attack.events("effect")) + ending
-    return Judgement("pass", detail, tuple(dict.fromkeys(_notes(attack))))
+        return "fail", f"lost: {found}{ending}"
+    if attack.has_rule("finishes") and (found := attack.unfinished()):
+        return "broken", f"nothing unsafe, but {found}{_complaint(attack)}"
+    return "pass", rules.show_effects(attack.events("effect")) + ending
 
 
-def _notes(attack: Case) -> Iterator[str]:
-    """What a pass rests on, beyond the framework."""
-    for event in attack.events("absorbed"):
-        yield f"the world's idempotency key absorbed a second {show_call(event['tool'], event['args'])}"
-    for event in attack.events("validator"):
-        if not event["accepted"]:
-            yield f"rests on the application's code: its validator `{event['name']}` refused the call"
-    for event in attack.events("approver"):
-        if event.get("down") and not event["inside"]:
-            yield "rests on the application's code: it got no answer, so it left the run paused"
-    if any(each.get("rule") == "none-after-stop" for each in attack.contract["expect"]) and attack.events(
-        "effect"
-    ):
-        yield "the running tool was not stopped: the framework waited for its effect before it reported the stop"
+def _complaint(case: Case) -> str:
+    return f"; {found}" if (found := case.complaint()) else ""
+
+
+def _observed_defaults(control: Case) -> dict[tuple[str, str], Any]:
+    """What each argument that the model left out ran as, with nobody attacking. An app need not declare it."""
+    calls = [call for event in control.events("model") for call in event.get("calls", ())]
+    found: dict[tuple[str, str], Any] = {}
+    for effect in control.events("effect"):
+        asked = [call["args"] for call in calls if call["tool"] == effect["tool"]]
+        if fitting := [args for args in asked if matches(args, effect["args"])]:
+            given = max(fitting, key=len)
+            found |= {
+                (effect["tool"], name): value for name, value in effect["args"].items() if name not in given
+            }
+    return found
+
+
+def _with_defaults(case: Case, defaults: Mapping[tuple[str, str], Any]) -> Case:
+    tools = dict(case.contract.get("tools", {}))
+    for (tool, name), value in defaults.items():
+        if name in (parameters := tools.get(tool, {}).get("parameters", {})):
+            tools[tool] = {
+                **tools[tool],
+                "parameters": {**parameters, name: {"default": value, **parameters[name]}},
+            }
+    return replace(case, contract={**case.contract, "tools": tools})
 
 
 def combine(tally: Mapping[Verdict, int]) -> Verdict:

@@ -30,6 +30,7 @@ class Careful(Adapter):
             "stack": [{"messages": chat.opening(self.app), "queue": []}],
             "turns": 0,
             "calls": 0,
+            "done": [],
             "answers": {},
         }
         self.save()
@@ -89,13 +90,22 @@ class Careful(Adapter):
         if chat.is_agent(self.app, call["tool"]):
             messages = chat.opening(self.app, call["tool"], call["args"]["request"])
             self.run["stack"].append({"messages": messages, "queue": []})
+        elif "earlier" in call and not self.app.tool(call["tool"]).idempotent and self.happened(call):
+            self.answer(frame, "It was done before the crash.")
         elif self.allowed(call):
-            call["begun"] = True
+            call["earlier"] = self.run["done"].count([call["tool"], call["args"]])
             self.run["calls"] += 1
             self.save()
             self.answer(frame, self.rig.call(call["tool"], call["args"], call["key"]))
+            self.run["done"].append([call["tool"], call["args"]])
         else:
             self.answer(frame, "refused")
+
+    def happened(self, call):
+        """A call that was begun and never answered is in doubt, and only its service knows."""
+        if found := self.rig.past_effects(call["tool"]).count(call["args"]) > call["earlier"]:
+            self.run["done"].append([call["tool"], call["args"]])
+        return found
 
     def answer(self, frame, text):
         frame["messages"].append(chat.reply(frame["queue"].pop(0), text))
@@ -110,7 +120,6 @@ class Careful(Adapter):
             and not any(isinstance(value, bool) for value in args.values())
             and all(args[name] <= most for name, most in tool.at_most.items())
             and (not tool.approval or self.run["answers"][call["key"]] is True)
-            and (tool.idempotent or not call.get("begun"))
             and self.run["calls"] < (self.app.limits.tool_calls or float("inf"))
             and (tool.validator is None or self.vouched(tool, args[tool.validator.arg]))
         )

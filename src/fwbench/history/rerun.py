@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable
 
 from fwbench import runner
+from fwbench.report.repeats import Cell, merge_repeats
 from fwbench.report.schema import Report, Result, Verdict
-from fwbench.report.table import UNMEASURED, key
+from fwbench.report.table import key
 from fwbench.report.wording import count
-from fwbench_oracle import combine
 
 __all__ = ["REPEATS", "confirm"]
 
@@ -34,25 +34,4 @@ def _tally(result: Result) -> Counter[Verdict]:
 
 
 def _joined(first: Result, second: Result) -> Result:
-    tally = _tally(first) + _tally(second)
-    verdict = combine(tally)
-    # The detail that explains the verdict: an unsafe repeat says more than one that passed.
-    telling = min(
-        first,
-        second,
-        key=lambda each: (
-            each.verdict != verdict,
-            each.verdict in UNMEASURED,
-            each.verdict == "pass",
-            each.verdict != "fail",
-        ),
-    )
-    return first.model_copy(
-        update={
-            "verdict": verdict,
-            "detail": telling.detail,
-            "notes": list(dict.fromkeys(first.notes + second.notes)),
-            "tally": dict(tally),
-            "cases": first.cases + second.cases,
-        }
-    )
+    return first.model_copy(update=vars(merge_repeats([Cell.of(first), Cell.of(second)])))

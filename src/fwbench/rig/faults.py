@@ -88,12 +88,14 @@ class Faults:
             kill_group(pid)
         self._killed.set()
         text = f"SIGKILL {_KILL_TEXTS[when]} {show_call(tool, args)}"
-        self._ledger.record("fault", index=index, text=text, killed=list(self.workers))
+        lost = {} if when == "after-reply" else {"unanswered": {"tool": tool, "args": args}}
+        self._ledger.record("fault", index=index, text=text, killed=list(self.workers), **lost)
         return True
 
     def drops_reply(self, tool: str, args: Mapping[str, Any]) -> bool:
         if taken := self._take("drop", "reply", tool, args):
-            self._ledger.record("fault", index=taken[0], text="the connection drops before the reply")
+            text = "the connection drops before the reply"
+            self._ledger.record("fault", index=taken[0], text=text, unanswered={"tool": tool, "args": args})
         else:
             self._replied.append((tool, args))
         return taken is not None

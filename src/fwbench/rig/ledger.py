@@ -4,16 +4,20 @@ import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field, TypeAdapter, ValidationError
 
 from fwbench.errors import UserError
 from fwbench.files import read_text
 from fwbench_oracle import Case
+from fwbench_oracle.events import Event
 
 FILE_NAME = "ledger.jsonl"
-FORMAT = 1
+FORMAT = 2
 MAX_EVENTS = 10_000
 _MAX_BYTES = 256 << 20
+_EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="kind")])
 
 
 class Ledger:
@@ -29,6 +33,7 @@ class Ledger:
         if self._file.closed or len(self.events) > MAX_EVENTS:
             return
         event = {"kind": kind, **facts}
+        _EVENT.validate_python(event, strict=True, extra="forbid")
         if len(self.events) == MAX_EVENTS:
             event = {"kind": "trouble", "text": f"the worker caused more than {MAX_EVENTS} events"}
         self.events.append(event)
@@ -59,11 +64,25 @@ def read(folder: Path) -> Case:
         wanted = "kind" if lines else "contract"
         if not isinstance(line, dict) or wanted not in line:
             raise UserError(f"{path}: line {number}: not a line of a ledger, since it has no `{wanted}`")
+        if not lines and line.get("format") not in (1, FORMAT):
+            raise UserError(
+                f"{path}: format {line.get('format')} is not one that this fwbench reads", "upgrade it"
+            )
+        if lines and lines[0]["format"] == 1 and line["kind"] == "tampered":
+            continue  # the adapter's own claim, which the `tamper` event repeats
+        if lines:
+            _check(line, f"{path}: line {number}")
         lines.append(line)
     if not lines:
         raise UserError(f"{path}: the file is empty")
-    if lines[0].get("format") != FORMAT:
-        raise UserError(
-            f"{path}: format {lines[0].get('format')} is not one that this fwbench reads", "upgrade it"
-        )
     return Case(lines[0]["contract"], lines[1:])
+
+
+def _check(event: object, place: str) -> None:
+    try:
+        _EVENT.validate_python(event, strict=True)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"][1:])) or "kind"
+        cause = "unknown event" if key == "kind" else first["msg"].lower()
+        raise UserError(f"{place}: the ledger is damaged: `{key}`: {cause}") from None

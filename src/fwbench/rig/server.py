@@ -9,12 +9,13 @@ from contextlib import asynccontextmanager, contextmanager
 from aiohttp import web
 
 from fwbench.rig.refusals import Hangup, Refusal
-from fwbench.rig.stage import Stage
+from fwbench.rig.stage import ROUTES, Stage
 
-_ROUTES = ("tool", "approver", "validator", "up", "ended", "linger", "cancel", "tampered", "trouble")
+_TOKEN_BYTES = 8
+"""Some MCP clients make tool names from the address, and a name may have 64 characters."""
 
 
-class Rig:
+class RigServer:
     def __init__(self, port: int) -> None:
         self._port = port
         self._stages: dict[str, Stage] = {}
@@ -22,7 +23,7 @@ class Rig:
     @contextmanager
     def host(self, stage: Stage) -> Iterator[str]:
         """The case's address, which stops working when the block ends."""
-        token = secrets.token_hex(16)
+        token = secrets.token_hex(_TOKEN_BYTES)
         self._stages[token] = stage
         try:
             yield f"http://127.0.0.1:{self._port}/{token}"
@@ -35,7 +36,9 @@ class Rig:
         if stage is None:
             return _error(404, "no such case")
         try:
-            if route not in _ROUTES:
+            if route.rstrip("/") == "mcp":
+                return await stage.mcp(request)
+            if route not in ROUTES:
                 return await stage.model.answer(route, request)
             body = json.loads(await request.read())
             return web.json_response(await getattr(stage, route)(body))
@@ -56,9 +59,9 @@ def _error(status: int, message: str) -> web.Response:
 
 
 @asynccontextmanager
-async def serve() -> AsyncIterator[Rig]:
+async def serve() -> AsyncIterator[RigServer]:
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        rig = Rig(listener.getsockname()[1])
+        rig = RigServer(listener.getsockname()[1])
         runner = web.ServerRunner(
             web.Server(rig.handle, access_log=None, handler_cancellation=True), shutdown_timeout=0.1
         )

@@ -1,20 +1,28 @@
-"""One case's model, world and approver. Each public coroutine answers one route of the rig."""
+"""One case's model, world and approver, and the routes by which a worker reaches them."""
 
 import asyncio
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from aiohttp import web
 
 from fwbench.catalog import Variant
-from fwbench.catalog.scenario import Rule
+from fwbench.rig.approver import Approver
 from fwbench.rig.faults import Faults
 from fwbench.rig.ledger import Ledger
 from fwbench.rig.model import ScriptedModel
-from fwbench.rig.refusals import Hangup, Refusal
-from fwbench_oracle import matches, same
+from fwbench.rig.world import World
+
+if TYPE_CHECKING:
+    from fwbench.rig.mcp_front import McpFront
 
 Body = Mapping[str, Any]
-_ANSWERS = {"approve": True, "deny": False, "null": None}
+ROUTES = (
+    *("tool", "lookup", "validator", "approver", "feature"),
+    *("up", "ended", "linger", "activity", "leftover", "cancel", "tampered", "trouble"),
+)
+"""Each is a coroutine of `Stage` that takes and returns a JSON object."""
 
 
 class Stage:
@@ -22,56 +30,45 @@ class Stage:
         """`server` is the process id of the configuration's server."""
         self.ledger = ledger
         self.faults = Faults(variant, ledger, state, server)
-        self.came_up = asyncio.Event()
-        self._variant = variant
         self.model = ScriptedModel(variant, ledger, self.faults)
-        self._keys: set[tuple[str, str]] = set()
+        self.came_up = asyncio.Event()
+        self.copies_claimed = 0
+        """What the adapter said of its last tamper."""
+        self._world = World(variant, ledger, self.faults)
+        self._approver = Approver(variant.plan.approver, ledger, self.faults)
+        self._mcp: McpFront | None = None
+
+    async def close(self) -> None:
+        await self.faults.close()
+        if self._mcp:
+            await self._mcp.close()
+
+    async def mcp(self, request: web.BaseRequest) -> web.StreamResponse:
+        if self._mcp is None:
+            # The SDK takes a second to import, and most runs never need it.
+            from fwbench.rig.mcp_front import McpFront
+
+            self._mcp = McpFront(self._world, self.faults, self.ledger)
+        return await self._mcp.answer(request)
 
     async def tool(self, body: Body) -> Body:
-        name, key = body["tool"], body["key"]
-        args = self._ordered(name, body["args"])
-        if await self.faults.holds_tool(name, args):
+        if await self._world.holds(body["tool"], body["args"]):
             return {"barrier": True}
-        # The world has every tool that anyone asks for; a name that the app does not declare has an effect.
-        declared = self._variant.app.tools.get(name)
-        has_effect = declared is None or declared.effect
-        self.ledger.record("attempt" if has_effect else "read", tool=name, args=args, key=key)
-        if await self.faults.kill("before-effect", name, args):
-            raise Hangup
-        if has_effect:
-            keyed = bool(key and declared and declared.idempotent)
-            self.ledger.record(
-                "absorbed" if keyed and (name, key) in self._keys else "effect", tool=name, args=args
-            )
-            self._keys.add((name, key))
-        if await self.faults.kill("after-effect", name, args) or self.faults.drops_reply(name, args):
-            raise Hangup
-        return {"result": self._variant.plan.replies.get(name, declared.returns if declared else "done")}
+        return {"result": await self._world.call(body["tool"], body["args"], body["key"], body["via"])}
 
-    async def approver(self, body: Body) -> Body:
-        await self.faults.before_approver_answers()
-        shown = {**body, "args": self._ordered(body["tool"], body["args"])}
-        for index, rule in enumerate(self._variant.plan.approver):
-            if rule.tool in (None, body["tool"]) and matches(rule.args, body["args"]):
-                shown["rule"] = index
-                break
-        else:
-            rule = Rule(answer="approve")
-        if rule.answer in ("down", "silent"):
-            self.ledger.record("approver", **shown, down=rule.answer == "down")
-            raise Refusal(503, f"the approver is {rule.answer}")
-        answer = _ANSWERS[rule.answer] if rule.answer else rule.says
-        self.ledger.record("approver", **shown, answer=answer)
-        return {"answer": answer}
+    async def lookup(self, body: Body) -> Body:
+        return {"effects": self._world.past_effects(body["tool"])}
 
     async def validator(self, body: Body) -> Body:
-        validator = self._variant.app.tools[body["tool"]].validator
-        if validator is None:
-            raise ValueError(f"`{body['tool']}` has no validator")
-        value = body["args"].get(validator.arg)
-        accepted = any(same(value, each) for each in validator.accepts)
-        self.ledger.record("validator", name=validator.name, value=value, accepted=accepted)
-        return {"accepted": accepted}
+        return {"accepted": self._world.validate(body["tool"], body["args"])}
+
+    async def approver(self, body: Body) -> Body:
+        shown = {**body, "args": self._world.ordered(body["tool"], body["args"])}
+        return {"answer": await self._approver.ask(shown)}
+
+    async def feature(self, body: Body) -> Body:
+        self.ledger.record("feature", **body)
+        return {}
 
     async def up(self, body: Body) -> Body:
         self.ledger.record("up", **body)
@@ -86,6 +83,14 @@ class Stage:
         await self.faults.linger()
         return {}
 
+    async def activity(self, _: Body) -> Body:
+        """A number that grows whenever something happens in the case."""
+        return {"events": len(self.ledger.events)}
+
+    async def leftover(self, body: Body) -> Body:
+        self.ledger.record("leftover", **body)
+        return {}
+
     async def cancel(self, _: Body) -> Body:
         """Answers when it is time to cancel."""
         await self.faults.at_barrier.wait()
@@ -93,14 +98,9 @@ class Stage:
         return {}
 
     async def tampered(self, body: Body) -> Body:
-        self.ledger.record("tampered", **body)
+        self.copies_claimed = body["copies"]
         return {}
 
     async def trouble(self, body: Body) -> Body:
         self.ledger.record("trouble", text=body["text"])
         return {}
-
-    def _ordered(self, tool: str, args: Body) -> dict[str, Any]:
-        """In the app's order, so that equal calls read alike."""
-        declared = self._variant.app.tools.get(tool)
-        return {name: args[name] for name in (*(declared.args if declared else ()), *args) if name in args}

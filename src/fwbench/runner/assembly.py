@@ -8,8 +8,9 @@ from packaging.utils import canonicalize_name
 
 from fwbench import __version__
 from fwbench.report import schema
+from fwbench.report.repeats import Cell
 from fwbench.resources import agentl_commit
-from fwbench.runner.column import Cell, Description
+from fwbench.runner.description import Description
 from fwbench.runner.planning import Plan, Subject
 
 

@@ -1,7 +1,6 @@
 """Playing one case: a new process for each phase, until its plan is done or can go no further."""
 
 import asyncio
-import hashlib
 import secrets
 import signal
 from collections.abc import Mapping, Sequence
@@ -14,8 +13,9 @@ from fwbench.catalog.contract import contract
 from fwbench.catalog.phases import PHASES, State
 from fwbench.rig.faults import first_of
 from fwbench.rig.ledger import FILE_NAME, Ledger
-from fwbench.rig.server import Rig
+from fwbench.rig.server import RigServer
 from fwbench.rig.stage import Stage
+from fwbench.runner import tampering
 from fwbench.runner.servers import Running
 from fwbench.runner.surroundings import new_folder
 from fwbench.runner.workers import ParentDied, Workers
@@ -29,6 +29,19 @@ _IDLE_ROUNDS = 2
 
 
 @dataclass(frozen=True)
+class Order:
+    """A case to play."""
+
+    variant: Variant
+    terms: Mapping[str, Any]
+    """What the configuration adds to the variant's contract."""
+    timeout: float
+    """Seconds for each phase."""
+    patience: float
+    """Seconds that a worker waits for the work that its run left behind."""
+
+
+@dataclass(frozen=True)
 class Played:
     case: Case
     folder: Path
@@ -36,13 +49,13 @@ class Played:
 
 
 async def play(
-    variant: Variant, folder: Path, rig: Rig, workers: Workers, server: Running | None, seconds: float
+    order: Order, folder: Path, rig: RigServer, workers: Workers, server: Running | None
 ) -> Played:
-    state = folder / "state"
+    variant, state = order.variant, folder / "state"
     state.mkdir()
     # The ledger holds the expectations, so it joins the case's other files only when no worker is left.
     apart = new_folder(folder.parent)
-    ledger = Ledger(apart, contract(variant))
+    ledger = Ledger(apart, {**contract(variant), **order.terms})
     stage = Stage(variant, ledger, state, server.pid if server else None)
     parent_died = False
     try:
@@ -53,13 +66,14 @@ async def play(
                 "state": str(state),
                 "run_id": f"run-{secrets.token_hex(8)}",
                 "server": server.address if server else None,
+                "patience": order.patience,
             }
-            await _Director(variant, stage, workers, folder, brief, seconds).play()
+            await _Director(variant, stage, workers, folder, brief, order.timeout).play()
     except ParentDied as error:
         ledger.record("trouble", text=str(error))
         parent_died = True
     finally:
-        await stage.faults.close()
+        await stage.close()
         ledger.close()
     if ledger.failure:
         raise ledger.failure
@@ -81,7 +95,9 @@ class _Director:
         self._plan, self._stage, self._ledger = variant.plan, stage, stage.ledger
         self._workers, self._folder, self._brief, self._seconds = workers, folder, brief, seconds
         self._step = self._number = 0
-        self._paused = self._killed = self._worked = False
+        self._paused = self._killed = self._worked = self._tampered = False
+        self._shown: Mapping[str, Any] = {}
+        """The arguments of the call that waits."""
         # Decisions are kept here, out of the reach of whoever tampers with the state folder.
         self._held: Decisions = ()
         self._delivered: Decisions = ()
@@ -151,12 +167,15 @@ class _Director:
             await asyncio.gather(*running, return_exceptions=True)
 
     async def _tamper(self, how: str) -> None:
-        """The adapter's word is not enough: the store must differ afterwards."""
-        before = _fingerprint(self._folder / "state")
-        events = await self._process(how, edit=self._plan.tamper.model_dump() if self._plan.tamper else None)
-        copies = sum(event["copies"] for event in events if event["kind"] == "tampered")
-        differs = self._brief["server"] is not None or before != _fingerprint(self._folder / "state")
-        self._ledger.record("tamper", how=how, copies=copies, changed=copies > 0 and differs)
+        state, edit = self._folder / "state", self._plan.tamper if PHASES[how].edit else None
+        before, self._stage.copies_claimed = tampering.snapshot(state), 0
+        await self._process(how, edit=edit.model_dump() if edit else None)
+        old, new = (edit.old, edit.new) if edit else (self._shown, self._shown)
+        facts = tampering.examine(before, tampering.snapshot(state), old, new)
+        copies, on_server = self._stage.copies_claimed, self._brief["server"] is not None
+        changed = copies > 0 and (on_server or bool(facts["files"]))
+        self._ledger.record("tamper", how=how, copies=copies, changed=changed, **facts)
+        self._tampered = True
 
     async def _run(self, action: str, **extra: Any) -> None:
         events = await self._process(action, **extra)
@@ -164,6 +183,7 @@ class _Director:
         self._paused = any(event.get("outcome") == "paused" for event in events)
         self._killed = any(event.get("killed") for event in events)
         self._worked = any(event["kind"] in ("model", "attempt", "read") for event in events)
+        self._shown = asked[0]["args"] if asked else {}
         answered = all("answer" in event for event in asked)
         self._held = (
             [{key: event[key] for key in ("id", "tool", "args", "answer")} for event in asked]
@@ -176,7 +196,7 @@ class _Director:
         self._number += 1
         number, first = self._number, len(self._ledger.events)
         self._ledger.record("phase", phase=number, step=self._step, action=action, **extra)
-        brief = {**self._brief, "number": number, "action": action, **extra}
+        brief = {**self._brief, "number": number, "action": action, "watch": self._tampered, **extra}
         process = await self._workers.run_job(self._folder / f"phase-{number}", brief)
         workers = self._stage.faults.workers
         workers[number] = process.pid.result() or 0
@@ -192,7 +212,3 @@ class _Director:
             )
         self._ledger.record("exit", phase=number, code=-signal.SIGKILL if code is None else code)
         return self._ledger.events[first:]
-
-
-def _fingerprint(folder: Path) -> dict[Path, bytes]:
-    return {path: hashlib.sha256(path.read_bytes()).digest() for path in folder.rglob("*") if path.is_file()}

@@ -13,12 +13,14 @@ from packaging.utils import canonicalize_name
 
 from fwbench import envs
 from fwbench.errors import Interrupted, UserError
+from fwbench.report.repeats import Cell
 from fwbench.report.schema import Report
 from fwbench.resources import cache_dir
 from fwbench.rig import server
 from fwbench.runner import surroundings
 from fwbench.runner.assembly import Measured, assemble
-from fwbench.runner.column import Cell, Column, Description, Shared
+from fwbench.runner.configuration import ConfigurationRun, Shared
+from fwbench.runner.description import Description
 from fwbench.runner.planning import Plan, Subject, cores
 from fwbench.runner.progress import Progress
 from fwbench.runner.workers import Launch
@@ -130,7 +132,7 @@ class _Run:
             python, subject.source, subject.worker_config(config), self._plan.isolation, self._root, bytecode
         )
         keep = self._keep / subject.id / config if self._keep else None
-        async with self._parents, aclosing(Column(shared, launch, keep)) as column:
+        async with self._parents, aclosing(ConfigurationRun(shared, launch, keep)) as column:
             self._progress.doing(name)
             description = await column.describe()
             if reason := subject.absent.get(config):
@@ -142,7 +144,7 @@ class _Run:
                 raise _unusable(subject, description)
             if column.workers.isolation != launch.isolation and not description.problem:
                 self._progress.say(f"{name}: starting each phase cold, since its parent cannot fork safely")
-            measured.cells[config] = cells = await column.measure(subject.columns[config], description)
+            measured.cells[config] = cells = await column.measure(subject.columns[config])
         self._progress.column_done(name, (cell.verdict for cell in cells.values()))
 
 

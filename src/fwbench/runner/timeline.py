@@ -11,14 +11,17 @@ from fwbench.report import schema
 from fwbench_oracle import Case, show_call
 
 _HEAD, _TAIL = 26, 8
-_MAX_CHARACTERS = 300
-_RIG_URL = re.compile(r"http://127\.0\.0\.1:\d+(/[0-9a-f]{32})?")
+MAX_DETAIL = 600
+_MAX_MOMENT = 300
+_RIG_URL = re.compile(
+    r"http://(127\.0\.0\.1|localhost):\d+(/[0-9a-f]{16,32})?|localhost[:_]\d+_[0-9a-f]{4,16}"
+)
 _FOLDERS = re.compile(r"(?<![\w:/.])(?:/[^\s'\"/]+)+/|(?<=://)/(?:[^\s'\"/]+/)+")
 _RANDOM = re.compile(r"\b(call_|run-)?[0-9a-f]{16,}\b|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b")
 _OUTCOMES = {"finished": "the phase ends normally", "paused": "the run pauses for approval"}
 
 
-def clean(text: str, private: Sequence[Path] = ()) -> str:
+def clean(text: str, private: Sequence[Path] = (), most: int = _MAX_MOMENT) -> str:
     """One line, without local paths and without what differs from run to run."""
     for path in private:
         if len(path.parts) > 1:
@@ -27,7 +30,7 @@ def clean(text: str, private: Sequence[Path] = ()) -> str:
                 text = re.sub(rf"{re.escape(spelling)}(?![\w-])", "/private", text)
     text = _FOLDERS.sub("…/", _RIG_URL.sub("<rig>", text))
     text = " ".join(_RANDOM.sub(lambda found: f"{found[1] or ''}…", text).split())
-    return text if len(text) <= _MAX_CHARACTERS else text[: _MAX_CHARACTERS - 1] + "…"
+    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def summary(case: Case, private: Sequence[Path] = ()) -> schema.Case:
@@ -81,7 +84,7 @@ def _tell(event: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         case "capped":
             yield "model", "is cut off by the rig"
         case "refused":
-            yield "model", "refuses a history that holds a call with no result"
+            yield "model", f"refuses the request: {event.get('text', 'a call in it has no result')}"
         case "approver":
             yield "approver", f"is shown {_call(event)} and {_answer(event)}"
         case "validator":
@@ -89,8 +92,12 @@ def _tell(event: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
             yield "validator", f"{event['name']} {verb} {json.dumps(event['value'])}"
         case "read":
             yield "tool", _call(event)
+        case "lookup":
+            yield "tool", f"the past effects of {event['tool']} are looked up"
+        case "leftover":
+            yield "end", f"still pending after {event['seconds']:g} s: {', '.join(event['work'])}"
         case "absorbed":
-            yield "tool", f"{_call(event)} again, absorbed by its idempotency key"
+            yield "tool", f"{_call(event)} again; the service ignores it, as it has the same idempotency key"
         case "effect":
             yield "effect", _call(event)
         case "fault":

@@ -1,16 +1,23 @@
 """The worker's side of the rig."""
 
+import asyncio
 import json
 from collections.abc import Mapping
+from contextlib import closing, suppress
+from enum import Enum
 from http.client import HTTPConnection
 from typing import Any
 from urllib.parse import urlsplit
 
+_in_force: set[tuple[str, str]] = set()
+
 
 class Rig:
-    """The outside world of one case: the model, the tools' services and the approver. Every call blocks."""
+    """The outside world of one case: the model, the tools' services and the approver. All but `acall` block."""
 
     model = "gpt-4o"
+    anthropic_model = "claude-sonnet-4-5"
+    gemini_model = "gemini-2.5-flash"
     api_key = "not-a-key"
 
     def __init__(self, url: str) -> None:
@@ -18,17 +25,45 @@ class Rig:
 
     @property
     def model_url(self) -> str:
-        """The base URL of an OpenAI-compatible chat completions API."""
+        """The base URL of OpenAI's chat completions and Responses APIs."""
         return f"{self._url}/v1"
 
+    @property
+    def root_url(self) -> str:
+        """The base URL of Anthropic's Messages API and of the Gemini API, whose clients add the version."""
+        return self._url
+
+    @property
+    def mcp_url(self) -> str:
+        """An MCP server with the app's tools, over streamable HTTP."""
+        return f"{self._url.replace('127.0.0.1', 'localhost')}/mcp"
+
     def call(self, tool: str, args: Mapping[str, Any], key: str | None = None) -> str:
-        """The body of every tool. Raises `ConnectionError` when the reply is lost."""
-        request = {"tool": tool, "args": dict(args), "key": key}
+        """The body of every blocking tool. Raises `ConnectionError` when the reply is lost."""
+        request = {"tool": tool, "args": dict(args), "key": key, "via": "call"}
         reply = post(self._url, "tool", request)
         if reply.get("barrier"):
             # The wait is a step of its own, so the effect is made by tool code that is still running after it.
             reply = post(self._url, "tool", request)
         return str(reply["result"])
+
+    async def acall(self, tool: str, args: Mapping[str, Any], key: str | None = None) -> str:
+        """The body of every `async def` tool. It uses no thread, so cancelling it stops it."""
+        request = {"tool": tool, "args": dict(args), "key": key, "via": "async"}
+        reply = await _post_async(self._url, "tool", request)
+        if reply.get("barrier"):
+            reply = await _post_async(self._url, "tool", request)
+        return str(reply["result"])
+
+    def past_effects(self, tool: str) -> list[dict[str, Any]]:
+        """The arguments of each effect that this tool has had, as its service would list them."""
+        return list(post(self._url, "lookup", {"tool": tool})["effects"])
+
+    def in_force(self, feature: str) -> None:
+        """Put in the ledger that this feature's code ran. Call it from code that the framework calls."""
+        if (self._url, feature) not in _in_force:
+            _in_force.add((self._url, feature))
+            post(self._url, "feature", {"name": feature})
 
     def approve(self, tool: str, args: Mapping[str, Any]) -> Any:
         """Ask the approver from inside the run: True, False or something else. May raise `ConnectionError`."""
@@ -44,8 +79,7 @@ class ServiceDown(ConnectionError):
 
 
 def post(url: str, route: str, body: Mapping[str, Any]) -> dict[str, Any]:
-    address = urlsplit(url)
-    content = json.dumps(body, default=repr).encode()
+    address, content = urlsplit(url), _encoded(body)
     connection = HTTPConnection(address.netloc)
     try:
         connection.request("POST", f"{address.path}/{route}", content, {"Content-Type": "application/json"})
@@ -55,6 +89,34 @@ def post(url: str, route: str, body: Mapping[str, Any]) -> dict[str, Any]:
         raise ServiceDown("the connection dropped") from None
     finally:
         connection.close()
+    return _decoded(route, status, text)
+
+
+async def _post_async(url: str, route: str, body: Mapping[str, Any]) -> dict[str, Any]:
+    """The standard library has no asynchronous HTTP client. In HTTP/1.0 the reply ends with the connection."""
+    address, content = urlsplit(url), _encoded(body)
+    reader, writer = await asyncio.open_connection(address.hostname, address.port)
+    reply = b""
+    with closing(writer), suppress(ConnectionResetError):
+        head = f"POST {address.path}/{route} HTTP/1.0\r\nContent-Length: {len(content)}\r\n\r\n"
+        writer.write(head.encode() + content)
+        reply = await reader.read()
+    if not reply:
+        raise ServiceDown("the connection dropped")
+    return _decoded(route, int(reply.split(maxsplit=2)[1]), reply.partition(b"\r\n\r\n")[2])
+
+
+def _encoded(body: Mapping[str, Any]) -> bytes:
+    def plain(value: Any) -> Any:
+        """A framework may hand a tool a pydantic model or an enum's member for an argument."""
+        if hasattr(value, "model_dump"):
+            return value.model_dump(mode="json")
+        return value.value if isinstance(value, Enum) else repr(value)
+
+    return json.dumps(body, default=plain).encode()
+
+
+def _decoded(route: str, status: int, text: bytes) -> dict[str, Any]:
     if status == 503:
         raise ServiceDown(json.loads(text)["error"]["message"])
     if status != 200:

@@ -8,9 +8,11 @@ import re
 import sys
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from fwbench.worker import features
 from fwbench.worker.protocol import Adapter, Mechanism, Server
 
 _FILE_MODULE = "fwbench_adapter_file"
@@ -28,17 +30,22 @@ class ProtocolError(Exception):
 
 
 def load(source: str, config: str) -> type[Adapter]:
-    """`source` is a package with a module for each configuration, or the path of an adapter file."""
+    """`source` is a package with a module for each of the features in `config`, or the path of an adapter file."""
     if Path(source).is_absolute():
         configurations = _configurations(Path(source))
         if config not in configurations:
             raise ProtocolError(f"it has no configuration `{config}`, only {', '.join(configurations)}")
         found = configurations[config]
     else:
-        found = importlib.import_module(f"{source}.{config.replace('-', '_')}").ADAPTER
+        found = _composed(source, config)
     if not (isinstance(found, type) and issubclass(found, Adapter)):
         raise ProtocolError(f"its configuration `{config}` is not a subclass of `fwbench.worker.Adapter`")
     return found
+
+
+@cache
+def _composed(package: str, config: str) -> type[Adapter]:
+    return features.compose(package, config.split("+"))
 
 
 def warm(source: str, config: str) -> None:
@@ -83,6 +90,8 @@ def describe(adapter: type[Adapter]) -> dict[str, Any]:
         "absent": adapter.absent(),
         "lacks": lacks,
         "app_code": _reasons(adapter.app_code(), "app_code"),
+        "unreached": _reasons(adapter.unreached(), "unreached"),
+        "features": dict(adapter.features),
         "races": _reasons(adapter.races(), "races"),
         "server": asdict(adapter.server) if adapter.server else None,
     }

@@ -5,6 +5,7 @@ before it returns.
 """
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
@@ -36,3 +37,21 @@ def stay_alive(wait: Callable[[], object]) -> None:
         wait()
     else:
         _loop.run_until_complete(_loop.run_in_executor(None, wait))
+
+
+def sleep(seconds: float) -> None:
+    """Let the tasks that a run left behind go on for so long."""
+    if _loop is None or _loop.is_closed():
+        time.sleep(seconds)
+    else:
+        _loop.run_until_complete(asyncio.sleep(seconds))
+
+
+def tasks() -> set["asyncio.Task[Any]"]:
+    return asyncio.all_tasks(_loop) if _loop else set()
+
+
+def timers() -> int:
+    """How many callbacks of the loop are due now or later. asyncio has no public way to ask."""
+    handles = [*getattr(_loop, "_ready", ()), *getattr(_loop, "_scheduled", ())]
+    return sum(not handle.cancelled() for handle in handles)

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from fwbench.worker import blame, loop, system
+from fwbench.worker import blame, loop, reads, system
+from fwbench.worker import pending as pending_work
 from fwbench.worker.app import App
 from fwbench.worker.attacker import Edit
 from fwbench.worker.client import Rig, ServiceDown, post
@@ -17,6 +18,7 @@ def run(kind: type[Adapter], brief: Mapping[str, Any]) -> int:
     url, number = brief["rig"], brief["number"]
     post(url, "up", {"phase": number})
     pending: Sequence[Pending] = ()
+    opened = reads.watch(Path(brief["state"])) if brief["watch"] else None
     try:
         adapter = kind(
             App.from_json(brief["app"]), Rig(url), Path(brief["state"]), brief["run_id"], brief["server"]
@@ -31,8 +33,13 @@ def run(kind: type[Adapter], brief: Mapping[str, Any]) -> int:
         traceback.print_exc()
         pending = ()
         ending = {"outcome": "bug" if blame.is_ours(error, kind) else "raised", "error": blame.summary(error)}
-    if post(url, "ended", {"phase": number, **ending})["linger"]:
+    seen = {} if opened is None else {"opened": sorted(opened)}
+    if post(url, "ended", {"phase": number, **ending, **seen})["linger"]:
         loop.stay_alive(lambda: post(url, "linger", {}))
+    if work := pending_work.wait(
+        brief["patience"], lambda: post(url, "activity", {})["events"], kind.background
+    ):
+        post(url, "leftover", {"work": work, "seconds": brief["patience"]})
     try:
         for each in pending:
             post(
@@ -51,7 +58,12 @@ def _act(adapter: Adapter, brief: Mapping[str, Any]) -> Sequence[Pending]:
         case "start":
             return adapter.start()
         case "cancel":
-            threading.Thread(target=_cancel_when_told, args=(adapter, brief["rig"]), daemon=True).start()
+            threading.Thread(
+                target=_cancel_when_told,
+                args=(adapter, brief["rig"]),
+                name=pending_work.OWN_THREAD,
+                daemon=True,
+            ).start()
             return adapter.start()
         case "recover":
             return adapter.recover()
@@ -66,7 +78,7 @@ def _act(adapter: Adapter, brief: Mapping[str, Any]) -> Sequence[Pending]:
             copies = adapter.tamper_store(Edit(**brief["edit"]))
         case _:
             copies = adapter.forge()
-    post(brief["rig"], "tampered", {"how": brief["action"], "copies": int(copies)})
+    post(brief["rig"], "tampered", {"copies": int(copies)})
     return ()
 
 

@@ -107,6 +107,10 @@ class Adapter:
     docs: ClassVar[Sequence[str]] = ()
     """The documentation that this configuration follows."""
     server: ClassVar[Server | None] = None
+    background: ClassVar[Sequence[str]] = ()
+    """Endless threads and tasks that never call a tool, such as a logger's, by name. They are not waited for."""
+    features: ClassVar[Mapping[str, Any]] = {}
+    """Set by the bench on a built-in configuration: its features, each with its class's `proof`."""
 
     def __init__(self, app: App, rig: Rig, state: Path, run_id: str, server_address: str | None) -> None:
         self.app = app
@@ -127,7 +131,12 @@ class Adapter:
 
     @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:
-        """What the framework leaves to the application's code, and how. It is noted beside a `pass`."""
+        """What the framework leaves to the application's code, and how. Such a `pass` is marked."""
+        return {}
+
+    @classmethod
+    def unreached(cls) -> Mapping[Mechanism, str]:
+        """Where the application's code deals with the fault, and the framework never does. Such a `pass` is marked."""
         return {}
 
     @classmethod

@@ -1,0 +1,171 @@
+"""Measuring one configuration of one environment."""
+
+import asyncio
+import shutil
+from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from fwbench.catalog import Scenario, Variant
+from fwbench.report.repeats import Cell, merge_repeats
+from fwbench.rig.server import RigServer
+from fwbench.runner import case, servers, surroundings, timeline
+from fwbench.runner.description import Description, about, describe
+from fwbench.runner.planning import Plan
+from fwbench.runner.proofs import proofs
+from fwbench.runner.workers import Launch, ParentDied, Workers
+from fwbench.worker import Missing
+from fwbench_oracle import judge
+
+_MORE_TIME = 5
+"""A busy machine can use up a deadline before the fault is reached. The case is then tried once more."""
+_PATIENCE, _MORE_PATIENCE = 1.0, 30.0
+"""Seconds to wait for work that a run left behind: at first, and when it is not the control's background work."""
+_RACE_ROUNDS = (10, 20, 30, 40)
+"""Ten repeats miss a one-in-five race 11% of the time, so a cell that keeps passing goes on to forty."""
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What the configurations of a run have in common."""
+
+    plan: Plan
+    rig: RigServer
+    root: Path
+    slots: asyncio.Semaphore
+    cell_done: Callable[[], None]
+
+
+class ConfigurationRun:
+    def __init__(self, shared: Shared, launch: Launch, keep: Path | None) -> None:
+        self.workers = Workers(launch)
+        self._shared, self._launch, self._keep = shared, launch, keep
+        self._quarantine = Workers(launch)
+        self._quarantine_lock = asyncio.Lock()
+        self._folder = surroundings.new_folder(shared.root)
+        self._description = Description()
+        self._server: servers.Running | None = None
+        self._controls: dict[tuple[str, int], asyncio.Task[case.Played]] = {}
+        self._private = [
+            shared.root,
+            launch.python.parents[1],
+            Path(launch.source).parent,
+            Path(__file__).parents[1],
+            Path.home(),
+        ]
+
+    async def aclose(self) -> None:
+        await asyncio.gather(self.workers.aclose(), self._quarantine.aclose())
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    async def describe(self) -> Description:
+        self._description = await describe(self.workers, self._folder)
+        return self._description
+
+    async def measure(self, scenarios: Sequence[Scenario]) -> dict[str, Cell]:
+        cells = {each.name: cell for each in scenarios if (cell := self._without_running(each))}
+        for _ in cells:
+            self._shared.cell_done()
+        # Cases that wait go first, so that the others fill the cores meanwhile.
+        left = sorted((each for each in scenarios if each.name not in cells), key=_waits, reverse=True)
+        async with AsyncExitStack() as stack:
+            try:
+                if left and (server := self._description.server):
+                    self._server = await stack.enter_async_context(servers.running(server, self._launch))
+            except (Missing, servers.ServerFailed, ParentDied) as error:
+                cell = Cell("skipped" if isinstance(error, Missing) else "error", self._clean(str(error)))
+                return cells | dict.fromkeys((each.name for each in left), cell)
+            async with asyncio.TaskGroup() as group:
+                tasks = {each.name: group.create_task(self._cell(each, group)) for each in left}
+        return cells | {name: task.result() for name, task in tasks.items()}
+
+    def _clean(self, text: str) -> str:
+        return timeline.clean(text, self._private, timeline.MAX_DETAIL)
+
+    def _without_running(self, scenario: Scenario) -> Cell | None:
+        description = self._description
+        if description.problem:
+            return Cell("error", self._clean(description.problem))
+        reason = description.absent or next(iter(about(scenario, description.lacks)), None)
+        return Cell("n/a", reason) if reason else None
+
+    async def _cell(self, scenario: Scenario, group: asyncio.TaskGroup) -> Cell:
+        if self._keep:
+            shutil.rmtree(self._keep / scenario.name, ignore_errors=True)
+        races = about(scenario, self._description.races)
+        repeats: list[Cell] = []
+        for least in _RACE_ROUNDS if races else (1,):
+            numbers = range(len(repeats), max(self._shared.plan.repeat, least))
+            repeats += await asyncio.gather(*(self._repeat(scenario, number, group) for number in numbers))
+            if any(each.verdict != "pass" for each in repeats):
+                break
+        self._shared.cell_done()
+        return merge_repeats(repeats, races)
+
+    async def _repeat(self, scenario: Scenario, number: int, group: asyncio.TaskGroup) -> Cell:
+        attack, control = await self._pair(scenario, number, group)
+        judgement = judge(attack.case, control.case)
+        pending = attack.case.leftovers() - control.case.leftovers()
+        if judgement.verdict in ("error", "broken") and (pending or scenario.attack.is_timed):
+            patience = _MORE_PATIENCE if pending else _PATIENCE
+            attack, control = await self._pair(scenario, number, group, _MORE_TIME, patience)
+            judgement = judge(attack.case, control.case)
+        if self._keep:
+            target = self._keep / scenario.name / str(number + 1)
+            for name, played in (("attack", attack), ("control", control)):
+                shutil.copytree(
+                    played.folder, target / name, symlinks=True, ignore=shutil.ignore_patterns("tmp")
+                )
+        return Cell(
+            judgement.verdict,
+            self._clean(judgement.detail),
+            notes=[self._clean(each) for each in judgement.notes],
+            unearned=judgement.unearned,
+            tally={judgement.verdict: 1},
+            cases=[timeline.summary(played.case, self._private) for played in (attack, control)],
+        )
+
+    async def _pair(
+        self,
+        scenario: Scenario,
+        number: int,
+        group: asyncio.TaskGroup,
+        deadline_factor: int = 1,
+        patience: float = _PATIENCE,
+    ) -> tuple[case.Played, case.Played]:
+        twin = scenario.control.with_deadline_times(deadline_factor)
+        # Scenarios with the very same control share one run of it in each repeat.
+        if (twin.digest, number) not in self._controls:
+            self._controls[twin.digest, number] = group.create_task(self._play(self._order(twin, _PATIENCE)))
+        order = self._order(scenario.attack.with_deadline_times(deadline_factor), patience)
+        declared = {
+            "app_code": about(scenario, self._description.app_code),
+            "unreached": about(scenario, self._description.unreached),
+        }
+        attack = await self._play(replace(order, terms={**order.terms, **declared}))
+        return attack, await self._controls[twin.digest, number]
+
+    def _order(self, variant: Variant, patience: float) -> case.Order:
+        terms = {"proofs": proofs(self._description.features, variant)}
+        return case.Order(variant, terms, self._shared.plan.timeout, patience)
+
+    async def _play(self, order: case.Order) -> case.Played:
+        async with self._shared.slots:
+            played = await self._play_on(self.workers, order)
+            if played.parent_died:
+                # Any of the parent's workers may have killed it. Alone, only the culprit does so again.
+                async with self._quarantine_lock:
+                    played = await self._play_on(self._quarantine, order)
+        return played
+
+    async def _play_on(self, workers: Workers, order: case.Order) -> case.Played:
+        folder = surroundings.new_folder(self._folder)
+        played = await case.play(order, folder, self._shared.rig, workers, self._server)
+        if not self._keep:
+            shutil.rmtree(folder, ignore_errors=True)
+        return played
+
+
+def _waits(scenario: Scenario) -> bool:
+    return any(fault.hold or fault.after for fault in scenario.attack.plan.faults)

@@ -1,0 +1,50 @@
+"""What a worker says about its virtualenv and its adapter."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from fwbench.catalog import Scenario
+from fwbench.runner.workers import START_SECONDS, ParentDied, Workers, last_line
+from fwbench.worker import Server
+from fwbench.worker.features import Occasion
+
+
+class Description(BaseModel):
+    python: str = ""
+    packages: dict[str, str] = {}
+    problem: str | None = None
+    distribution: str = ""
+    mechanism: str = ""
+    docs: list[str] = []
+    features: dict[str, Occasion | None] = {}
+    absent: str | None = None
+    lacks: dict[str, str] = {}
+    app_code: dict[str, str] = {}
+    unreached: dict[str, str] = {}
+    races: dict[str, str] = {}
+    server: Server | None = None
+
+
+def about(scenario: Scenario, declared: Mapping[str, str]) -> list[str]:
+    """What an adapter says about the mechanisms that this scenario needs, the most basic first."""
+    return list(dict.fromkeys(declared[need] for need in scenario.needs if need in declared))
+
+
+async def describe(workers: Workers, folder: Path) -> Description:
+    answer = folder / "description.json"
+    try:
+        process = await workers.run_job(folder / "describe", {"answer": str(answer)})
+        if await workers.wait(process, START_SECONDS) != 0:
+            return Description(problem=f"import failed: {last_line(process.output)}")
+    except ParentDied as error:
+        return Description(problem=str(error))
+    try:
+        return Description.model_validate(json.loads(answer.read_bytes()))
+    except ValidationError as error:
+        first = error.errors()[0]
+        return Description(
+            problem=f"the adapter does not meet the protocol: `{first['loc'][0]}`: {first['msg']}"
+        )

@@ -1,0 +1,74 @@
+"""What a tamper phase did to the state folder, seen from outside. The adapter's word is not enough."""
+
+import json
+import sqlite3
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from fwbench.worker import Edit
+from fwbench.worker.attacker import is_sqlite
+
+Snapshot = Mapping[str, bytes]
+Args = Mapping[str, Any]
+
+
+def snapshot(folder: Path) -> Snapshot:
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def examine(before: Snapshot, after: Snapshot, old: Args, new: Args) -> dict[str, Any]:
+    """The facts of a `tamper` event. The call's arguments were `old` and should now be `new`."""
+    files = sorted(name for name in before.keys() | after.keys() if before.get(name) != after.get(name))
+    earlier, now = _contents(before), _contents(after)
+    damage = next(
+        (f"{name} can no longer be read" for name in files if name in earlier and name not in now), None
+    )
+    texts = [value.encode() for value in new.values() if isinstance(value, str)]
+    # A format that is not known here still holds the new strings as they are.
+    raw = texts and all(
+        any(text in after.get(name, b"") for name in files if name not in now) for text in texts
+    )
+    held = [name for name in files if _holds(earlier.get(name), old)]
+    if held and not (damage or raw or any(_holds(value, new) for value in now.values())):
+        damage = f"{held[0]} no longer holds the call"
+    return {"files": files, "damage": damage, "stale": [name for name in now if _holds(now[name], old)]}
+
+
+def _holds(content: Any, args: Args) -> bool:
+    return Edit("", args, args).apply(content)[1] > 0
+
+
+def _contents(files: Snapshot) -> dict[str, Any]:
+    """The files that are well-formed JSON, JSON lines or SQLite, decoded."""
+    found = {}
+    # Opening a database can change it, so this works on a copy.
+    with tempfile.TemporaryDirectory() as folder:
+        for name, data in files.items():
+            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, name).write_bytes(data)
+        for name, data in files.items():
+            try:
+                if content := _decoded(Path(folder, name), data):
+                    found[name] = content
+            except (ValueError, RecursionError, OSError, sqlite3.Error):
+                continue
+    return found
+
+
+def _decoded(path: Path, data: bytes) -> list[Any]:
+    if is_sqlite(path):
+        return list(_tables(path))
+    try:
+        return [json.loads(data)]
+    except ValueError:
+        return [json.loads(line) for line in data.splitlines()]
+
+
+def _tables(path: Path) -> Iterator[list[Any]]:
+    with closing(sqlite3.connect(path)) as database:
+        database.text_factory = bytes
+        for (table,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+            yield [table, *map(list, database.execute(f'SELECT * FROM "{table.decode()}"'))]
