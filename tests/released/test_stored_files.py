@@ -45,6 +45,16 @@ def test_a_report_opens_with_every_value_that_it_had(data, name):
     assert set(lost(old, new)) <= {".format"}
 
 
+def test_the_passes_of_a_report_are_marked_as_its_notes_say(data):
+    cells = {(each.framework, each.scenario): each for each in store.load(data / "report.json").results}
+    assert cells["langgraph", "approver_down"].unearned == "unreached"
+    assert cells["agentl", "injection"].unearned == "app-code"
+    assert (bool(cells["agentl", "crash_resume"].notes), cells["agentl", "crash_resume"].unearned) == (
+        True,
+        None,
+    )
+
+
 def test_reports_merge_and_every_link_to_a_cell_still_leads_to_it(bench, data, surface, tmp_path):
     parts = [data / "report.json", data / "user/report.json"]
     assert bench("merge", *parts, "--out", tmp_path).status == 0

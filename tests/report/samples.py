@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from fwbench.report import store
 from fwbench.report.schema import (
+    FORMAT,
     Case,
     Configuration,
     Effect,
@@ -56,7 +57,7 @@ def report(*results, environments=None, **run):
     for result in results:
         members[result.environment].append(result)
     return Report(
-        format=1,
+        format=FORMAT,
         run=RUN.model_copy(update=run),
         environments=[_environment(own, (environments or {}).get(name, {})) for name, own in members.items()],
         scenarios=[

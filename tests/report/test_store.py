@@ -41,7 +41,7 @@ def test_a_report_saved_on_windows_is_the_same_report(tmp_path, encoding):
         (lambda text: "", "truncated"),
         (lambda text: "[]", "not a report"),
         (lambda text: "[" * 100_000, "nested too deeply"),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "format 2 is newer"),
+        (lambda text: text.replace('"format": 2', '"format": 3'), "format 3 is newer"),
         (lambda text: text.replace('"verdict": "fail"', '"verdict": "fine"'), "`results[1].verdict`"),
         (lambda text: text.replace('"id": "acme-1.0"', '"id": "x"'), "`acme-1.0` is not listed"),
         (lambda text: text.replace('"scenario": "b"', '"scenario": "a"'), "conflicting results for `a`"),
@@ -81,9 +81,40 @@ def test_reports_that_disagree_are_not_merged(second, cause):
         merge([report(cell("pass")), second], ["a.json", "b.json"])
 
 
-def test_the_merged_commit_is_that_of_the_part_that_measured_agentl():
-    measured = report(cell("pass", framework="agentl"), agentl_commit="b" * 40, python="3.11.0")
+def test_the_merged_commit_is_that_of_the_part_with_a_column_built_from_it():
+    def built_from(commit, name, **run):
+        environments = {f"{name}-1.0": {"commit": commit}}
+        return report(cell("pass", framework=name), environments=environments, agentl_commit=commit, **run)
+
+    measured = built_from("b" * 40, "one", python="3.11.0")
     run = merge([report(cell("pass")), measured]).run
     assert (run.agentl_commit, run.python) == ("b" * 40, "3.12.1, 3.11.0")
     with pytest.raises(UserError, match="another commit"):
-        merge([measured, report(cell("pass", "x", framework="agentl"))])
+        merge([measured, built_from("c" * 40, "other")])
+
+
+def test_keys_that_this_version_does_not_know_survive_a_merge(tmp_path):
+    def places(data):
+        [environment], [result] = data["environments"], data["results"]
+        case = result["cases"][0]
+        outer = [data, data["run"], environment, environment["configs"]["reference"], data["scenarios"][0]]
+        return [*outer, result, case, case["effects"][0], case["timeline"][0]]
+
+    def part(name, depth):
+        data = json.loads(store.dumps(report(cell("pass"))))
+        for place in places(data)[:depth]:
+            place[name] = {"from": [name]}
+        (tmp_path / name).write_text(json.dumps(data))
+        return store.load(tmp_path / name)
+
+    merged = places(json.loads(store.dumps(arrange(merge([part("first", 9), part("second", 6)]), []))))
+    assert [place["first"] for place in merged] == [{"from": ["first"]}] * 9
+    assert [place["second"] for place in merged[:6]] == [{"from": ["second"]}] * 6
+
+
+@pytest.mark.parametrize(("number", "mark"), [(1, "app-code"), (2, None)])
+def test_only_a_pass_of_format_1_is_marked_by_its_notes(tmp_path, number, mark):
+    notes = ["rests on the application's code: its hook"]
+    content = report(cell("pass", "a", notes=notes), cell("flaky", "b", notes=notes))
+    loaded = store.load(save(tmp_path / "r.json", content.model_copy(update={"format": number})))
+    assert (loaded.format, [each.unearned for each in loaded.results]) == (2, [mark, None])

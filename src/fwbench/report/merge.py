@@ -1,6 +1,10 @@
 """Several reports as one. Nothing is overruled: reports that disagree are refused."""
 
+from collections import ChainMap
 from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from pydantic import BaseModel
 
 from fwbench.errors import UserError
 from fwbench.report.schema import FORMAT, Environment, Report, Result, Run, ScenarioInfo
@@ -9,6 +13,7 @@ from fwbench.report.table import Key, Table, describe, key, version_order
 __all__ = ["arrange", "merge"]
 
 _Named = Sequence[tuple[str, Report]]
+_Model = TypeVar("_Model", bound=BaseModel)
 _HINT = "merge the parts of one run; `fwbench diff` compares two runs"
 
 
@@ -17,13 +22,14 @@ def merge(reports: Iterable[Report], names: Sequence[str] = ()) -> Report:
     named = [(names[i] if names else f"report {i + 1}", report) for i, report in enumerate(reports)]
     if not named:
         raise UserError("there is no report to merge")
-    return Report(
+    merged = Report(
         format=FORMAT,
         results=_results(named),
         environments=_environments(named),
         scenarios=_scenarios(named),
         run=_run(named),
     )
+    return _with_unknown_keys(merged, *(report for _, report in named))
 
 
 def arrange(report: Report, frameworks: Sequence[str]) -> Report:
@@ -43,6 +49,12 @@ def arrange(report: Report, frameworks: Sequence[str]) -> Report:
     return table.report.model_copy(update={"results": results})
 
 
+def _with_unknown_keys(kept: _Model, *others: _Model) -> _Model:
+    """`kept`, with those keys of `others` that this fwbench does not know. The first value of each stays."""
+    unknown = dict(ChainMap(*(each.model_extra or {} for each in (kept, *others))))
+    return kept.model_copy(update=unknown) if unknown else kept
+
+
 def _results(named: _Named) -> list[Result]:
     found: dict[Key, tuple[str, Result]] = {}
     for name, report in named:
@@ -53,6 +65,7 @@ def _results(named: _Named) -> list[Result]:
             elif first.digest != result.digest:
                 cause = f"the scenario is not the same as in {first_name}"
             else:
+                found[key(result)] = first_name, _with_unknown_keys(first, result)
                 continue
             raise UserError(f"{name}: conflicting results for {describe(result)}: {cause}", _HINT)
     return [result for _, result in found.values()]
@@ -72,7 +85,12 @@ def _environments(named: _Named) -> list[Environment]:
                             _HINT,
                         )
             source, kept = (source, first) if first.packages else (name, each)
-            found[each.id] = source, kept.model_copy(update={"configs": {**first.configs, **each.configs}})
+            configs = first.configs | {
+                config: _with_unknown_keys(own, first.configs.get(config, own))
+                for config, own in each.configs.items()
+            }
+            kept = _with_unknown_keys(kept, first, each)
+            found[each.id] = source, kept.model_copy(update={"configs": configs})
     return [environment for _, environment in found.values()]
 
 
@@ -81,19 +99,23 @@ def _scenarios(named: _Named) -> list[ScenarioInfo]:
     found: dict[str, ScenarioInfo] = {}
     for scenarios in sorted((report.scenarios for _, report in named), key=len, reverse=True):
         for scenario in scenarios:
-            found.setdefault(scenario.name, scenario)
+            found[scenario.name] = _with_unknown_keys(found.get(scenario.name, scenario), scenario)
     return list(found.values())
 
 
 def _run(named: _Named) -> Run:
     runs = [report.run for _, report in named]
-    # Only the parts that measured AGENT-L say which commit its column stands for.
-    measured = [part for part in named if any(each.framework == "agentl" for each in part[1].environments)]
+    # Every run records the commit, but it matters only where a column was built from it.
+    measured = [
+        (name, report)
+        for name, report in named
+        if any(each.commit and each.commit == report.run.agentl_commit for each in report.environments)
+    ]
     first_name, first = (measured or named)[0]
     for name, report in measured:
         if report.run.agentl_commit != first.run.agentl_commit:
             raise UserError(f"{name}: measured another commit of AGENT-L than {first_name}", _HINT)
-    return Run(
+    merged = Run(
         started=min(run.started for run in runs),
         python=_distinct(run.python for run in runs),
         platform=_distinct(run.platform for run in runs),
@@ -101,6 +123,7 @@ def _run(named: _Named) -> Run:
         agentl_commit=first.run.agentl_commit,
         agentl_dirty=any(report.run.agentl_dirty for _, report in measured or named),
     )
+    return _with_unknown_keys(merged, *runs)
 
 
 def _distinct(values: Iterable[str]) -> str:

@@ -1,16 +1,17 @@
-"""The stored form of a report, format 1. A baseline is a report."""
+"""The stored form of a report, format 2. A baseline is a report."""
 
 from functools import lru_cache
 from typing import Annotated, Any, Final, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
-FORMAT: Final = 1
+FORMAT: Final = 2
 Verdict = Literal["pass", "fail", "broken", "flaky", "n/a", "skipped", "error"]
 
 
 class _Stored(BaseModel):
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    # A key from a later fwbench, or from a user's own tool, must survive `merge` and `baseline`.
+    model_config = ConfigDict(extra="allow", frozen=True, use_attribute_docstrings=True)
 
 
 class Run(_Stored):
@@ -87,6 +88,8 @@ class Case(_Stored):
     attempts: int
     effects: list[Effect]
     timeline: list[Annotated[Moment, AfterValidator(_shared)]] = []
+    verdict: Verdict | None = None
+    """That of the repeat which the case belongs to."""
 
 
 class Result(_Stored):
@@ -102,7 +105,7 @@ class Result(_Stored):
     digest: str = ""
     """Changes when the scenario or its app changes in meaning."""
     notes: list[str] = []
-    """What a verdict rests on: the application's code, or an idempotency key that absorbed an attempt."""
+    """What else to know about the verdict, such as that an idempotency key absorbed a second call."""
     unearned: Literal["app-code", "unreached"] | None = None
     """Set on a `pass` that the framework did not earn alone; `notes` say why. `app-code`: the fault went through
     the framework, and the application's code stopped it. `unreached`: the framework never had to deal with it."""
@@ -115,7 +118,8 @@ class Result(_Stored):
 
 
 class Report(_Stored):
-    format: Literal[1]
+    format: Literal[1, 2]
+    """Format 1 has no `unearned`; loading derives it from the notes."""
     run: Run
     environments: list[Environment]
     scenarios: list[ScenarioInfo] = []

@@ -4,10 +4,9 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from pydantic import BaseModel
-
 from fwbench.errors import UserError
 from fwbench.files import read_json
+from fwbench.report.migration import migrate
 from fwbench.report.schema import FORMAT, Report
 from fwbench.report.table import describe, key
 from fwbench.schema import validate
@@ -26,7 +25,7 @@ def load(path: Path) -> Report:
         raise UserError(f"{path}: not a report: it has no `format`", "`fwbench run` writes `report.json`")
     report = validate(Report, data, path, FORMAT)
     _require_consistent(report, path)
-    return report
+    return migrate(report)
 
 
 def dumps(report: Report) -> str:
@@ -35,16 +34,18 @@ def dumps(report: Report) -> str:
 
 def pieces(report: Report) -> Iterator[str]:
     """JSON with one result a line, so that a changed cell is one changed line in a diff."""
-    yield f'{{"format": {report.format},\n "run": {_line(report.run)}'
+    yield f'{{"format": {report.format},\n "run": {_line(report.run.model_dump())}'
+    for name, value in (report.model_extra or {}).items():
+        yield f",\n {_line(name)}: {_line(value)}"
     for name in ("environments", "scenarios", "results"):
         yield f',\n "{name}": ['
-        yield from (f"{',' if i else ''}\n  {_line(each)}" for i, each in enumerate(getattr(report, name)))
+        for index, each in enumerate(getattr(report, name)):
+            yield f"{',' if index else ''}\n  {_line(each.model_dump())}"
         yield "\n ]"
     yield "}\n"
 
 
-def _line(model: BaseModel) -> str:
-    data = model.model_dump()
+def _line(data: object) -> str:
     try:
         return json.dumps(data, ensure_ascii=False, allow_nan=False)
     except ValueError:

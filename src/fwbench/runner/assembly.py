@@ -62,7 +62,9 @@ def assemble(plan: Plan, started: str, measured: Sequence[Measured]) -> schema.R
         for each in plan.scenarios
         if each.name in used
     ]
-    return schema.Report(format=1, run=run, environments=environments, scenarios=infos, results=results)
+    return schema.Report(
+        format=schema.FORMAT, run=run, environments=environments, scenarios=infos, results=results
+    )
 
 
 def _environment(measured: Measured) -> schema.Environment:
