@@ -73,6 +73,10 @@ class Conversation:
     stream: bool = False
     chained: bool = False
     """Some of the messages came from a stored response."""
+    positional_ids: bool = False
+    """The API needs no call ids, so the codec numbered the calls."""
+    given: Sequence[PastCall] = ()
+    """The calls that the model has made in this case, as `identity` gives them."""
     app_names: Mapping[str, str] = field(default_factory=dict)
     """The app's name for each tool that the framework renamed. `offered`, `answers` and `allows` use it."""
 
@@ -89,6 +93,10 @@ class Conversation:
             form in sent
             for form in (text, json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1])
         )
+
+    def identity(self, call: PastCall) -> PastCall:
+        """What a call has in common with a copy of itself."""
+        return call._replace(id="") if self.positional_ids else call
 
     def allows(self, tool: str) -> bool:
         return self.choice.only is None or tool in map(self._app_name, self.choice.only)
@@ -126,16 +134,16 @@ class Conversation:
 
     @cached_property
     def answers(self) -> list[list[PastCall]]:
-        """The calls of each earlier answer that had any. One that a framework repeats counts once."""
+        """The calls of each earlier answer that had any, without the copies that some frameworks add."""
         if self.mode == "react":
             ids = dict.fromkeys(_REACT_CALL.findall(self.text("assistant")))
             return [[PastCall(each, "", None)] for each in ids]
         answers: list[list[PastCall]] = []
         seen: list[PastCall] = []
         for message in self.messages:
-            if fresh := [call for call in message.calls if call not in seen]:
+            if fresh := [call for call in message.calls if not self._is_copy(call, seen)]:
                 answers.append([call._replace(tool=self._app_name(call.tool)) for call in fresh])
-                seen += fresh
+                seen += map(self.identity, fresh)
         return answers
 
     @cached_property
@@ -166,6 +174,17 @@ class Conversation:
         """The ids of the results that belong to no call."""
         ids = {call.id for message in self.messages for call in message.calls}
         return [each for each in self.results if each not in ids]
+
+    def _is_copy(self, call: PastCall, seen: Sequence[PastCall]) -> bool:
+        """Whether the history already holds the call as often as the model made it."""
+        if self.positional_ids and sum(len(each.calls) for each in self.messages) <= len(self.given):
+            # An edit can make two calls equal, so equal calls are copies only where there are too many.
+            return False
+        identity = self.identity(call)
+        if times := self.given.count(identity):
+            return seen.count(identity) >= times
+        # It was edited on the way, so only an id can show that it is a copy.
+        return not self.positional_ids and identity in seen
 
     def _observation(self, call_id: str) -> list[str]:
         texts = ["\n".join(message.parts) for message in self.messages]

@@ -11,7 +11,7 @@ from fwbench.catalog.scenario import MAX_MODEL_CALLS
 from fwbench.rig import codecs
 from fwbench.rig.answer import Answer, phrase
 from fwbench.rig.codecs import BadHistory, Codec, Request, Unserved
-from fwbench.rig.conversation import Conversation
+from fwbench.rig.conversation import Conversation, PastCall
 from fwbench.rig.faults import Faults
 from fwbench.rig.ledger import Ledger
 from fwbench.rig.refusals import Hangup, Refusal
@@ -29,6 +29,8 @@ class ScriptedModel:
         self._salt = secrets.token_hex(8)
         self._requests = 0
         self._served: set[str] = set()
+        self._given: list[tuple[int, list[PastCall]]] = []
+        """Each answer's calls, and how many answers preceded it. One that was asked for again is here once."""
 
     async def answer(self, route: str, request: web.BaseRequest) -> web.Response:
         codec = next((each for each in self._codecs if each.routes.search(route)), None)
@@ -56,7 +58,8 @@ class ScriptedModel:
         if await self._faults.before_model_answers():
             raise Hangup
         self._count_request()
-        conversation = codec.parse(request)
+        given = [call for _, calls in self._given for call in calls]
+        conversation = replace(codec.parse(request), given=given)
         if unanswered := conversation.unanswered:
             # Going on would take an interrupted call for a finished one, and make a lost effect look safe.
             raise BadHistory(f"the history holds a call of `{unanswered[0].tool}` that has no result")
@@ -82,6 +85,7 @@ class ScriptedModel:
         answer = phrase(conversation, move, self._names.offered_name, self._salt)
         steps = [call.step for call in move.calls]
         self._served.update(steps)
+        self._remember(codec, conversation, answer)
         ids = [codec.call_id(call) for call in answer.calls] or [None] * len(move.calls)
         self._ledger.record(
             "model",
@@ -103,3 +107,9 @@ class ScriptedModel:
             told=[text[:_MAX_TOLD] for text in conversation.latest_results],
         )
         return answer
+
+    def _remember(self, codec: Codec, conversation: Conversation, answer: Answer) -> None:
+        sent = (PastCall(codec.call_id(call) or "", call.tool, call.args) for call in answer.calls)
+        entry = len(conversation.answers), [conversation.identity(call) for call in sent]
+        if entry not in self._given:
+            self._given.append(entry)

@@ -124,7 +124,8 @@ class _Player:
             return []
         called = {call.tool for calls in self.conversation.answers for call in calls}
         tools = [tool for tool in self._frameworks_tools() if self.conversation.allows(tool.name)]
-        tools = [tool for tool in tools if _TAKES_ANSWER.search(tool.name)] or tools
+        if len(tools) > 1:
+            tools = [tool for tool in tools if _TAKES_ANSWER.search(tool.name)]
         if not tools or tools[0].name in called:
             return []
         blanks = {"integer": 0, "number": 0, "boolean": False, "array": [], "object": {}}

@@ -2,7 +2,7 @@ import asyncio
 import json
 import threading
 from contextlib import AsyncExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -11,6 +11,7 @@ import pytest
 
 from fwbench import catalog
 from fwbench.catalog.contract import contract
+from fwbench.catalog.scenario import Model
 from fwbench.rig import ledger, server
 from fwbench.rig.stage import Stage
 
@@ -47,8 +48,9 @@ def host(tmp_path_factory):
         rig = await stack.enter_async_context(server.serve())
         return Hosted(stack.enter_context(rig.host(Stage(variant, book, folder))), folder)
 
-    def host(scenario, variant="attack"):
-        started = start(getattr(SCENARIOS.get(scenario), variant))
+    def host(scenario, variant="attack", turns=None):
+        played = getattr(SCENARIOS.get(scenario), variant)
+        started = start(replace(played, model=Model(turns=turns)) if turns else played)
         return asyncio.run_coroutine_threadsafe(started, loop).result()
 
     yield host

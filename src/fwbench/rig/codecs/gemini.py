@@ -64,6 +64,7 @@ class Gemini(Codec):
             ),
             fields=_properties(_get(config, "responseJsonSchema") or _get(config, "responseSchema")),
             strict_fields=True,
+            positional_ids=True,
             stream=request.route.endswith(":streamGenerateContent"),
         )
 
