@@ -1,3 +1,4 @@
+import shutil
 import signal
 import subprocess
 import time
@@ -5,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from fwbench.envs import InstallError, build, cache, index, load_matrix, select
+from fwbench.envs import InstallError, build, cache, index, load_matrix, recipes, select
 
 PACKAGES = "sorted(f'{d.name} {d.version}' for d in importlib.metadata.distributions())"
 
@@ -65,9 +66,9 @@ def test_a_half_built_environment_is_built_again(toy, python, evaluate):
 
 def test_builds_at_once_share_one_installation(toy, harness):
     code = (
-        "from fwbench.envs import venvs\n"
-        "install = venvs._install\n"
-        "venvs._install = lambda *given: (print('installing'), install(*given))\n"
+        "from fwbench.envs import recipes\n"
+        "install = recipes._install\n"
+        "recipes._install = lambda *given: (print('installing'), install(*given))\n"
         "with build(spec, python) as venv: print(next(venv.python.parent.parent.rglob('toy.py')).name)"
     )
     runs = [harness("toy", code) for _ in range(3)]
@@ -122,6 +123,87 @@ def test_the_settings_of_a_surrounding_project_are_ignored(toy, python, tmp_path
     monkeypatch.chdir(tmp_path)
     with build(toy(), python) as venv:
         assert evaluate(venv, "friend", "friend.VERSION") == "1"
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        'override-dependencies = ["friend==2", "toy==1.10"]',
+        'constraint-dependencies = ["friend<1"]',
+        'exclude-dependencies = ["friend"]',
+        'exclude-newer = "2020-01-01T00:00:00Z"',
+        '[pip]\nno-deps = true\ntarget = "{elsewhere}"\nresolution = "lowest"',
+    ],
+)
+def test_of_the_users_uv_file_only_the_index_counts(
+    toy, python, server, tmp_path, monkeypatch, evaluate, setting
+):
+    monkeypatch.delenv("UV_DEFAULT_INDEX")
+    path = tmp_path / "config" / "uv" / "uv.toml"
+    path.parent.mkdir(parents=True)
+    # Were this file not read, the proxy would keep uv on loopback.
+    monkeypatch.setenv("HTTPS_PROXY", server.url.removesuffix("/simple"))
+    path.write_text(f'index-url = "{server.url}"\n' + setting.format(elsewhere=tmp_path / "elsewhere"))
+    for target, version in (("toy", "1.0"), ("toy==1.2", "1.2")):
+        with build(toy(target), python) as venv:
+            assert evaluate(venv, "importlib.metadata", PACKAGES) == f"['friend 1', 'toy {version}']"
+
+
+def test_the_users_uv_variables_change_nothing_that_is_installed(toy, python, monkeypatch, evaluate):
+    for name, value in (
+        ("UV_EXCLUDE_NEWER", "2020-01-01"),
+        ("UV_VENV_SEED", "1"),
+        ("UV_REQUIRE_HASHES", "1"),
+    ):
+        monkeypatch.setenv(name, value)
+    with build(toy(), python) as venv:
+        assert evaluate(venv, "importlib.metadata", PACKAGES) == "['friend 1', 'toy 1.0']"
+
+
+def test_a_folder_of_wheels_is_found_beside_the_uv_file_that_names_it(toy, python, server, monkeypatch):
+    settings = server.folder.with_name("uv.toml")
+    settings.write_text(f'no-index = true\nfind-links = ["{server.folder.name}"]\n')
+    monkeypatch.setenv("UV_CONFIG_FILE", str(settings))
+    with build(toy(), python):
+        assert server.requests == []
+
+
+@pytest.mark.parametrize(
+    ("target", "old", "new"),
+    [
+        ("toy", "friend-1", "friend-2"),
+        ("toy", "friend-1", None),
+        ("toy", None, "stowaway-1"),
+        ("toy", None, "friend-2"),
+        ("toy==1.2", "toy-1.2", "toy-1.10"),
+    ],
+)
+def test_an_environment_that_no_longer_holds_what_was_asked_for_is_built_again(toy, python, target, old, new):
+    with build(toy(target), python) as venv:
+        packages = next(venv.python.parent.parent.glob("lib/*/site-packages"))
+    whole = set(packages.glob("*.dist-info"))
+    if old:
+        shutil.rmtree(packages / f"{old}.dist-info")
+    if new:
+        (packages / f"{new}.dist-info").mkdir()
+    with build(toy(target), python):
+        assert set(packages.glob("*.dist-info")) == whole
+
+
+def test_an_installation_that_differs_from_its_lock_is_not_used(toy, python, monkeypatch):
+    install = recipes._install
+    monkeypatch.setattr(
+        recipes, "_install", lambda entry, lock, *_: install(entry, lock.replace("==1\n", "==2\n"))
+    )
+    with pytest.raises(InstallError, match="it has friend 2, not friend==1"):
+        build(toy(), python)
+    assert cache.entries() == []
+
+
+def test_a_line_of_a_lock_for_another_python_is_not_missed(toy, python, evaluate):
+    toy().lock.write_text(toy().lock.read_text() + "engine==1 ; python_full_version < '3.11'\n")
+    with build(toy(), python) as venv:
+        assert evaluate(venv, "importlib.metadata", PACKAGES) == "['friend 1', 'toy 1.0']"
 
 
 def test_a_wheel_is_installed_with_todays_companions(toy, python, server, evaluate):

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -62,6 +63,33 @@ def test_sessions_share_one_harness_until_pyproject_changes(nox, project):
     assert "pip install" not in second.stderr
     (project / "pyproject.toml").write_text(PYPROJECT + "# edited\n")
     assert "pip install" in nox("-s", "bench").stderr
+
+
+def test_the_reference_tag_runs_the_reference_configuration_alone(nox):
+    expected = [
+        f"run --env {spec.id} --config reference --out reports/shards/{spec.id}"
+        for spec in select(load_matrix(), tags=["reference"])
+    ]
+    assert (len(expected), nox("-t", "reference").stdout.splitlines()) == (4, expected)
+
+
+def test_a_forced_python_is_the_one_that_is_measured_on(nox):
+    assert nox("-s", "agentl-0.1.0", "sweep", "--force-python", "3.12").stdout.splitlines() == [
+        "run --env agentl-0.1.0 --out reports/shards/agentl-0.1.0 --python 3.12",
+        "run --sweep --out reports/sweep --python 3.12",
+    ]
+
+
+def test_the_checks_do_not_fall_back_from_a_forced_python_that_is_missing(nox):
+    done = nox("-s", "typecheck", "--force-python", "3.99")
+    assert done.returncode == 1
+    assert "No interpreter found for Python 3.99" in done.stdout + done.stderr
+
+
+def test_every_session_of_format_1_is_still_there(nox):
+    old = select(load_matrix(Path(__file__).with_name("matrix_format_1.toml")), tags=["all"])
+    names = {line.split()[1] for line in nox("--list").stdout.splitlines() if line[:2] in ("* ", "- ")}
+    assert names >= {"bench", "report", "lint", "typecheck", "tests", "perf", *(spec.id for spec in old)}
 
 
 def test_the_commands_failure_fails_the_session(nox):

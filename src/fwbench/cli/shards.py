@@ -17,11 +17,11 @@ def command(
     There is a job per environment, with a `name` and the `args` for `fwbench run`. The default tag is `all`.
     """
     from fwbench import envs
-    from fwbench.envs.matrix import AGENTL, ALL
+    from fwbench.envs.matrix import ALL
     from fwbench.history.shards import shards
 
     pinned = envs.select(envs.load_matrix(), tags=tags or [ALL])
-    published = dict.fromkeys(spec.framework for spec in pinned if latest and spec.framework != AGENTL)
+    published = dict.fromkeys(spec.framework for spec in pinned if latest and spec.kind == "index")
     print(
         json.dumps({"include": shards(pinned, {name: envs.releases(name)[-1].version for name in published})})
     )

@@ -1,9 +1,10 @@
 """Environments: which releases the bench measures, and the virtualenv that each one runs in."""
 
 from fwbench.envs.framework import Configuration, canonical
-from fwbench.envs.index import Release, package_releases, releases
+from fwbench.envs.index import Release, package_releases
 from fwbench.envs.installer import InstallError, abort_builds
 from fwbench.envs.interpreters import find_python
+from fwbench.envs.kinds import releases
 from fwbench.envs.matrix import Framework, Matrix, Pin, load_matrix
 from fwbench.envs.selection import select
 from fwbench.envs.spec import Spec

@@ -1,4 +1,4 @@
-"""The releases of a framework and their dates, from the user's package index."""
+"""The releases of a package and their dates, from the user's package index."""
 
 import os
 from bisect import bisect
@@ -13,7 +13,6 @@ from packaging.utils import InvalidName, canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from fwbench.envs.index_config import configured_indexes, pip_index
-from fwbench.envs.matrix import Framework, load_matrix
 from fwbench.errors import UserError
 
 if TYPE_CHECKING:
@@ -38,20 +37,8 @@ class Release:
         return f"{(self.date + COMPANION_GRACE).astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" if self.date else None
 
 
-def releases(framework: Framework | str) -> list[Release]:
-    """Oldest version first, without yanked and pre-releases. Never empty."""
-    if isinstance(framework, str):
-        framework = load_matrix().framework(framework)
-    if framework.source == "bundled":
-        raise UserError(
-            f"{framework.title} has no releases on the package index",
-            f"measure a checkout with `{framework.distribution}@PATH`",
-        )
-    return package_releases(framework.distribution)
-
-
 def package_releases(name: str) -> list[Release]:
-    """As `releases`, for any package of the index."""
+    """Oldest version first, without yanked and pre-releases. Never empty."""
     try:
         name = canonicalize_name(name, validate=True)
     except InvalidName:

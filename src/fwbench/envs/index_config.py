@@ -22,7 +22,7 @@ def configured_indexes() -> tuple[list[str], str | None]:
         for entry in os.environ.get(variable, "").split()
     ]
     defaults = [_named(os.environ.get(variable, "")) for variable in ("UV_DEFAULT_INDEX", "UV_INDEX_URL")]
-    for path in _uv_files():
+    for path in uv_files():
         settings = read_toml(path)
         try:
             for entry in settings.get("index", []):
@@ -80,14 +80,19 @@ def _config_folders() -> tuple[Path, list[Path]]:
     return Path(user), [Path(folder) for folder in system.split(os.pathsep)]
 
 
-def _uv_files() -> list[Path]:
+def uv_files() -> list[Path]:
     """Strongest first. Those of the current folder are left out: they belong to another project."""
     if chosen := os.environ.get("UV_CONFIG_FILE"):
         return [Path(chosen)]
-    if os.environ.get("UV_NO_CONFIG", "").lower() in ("1", "true", "yes", "on"):
+    if _is_set("UV_NO_CONFIG"):
         return []
     user, system = _config_folders()
-    return list(filter(os.path.isfile, (each / "uv" / "uv.toml" for each in (user, *system, Path("/etc")))))
+    folders = [user] if _is_set("UV_NO_SYSTEM_CONFIG") else [user, *system, Path("/etc")]
+    return list(filter(os.path.isfile, (each / "uv" / "uv.toml" for each in folders)))
+
+
+def _is_set(variable: str) -> bool:
+    return os.environ.get(variable, "").lower() in ("1", "true", "yes", "on")
 
 
 def _pip_files() -> Iterator[Path]:

@@ -1,4 +1,4 @@
-"""Running uv: apart from the current folder's settings, and never for longer than the harness lives."""
+"""Running uv: apart from the user's settings, and never for longer than the harness lives."""
 
 import os
 import re
@@ -6,21 +6,15 @@ import signal
 import subprocess
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from uv import find_uv_bin
 
-from fwbench.envs.index_config import index_variables
+from fwbench.envs import uv_settings
 from fwbench.resources import cache_dir
 
 MAX_REASON = 400
 
-# These would change what is installed, or where. Those that say how to reach the index are kept.
-_DROPPED = re.compile(
-    r"PYTHON(PATH|HOME)|VIRTUAL_ENV|CONDA_PREFIX"
-    r"|UV_(PYTHON|SYSTEM_PYTHON|(NO_)?MANAGED_PYTHON|PYTHON_PREFERENCE|PROJECT|WORKING_DIR(ECTORY)?|VENV_.*"
-    r"|CONSTRAINT|OVERRIDE|EXCLUDE|RESOLUTION|PRERELEASE|FORK_STRATEGY|REQUIRE_HASHES|COMPILE_BYTECODE)"
-)
-_PATH_VARIABLES = ("UV_CACHE_DIR", "UV_CONFIG_FILE", "SSL_CERT_FILE")
 _UNREACHABLE = re.compile(
     r"error sending request|dns error|connect error|invalid peer certificate|timed out"
     r"|network was disabled|network connectivity is disabled",
@@ -58,16 +52,31 @@ def check_not_aborted() -> None:
 
 def run_uv(*arguments: str | Path, stdin: str = "", private: Path | None = None) -> str:
     """uv's standard output. `private` is one more path to keep out of a failure's reason."""
-    command = [find_uv_bin(), "--color=never", "--no-progress", "--no-python-downloads", *map(str, arguments)]
-    variables = _variables()
-    with subprocess.Popen(_WATCHDOG, stdin=subprocess.PIPE, process_group=0) as watchdog:
+    variables = uv_settings.variables()
+    # The settings can hold an index's password, so their file has no name.
+    with (
+        TemporaryFile() as config,
+        subprocess.Popen(_WATCHDOG, stdin=subprocess.PIPE, process_group=0) as watchdog,
+    ):
+        if settings := uv_settings.settings():
+            import tomlkit  # Slow to import, and few users have settings.
+
+            config.write(tomlkit.dumps(settings).encode())
+            config.seek(0)
+        flags = [
+            "--color=never",
+            "--no-progress",
+            "--no-python-downloads",
+            f"--config-file=/dev/fd/{config.fileno()}",
+        ]
         _groups.add(watchdog.pid)
         try:
             check_not_aborted()
             done = subprocess.run(
-                command,
-                # uv looks for settings in its working folder and in every folder above it.
+                [find_uv_bin(), *flags, *map(str, arguments)],
+                # uv looks for a project in its working folder and in every folder above it.
                 cwd=os.sep,
+                pass_fds=[config.fileno()],
                 env=variables,
                 input=stdin,
                 capture_output=True,
@@ -84,14 +93,6 @@ def run_uv(*arguments: str | Path, stdin: str = "", private: Path | None = None)
     if done.returncode != 0:
         raise InstallError(_reason(done.stderr, private) or f"uv exited with status {done.returncode}")
     return done.stdout
-
-
-def _variables() -> dict[str, str]:
-    variables = {name: value for name, value in os.environ.items() if not _DROPPED.fullmatch(name)}
-    for name in _PATH_VARIABLES:
-        if variables.get(name):
-            variables[name] = str(Path(variables[name]).absolute())
-    return variables | index_variables() | {"UV_NO_WRAP": "1"}
 
 
 def _reason(output: str, private: Path | None) -> str:

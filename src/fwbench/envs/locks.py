@@ -24,10 +24,8 @@ def resolve(spec: Spec) -> str:
         *("--no-header", "--no-annotate", *flags),
         stdin="\n".join(spec.requirements),
     )
-    # The user's own uv settings can add index URLs and hashes.
-    lines = [line.removesuffix(" \\") for line in output.splitlines() if line[:1].isalnum()]
     as_of = [f"# as of: {flag.partition('=')[2]}" for flag in flags]
-    return "\n".join([_TITLE, _requires(spec), *as_of, *lines, ""])
+    return "\n".join([_TITLE, _requires(spec), *as_of, *output.splitlines(), ""])
 
 
 def read_lock(spec: Spec) -> str:

@@ -12,9 +12,8 @@ from fwbench.files import read_toml
 from fwbench.resources import data_path
 from fwbench.schema import Strict, validate
 
-__all__ = ["AGENTL", "ALL", "DEFAULT", "REFERENCE", "Framework", "Matrix", "Pin", "load_matrix"]
+__all__ = ["ALL", "DEFAULT", "REFERENCE", "Framework", "Matrix", "Pin", "load_matrix"]
 
-AGENTL = "agentl"
 ALL = "all"
 DEFAULT = "default"
 

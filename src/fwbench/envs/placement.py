@@ -11,6 +11,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from fwbench.envs.framework import EXTRAS, REFERENCE, Framework
+from fwbench.envs.kinds import KINDS
 from fwbench.envs.matrix import ALL, Matrix
 from fwbench.envs.spec import Spec
 from fwbench.envs.targets import Copy
@@ -86,15 +87,18 @@ def _spec(matrix: Matrix, copy: Copy, place: _Place, configs: tuple[str, ...]) -
         pinned=pinned,
         extras=tuple(dict.fromkeys([*framework.extras, *(e for packages in more for e in packages.extras)])),
         companions=_holding(companions, dict(copy.held)),
-        lock=matrix.lock_path(environment) if pinned and framework.source != "bundled" else None,
+        lock=matrix.lock_path(environment) if pinned and KINDS[framework.source].published else None,
         source=copy.source,
+        kind=framework.source,
         held=copy.held,
     )
 
 
 def _holding(companions: Sequence[str], held: dict[str, str]) -> tuple[str, ...]:
     """The target's version replaces any that the matrix asks for. Extras stay."""
-    requirements = [Requirement(each) for each in (*companions, *held)]
+    requirements = [Requirement(each) for each in companions]
+    named = {canonicalize_name(each.name) for each in requirements if not each.marker}
+    requirements += [Requirement(name) for name in held if name not in named]
     for requirement in requirements:
         if version := held.get(canonicalize_name(requirement.name)):
             requirement.specifier = SpecifierSet(f"=={version}")

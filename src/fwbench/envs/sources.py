@@ -1,7 +1,6 @@
-"""Code that does not come from an index: the wheel or checkout of `name@PATH`, and AGENT-L."""
+"""Code that does not come from an index: the wheel or checkout of `name@PATH`."""
 
 import hashlib
-import json
 import os
 import zipfile
 from collections.abc import Iterator
@@ -9,33 +8,29 @@ from pathlib import Path
 
 from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 
-from fwbench.envs.matrix import AGENTL
 from fwbench.errors import UserError
 from fwbench.files import read_toml
-from fwbench.resources import STAMP, git, project_commit
+from fwbench.resources import git
 
 UNKNOWN_VERSION = "0+local"
 _MONOREPO_DEPTH = 3
 _GENERATED = ("__pycache__", "build", "dist", "node_modules")
 
 
-def locate(text: str, distribution: str) -> tuple[Path, str]:
-    """The wheel or project folder that `text` names, and the version that it declares."""
+def existing(text: str) -> Path:
     if not text:
         raise UserError("the path after `@` is missing", "name a checkout or a wheel")
     path = Path(text).expanduser().resolve()
     if not path.exists():
         raise UserError(f"{text}: no such file or folder")
-    if not path.is_dir():
-        return path, _wheel_version(path, distribution)
-    if distribution == AGENTL:
-        for root in (path, path.parent) if path.name == AGENTL else (path,):
-            if (root / AGENTL / "__init__.py").is_file():
-                return root, _declared(root)[1]
-        raise UserError(f"{text}: no `agentl` package in this folder")
+    return path
+
+
+def find_project(path: Path, distribution: str) -> tuple[Path, str]:
+    """The folder at or below `path` that declares `distribution`, and its version."""
     for folder in _folders(path, _MONOREPO_DEPTH):
         try:
-            name, version = _declared(folder)
+            name, version = declared(folder)
         except UserError:
             # Repositories keep templates that are not valid TOML until they are filled in.
             if folder == path:
@@ -44,7 +39,7 @@ def locate(text: str, distribution: str) -> tuple[Path, str]:
         if name == canonicalize_name(distribution):
             return folder, version
     raise UserError(
-        f"{text}: no `pyproject.toml` here or below declares `{distribution}`", "name its checkout or a wheel"
+        f"{path}: no `pyproject.toml` here or below declares `{distribution}`", "name its checkout or a wheel"
     )
 
 
@@ -67,41 +62,28 @@ def checkout_commit(source: Path) -> tuple[str | None, bool]:
     return commit, commit is not None and git(source, "status", "--porcelain", "--", ".") != ""
 
 
-def agentl_files(source: Path) -> dict[str, bytes]:
-    """The `agentl` package in a folder or wheel, by path under site-packages."""
+def package_files(source: Path, package: str) -> dict[str, bytes]:
+    """A top-level package in a folder or wheel, by path under site-packages."""
     if source.is_dir():
-        return {path.relative_to(source).as_posix(): path.read_bytes() for path in _files(source / AGENTL)}
+        return {path.relative_to(source).as_posix(): path.read_bytes() for path in _files(source / package)}
     with zipfile.ZipFile(source) as wheel:
-        names = [name for name in wheel.namelist() if name.startswith(f"{AGENTL}/") and name[-1] != "/"]
+        names = [name for name in wheel.namelist() if name.startswith(f"{package}/") and name[-1] != "/"]
         return {name: wheel.read(name) for name in names if ".." not in name.split("/")}
 
 
-def agentl_source_commit(source: Path) -> tuple[str | None, bool]:
-    if source.is_dir():
-        return project_commit(source)
-    with zipfile.ZipFile(source) as wheel:
-        try:
-            stamp = json.loads(wheel.read(f"fwbench/_data/{STAMP}"))
-            return stamp["commit"], stamp["dirty"]
-        except (KeyError, TypeError, ValueError):
-            return None, False
-
-
-def _wheel_version(path: Path, distribution: str) -> str:
+def read_wheel(path: Path) -> tuple[str, str, list[str]]:
+    """Its distribution, its version and its members."""
     try:
         name, version, _, _ = parse_wheel_filename(path.name)
         with zipfile.ZipFile(path) as wheel:
-            has_agentl = f"{AGENTL}/__init__.py" in wheel.namelist()
+            return name, str(version), wheel.namelist()
     except (InvalidWheelFilename, zipfile.BadZipFile):
         raise UserError(f"{path}: not a wheel", "name a `.whl` file or a checkout") from None
     except OSError as error:
         raise UserError(f"{path}: cannot read: {error.strerror}") from None
-    if not (has_agentl if distribution == AGENTL else name == canonicalize_name(distribution)):
-        raise UserError(f"{path}: a wheel of `{name}`, not of `{distribution}`")
-    return str(version)
 
 
-def _declared(folder: Path) -> tuple[str | None, str]:
+def declared(folder: Path) -> tuple[str | None, str]:
     path = folder / "pyproject.toml"
     data = read_toml(path) if path.is_file() else {}
     tool = data.get("tool")

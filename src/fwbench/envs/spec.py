@@ -24,6 +24,8 @@ class Spec:
     lock: Path | None = None
     source: Path | None = None
     """The wheel or project folder of `name@PATH`."""
+    kind: str = "index"
+    """The framework's `source` in the matrix."""
     held: tuple[tuple[str, str], ...] = ()
     """The companions that the target pins, with their versions. They are among `companions` too."""
 

@@ -11,6 +11,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from fwbench.envs import cache, index, sources
+from fwbench.envs.kinds import KINDS
 from fwbench.envs.matrix import ALL, Framework, Matrix, Pin
 from fwbench.errors import UserError
 
@@ -38,7 +39,9 @@ class Copy:
 
 
 def pinned(name: str, framework: Framework, pin: Pin) -> Copy:
-    return Copy(name, pin.version, name if framework.source == "bundled" else f"{name}=={pin.version}", pin)
+    return Copy(
+        name, pin.version, f"{name}=={pin.version}" if KINDS[framework.source].published else name, pin
+    )
 
 
 def copies(matrix: Matrix, target: str, tags: Sequence[str] = ()) -> list[Copy]:
@@ -48,7 +51,7 @@ def copies(matrix: Matrix, target: str, tags: Sequence[str] = ()) -> list[Copy]:
     framework = matrix.frameworks[found[0].name]
     held: dict[str, str] = {}
     for package, version in companions:
-        if framework.source == "bundled":
+        if not KINDS[framework.source].published:
             raise UserError(f"`{target}`: {framework.title} has no companions", f"write `{head}`")
         if package in held or package == canonicalize_name(framework.distribution):
             raise UserError(f"`{target}` names `{package}` twice", "give each package one version")
@@ -77,8 +80,9 @@ def _copies(matrix: Matrix, target: str, tags: Sequence[str]) -> list[Copy]:
     if name not in matrix.frameworks and any(sign in name for sign in "=<>~!"):
         raise UserError(f"`{target}` is not a target", "write `NAME`, `NAME==VERSION` or `NAME@PATH`")
     framework = matrix.framework(name)
+    kind = KINDS[framework.source]
     if at:
-        source, version = sources.locate(path, framework.distribution)
+        source, version = kind.locate(sources.existing(path), framework.distribution)
         framework.require_supported(version)
         return [Copy(name, version, target, source=source)]
     if not equals:
@@ -87,7 +91,7 @@ def _copies(matrix: Matrix, target: str, tags: Sequence[str]) -> list[Copy]:
             raise UserError(f"no pin of `{name}` has the tag `{tags[0]}`", "leave out `--tag`")
         return [pinned(name, framework, pin) for pin in pins]
 
-    bundled, newest = framework.source == "bundled", framework.newest.version
+    bundled, newest = not kind.published, framework.newest.version
     hint = f"write `{name}=={newest}` or `{name}==latest`"
     version = (
         newest if bundled and version == "latest" else _version(target, framework.distribution, version, hint)

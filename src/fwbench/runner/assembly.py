@@ -40,7 +40,7 @@ def assemble(plan: Plan, started: str, measured: Sequence[Measured]) -> schema.R
         for config, scenarios in each.subject.columns.items()
         for scenario in scenarios
     ]
-    built = (each for each in measured if each.subject.framework == "agentl" and each.subject.spec)
+    built = (each for each in measured if each.subject.spec and each.subject.spec.kind == "bundled")
     commit, dirty = next(((each.commit, each.dirty) for each in built), None) or agentl_commit()
     run = schema.Run(
         started=started,
