@@ -69,7 +69,7 @@ jobs:
           ARGS: ${{ matrix.args }}
           NAME: ${{ matrix.name }}
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.name }}
           path: shards/*/report.json
@@ -85,6 +85,8 @@ jobs:
       contents: read
     outputs:
       status: ${{ steps.check.outputs.status }}
+      # `site` may be run again alone, in a later attempt than this job's.
+      pages: pages-${{ github.run_attempt }}
     steps:
       - uses: actions/checkout@v5
         with:
@@ -93,7 +95,7 @@ jobs:
         with:
           python-version: ${{ env.BASELINE_PYTHON }}
       - run: python -m pip install .
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           merge-multiple: true
@@ -107,13 +109,15 @@ jobs:
           fwbench check site/report.json --summary summary.md || status=$?
           cat summary.md >> "$GITHUB_STEP_SUMMARY"
           echo "status=$status" >> "$GITHUB_OUTPUT"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: summary
           path: summary.md
           overwrite: true
-      - uses: actions/upload-pages-artifact@v4
+      # This action cannot overwrite, and a deployment refuses two artifacts of one name.
+      - uses: actions/upload-pages-artifact@v5
         with:
+          name: pages-${{ github.run_attempt }}
           path: site
       - name: Fail on a regression or an error
         run: exit "$STATUS"
@@ -134,7 +138,9 @@ jobs:
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
+        with:
+          artifact_name: ${{ needs.report.outputs.pages }}
 
   issue:
     name: Report the regression
@@ -145,7 +151,7 @@ jobs:
     permissions:
       issues: write # to open or update the one issue
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           name: summary
       - id: issue

@@ -35,7 +35,10 @@ class Stand:
             self.repeats[environment, config, scenario] += plan.repeat
             more = {"environment": environment, "digest": digest, "tally": tally}
             results.append(cell(combine(tally), scenario, spec.version, spec.framework, config, **more))
-        tags = {subject.id: {"tags": list(subject.spec.tags)} for subject in plan.subjects}
+        tags = {
+            subject.id: {"tags": list(subject.spec.tags), "target": subject.target}
+            for subject in plan.subjects
+        }
         return report(*results, environments=tags)
 
 

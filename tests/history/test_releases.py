@@ -117,7 +117,7 @@ def checked(tmp_path, stand, request, *extra, **environments):
     """Checks a run against a baseline in which the same cells pass, and which also has `extra`."""
     plan = runner.plan(request)
     passed = type(stand)().measure(plan)
-    tags = {each.id: {"tags": each.tags} for each in passed.environments}
+    tags = {each.id: {"tags": each.tags, "target": each.target} for each in passed.environments}
     baseline = save(
         tmp_path / "baseline.json", report(*passed.results, *extra, environments=tags | environments)
     )

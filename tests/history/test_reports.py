@@ -17,9 +17,9 @@ def files(old, new):
 
 
 @pytest.mark.parametrize("verdict", ["fail", "broken", "flaky", "n/a"])
-def test_a_pass_that_is_lost_is_a_regression_unless_the_scenario_changed(verdict):
+def test_a_pass_that_is_lost_is_a_regression_labelled_when_the_scenario_changed(verdict):
     assert classify(cell("pass"), cell(verdict)) == "regression"
-    assert classify(cell("pass"), cell(verdict, digest="d2")) == "scenario"
+    assert classify(cell("pass"), cell(verdict, digest="d2")) == "edited"
 
 
 @pytest.mark.parametrize("verdict", VERDICTS)
@@ -74,7 +74,7 @@ def test_diff_separates_regressions_fixes_and_changed_scenarios_and_lists_packag
     assert status == 1
     assert "Regressions (1)\n  a: pass → fail (acme-1.0 → acme-2.0, reference)" in out
     assert "Fixes (1)\n  b: fail → pass" in out
-    assert "Changed scenarios, not compared (1)\n  acme-1.0 → acme-2.0, reference: c" in out
+    assert "Regressions under an edited scenario or app (1)\n  c: pass → fail" in out
     assert "httpx 0.28 → 0.29" in out
     assert fwbench("diff old.json new.json --scenario b")[0] == 0
     assert fwbench("diff new.json old.json --scenario b")[0] == 1

@@ -55,7 +55,7 @@ def step(tmp_path):
 
 def test_shards_are_measured_merged_and_checked_even_when_one_fails_or_is_lost(step, tmp_path):
     [job] = [each for each in json.loads(step("shards")[1]["matrix"])["include"] if "agentl" in each["name"]]
-    save(tmp_path / "baseline.json", report(cell("pass", version="0", framework="agentl")))
+    save(tmp_path / "baseline.json", report(cell("pass", version="0", framework="agentl", digest="")))
     assert step("measure", ARGS=job["args"], NAME=job["name"])[0] == 0
     measured = store.load(tmp_path / "shards" / job["name"])
     assert [result.verdict for result in measured.results] == ["pass", "pass"]
@@ -84,3 +84,18 @@ def test_a_job_that_can_write_runs_no_code_of_the_project():
     assert [job.partition(":")[0] for job in writers] == ["site", "issue"]
     assert not re.search("checkout|pip|fwbench|nox", "".join(writers))
     assert "\npermissions: {}\n" in WORKFLOW
+
+
+def test_each_attempt_deploys_a_pages_artifact_of_its_own():
+    [uploaded] = re.findall(r"upload-pages-artifact@.*\n +with:\n +name: (.*)", WORKFLOW)
+    assert "github.run_attempt" in uploaded
+    assert f"      pages: {uploaded}\n" in WORKFLOW
+    assert "artifact_name: ${{ needs.report.outputs.pages }}" in WORKFLOW
+
+
+def test_no_action_is_older_than_its_first_release_for_node_24():
+    first = {"checkout": 5, "setup-python": 6, "upload-artifact": 6, "download-artifact": 7}
+    first |= {"upload-pages-artifact": 5, "deploy-pages": 5}
+    used = re.findall(r"actions/([\w-]+)@v(\d+)", WORKFLOW)
+    assert {name for name, major in used if int(major) >= first[name]} == set(first)
+    assert [name for name, major in used if int(major) < first[name]] == []

@@ -8,6 +8,7 @@ import typer
 
 from fwbench.cli import options
 from fwbench.errors import UserError
+from fwbench.text import say
 
 if TYPE_CHECKING:
     from fwbench.history.bisection import Bisection
@@ -34,7 +35,6 @@ def command(
     from fwbench.history.bisection import bisect
     from fwbench.history.span import span
     from fwbench.report.table import label
-    from fwbench.report.wording import printable
 
     versions = span(framework, [each.version for each in envs.releases(framework)], first, last)
     if len(versions) < 2:
@@ -51,7 +51,7 @@ def command(
     def probe(version: str) -> "Verdict":
         [result] = runner.measure(runner.plan(replace(request, targets=[f"{framework}=={version}"]))).results
         results[version] = result
-        typer.echo(printable(f"{framework} {version}: {label(result)}: {result.detail}"), err=True)
+        say(f"{framework} {version}: {label(result)}: {result.detail}", err=True)
         return result.verdict
 
     found = bisect(versions, probe)
@@ -66,13 +66,12 @@ def command(
             for s in found.steps
         ]
         print(json.dumps({"changes": changes, "skipped": found.skipped}))
-    for line in _account(found, results, len(versions)):
-        typer.echo(printable(line), err=as_json)
+    say(*_account(found, results, len(versions)), err=as_json)
     if not found.steps and len(found.measured) > 1:
         command = (
             f"fwbench scan {framework} --from {first} --to {last} --scenario {scenario} --config {config}"
         )
-        typer.echo(
+        say(
             f"It may have changed and changed back in between. To measure every release: {command}",
             err=as_json,
         )

@@ -1,11 +1,14 @@
 """`fwbench check`"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from fwbench.cli import options
 from fwbench.errors import UserError
+from fwbench.text import say
 
 
 def command(
@@ -15,28 +18,35 @@ def command(
     baseline: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Instead of the packaged baseline.")
     ] = None,
-    partial: Annotated[
-        bool, typer.Option("--partial", help="Allow cells of the baseline to be absent.")
-    ] = False,
-    summary: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write the result as Markdown.")
-    ] = None,
+    partial: options.Partial = False,
+    summary: options.Summary = None,
+    fail_on: options.FailOn = None,
 ) -> None:
     """Check a report against the baseline, without measuring.
 
-    Exits with 1 when a cell regressed or is missing, or else with 3 when a cell is `error`.
+    Exits with 1 when a cell regressed or is missing, or else with 3 when a cell is `error` or nothing could be
+    compared.
     """
+    from fwbench.cli.comparing import finish, require_other
     from fwbench.files import write_files
-    from fwbench.history.baseline import load_baseline
+    from fwbench.history.baseline import baseline_file, load_baseline
     from fwbench.history.compare import Required, compare, nearest_earlier
-    from fwbench.history.summary import as_markdown, print_comparison
+    from fwbench.history.gate import conclude, refused
+    from fwbench.history.summary import as_markdown
     from fwbench.report import store
+    from fwbench.report.wording import totals
 
+    require_other(summary, [report, baseline_file(baseline)])
     required = Required(scenario=lambda name: not partial)
     comparison = compare(load_baseline(baseline), store.load(report), nearest_earlier, required)
-    if comparison.disjoint:
+    if comparison.disjoint and fail_on and baseline is None:
+        say(
+            f"the packaged baseline has none of these cells, so only `--fail-on` applies; {totals(comparison.new)}"
+        )
+        if summary:
+            alone = replace(comparison, changes=[])
+            write_files({summary: as_markdown(alone, refused=refused(alone.new, fail_on))})
+        raise typer.Exit(conclude(comparison.new, fail_on))
+    if comparison.disjoint and not comparison.regressed:
         raise UserError(f"{report}: the baseline has none of its cells, in these releases or in earlier ones")
-    print_comparison(comparison)
-    if summary:
-        write_files({summary: as_markdown(comparison)})
-    raise typer.Exit(comparison.status)
+    raise typer.Exit(finish(comparison, fail_on or (), summary))

@@ -1,5 +1,6 @@
 """`fwbench diff`"""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,7 +11,7 @@ from fwbench.cli import options
 from fwbench.errors import UserError, unknown
 
 if TYPE_CHECKING:
-    from fwbench.history.compare import Comparison
+    from fwbench.history.compare import Comparison, Required
     from fwbench.report.schema import Report
     from fwbench.runner import Request
 
@@ -28,16 +29,17 @@ def command(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write a report of both targets here.")
     ] = None,
-    summary: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write the result as Markdown.")
-    ] = None,
+    summary: options.Summary = None,
+    partial: options.Partial = False,
+    fail_on: options.FailOn = None,
 ) -> None:
     """Show what changes between two releases, or two reports.
 
-    Exits with 1 when a cell that passed no longer does, or else with 3 when a cell is `error`.
+    Exits with 1 when a cell regressed or is missing, or else with 3 when a cell is `error` or nothing could be
+    compared. `--fail-on` looks at NEW.
     """
-    from fwbench.files import write_files
-    from fwbench.history.summary import as_markdown, print_comparison
+    from fwbench.cli.comparing import finish, require_other
+    from fwbench.history.compare import Required
     from fwbench.runner import Request
 
     request = Request(
@@ -49,19 +51,18 @@ def command(
         repeat=repeat,
         jobs=jobs,
     )
+    required = None if partial else Required(same_release=False)
     if not (_is_report(old) or _is_report(new)):
-        comparison = _targets(old, new, request, out)
+        comparison = _targets(old, new, request, required, out)
     elif any("==" in each or "@" in each for each in (old, new) if not _is_report(each)):
         hint = "to compare a target with a report: `fwbench run TARGET --baseline REPORT`"
         raise UserError("give two reports or two targets, not one of each", hint)
     elif scenario_dirs or python or repeat != 1 or jobs or out:
         raise UserError("`--scenarios`, `--python`, `--repeat`, `--jobs` and `--out` go with targets only")
     else:
-        comparison = _reports(Path(old), Path(new), request)
-    print_comparison(comparison, all_packages=True)
-    if summary:
-        write_files({summary: as_markdown(comparison, all_packages=True)})
-    raise typer.Exit(comparison.status)
+        require_other(summary, [Path(old), Path(new)])
+        comparison = _reports(Path(old), Path(new), request, required)
+    raise typer.Exit(finish(comparison, fail_on or (), summary, all_packages=True))
 
 
 def _is_report(argument: str) -> bool:
@@ -71,12 +72,12 @@ def _is_report(argument: str) -> bool:
     return "@" not in argument and ("/" in argument or argument.endswith(".json"))
 
 
-def _reports(old: Path, new: Path, request: "Request") -> "Comparison":
+def _reports(old: Path, new: Path, request: "Request", required: "Required | None") -> "Comparison":
     from fwbench.history.compare import compare, nearest
     from fwbench.report import store
 
     before, after = _filtered([store.load(old), store.load(new)], request)
-    comparison = compare(before, after, nearest)
+    comparison = compare(before, after, nearest, required)
     if comparison.disjoint:
         raise UserError(
             f"{old} and {new} have no cell in common",
@@ -104,11 +105,13 @@ def _filtered(reports: "list[Report]", request: "Request") -> "list[Report]":
     return reports
 
 
-def _targets(old: str, new: str, request: "Request", out: Path | None) -> "Comparison":
+def _targets(
+    old: str, new: str, request: "Request", required: "Required | None", out: Path | None
+) -> "Comparison":
     from fwbench import runner
     from fwbench.history.compare import compare
-    from fwbench.history.rerun import confirm
-    from fwbench.report.publish import publish, require_writable
+    from fwbench.history.rerun import settle
+    from fwbench.report.publish import claim, publish
     from fwbench.report.table import with_results
 
     sides = []
@@ -119,20 +122,16 @@ def _targets(old: str, new: str, request: "Request", out: Path | None) -> "Compa
         sides.append({subject.id for subject in subjects})
     if sides[0] == sides[1]:
         raise UserError(f"`{old}` and `{new}` are the same release")
-    if out:
-        require_writable(out)
 
     def compared(report: "Report") -> "Comparison":
         before, after = (
             with_results(report, [r for r in report.results if r.environment in ids]) for ids in sides
         )
-        return compare(before, after, lambda column, candidates: next(iter(candidates), None))
+        return compare(before, after, lambda column, candidates: next(iter(candidates), None), required)
 
     plan = runner.plan(replace(request, targets=[old, new]))
-    report = runner.measure(plan)
-    report = confirm(
-        report, plan, [side for each in compared(report).verdict_changes for side in (each.old, each.new)]
-    )
-    if out:
-        publish(report, out)
+    with claim(out) if out else nullcontext():
+        report = settle(runner.measure(plan), plan, compared, both=True)
+        if out:
+            publish(report, out)
     return compared(report)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from fwbench.cli import options
+from fwbench.text import printable
 
 if TYPE_CHECKING:
     from fwbench.envs import Framework
@@ -32,7 +33,7 @@ def command(scenario_dirs: options.ScenarioDirs = None) -> None:
     features.columns[0].no_wrap = features.columns[1].no_wrap = True
     rows = Table("scenario", "suite", "must hold", box=None, pad_edge=False)
     for scenario in scenarios:
-        rows.add_row(scenario.name, scenario.suite, scenario.file.property)
+        rows.add_row(scenario.name, printable(scenario.suite), printable(scenario.file.property))
     environments.columns[0].no_wrap = rows.columns[0].no_wrap = True
     Console(markup=False, highlight=False).print(environments, "", features, "", rows)
 

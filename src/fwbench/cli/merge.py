@@ -5,26 +5,33 @@ from typing import Annotated
 
 import typer
 
+from fwbench.cli import options
+from fwbench.text import say
+
 
 def command(
     files: Annotated[
         list[Path], typer.Argument(metavar="FILE...", help="Reports, or folders with a report.json.")
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the merged report goes.")],
+    fail_on: options.FailOn = None,
 ) -> None:
     """Merge reports into one, and render it.
 
     Reports that disagree about a cell or an environment are refused. Exits with 3 when a cell is `error`.
     """
     from fwbench.envs import load_matrix
+    from fwbench.history.gate import conclude
     from fwbench.report import store
     from fwbench.report.merge import arrange, merge
-    from fwbench.report.publish import publish
+    from fwbench.report.publish import claim, publish
     from fwbench.report.terminal import print_table
 
     report = merge([store.load(path) for path in files], [str(path) for path in files])
     report = arrange(report, list(load_matrix().frameworks))
-    publish(report, out)
+    with claim(out):
+        publish(report, out)
     print_table(report)
-    typer.echo(f"report: {out / 'index.html'}", err=True)
-    raise typer.Exit(3 if any(result.verdict == "error" for result in report.results) else 0)
+    status = conclude(report, fail_on or ())
+    say(f"report: {out / 'index.html'}", err=True)
+    raise typer.Exit(status)

@@ -1,10 +1,35 @@
 """Options that several verbs share."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
+
+class Unwanted(StrEnum):
+    """A verdict, or a kind of `pass` that is not to be relied on."""
+
+    FAIL = "fail"
+    BROKEN = "broken"
+    FLAKY = "flaky"
+    NOT_APPLICABLE = "n/a"
+    SKIPPED = "skipped"
+    ERROR = "error"
+    RACE = "race"
+    UNEARNED = "unearned"
+
+
+FailOn = Annotated[
+    list[Unwanted] | None,
+    typer.Option(
+        "--fail-on", metavar="VERDICT", help=f"Exit with 1 if a cell has it: {', '.join(Unwanted)}."
+    ),
+]
+Partial = Annotated[bool, typer.Option("--partial", help="Allow cells of the old report to be absent.")]
+Summary = Annotated[
+    Path | None, typer.Option("--summary", metavar="FILE", help="Also write the result as Markdown.")
+]
 Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="TAG", help="Environments with this tag.")]
 Envs = Annotated[list[str] | None, typer.Option("--env", metavar="ID", help="An environment of the matrix.")]
 Configs = Annotated[

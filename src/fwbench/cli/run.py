@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from fwbench.cli import options
+from fwbench.text import say
 
 
 def command(
@@ -42,15 +43,20 @@ def command(
     baseline: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Check against this report; implies --check.")
     ] = None,
+    fail_on: options.FailOn = None,
 ) -> None:
     """Measure frameworks and write a report.
 
     Without a target, the matrix's `default` tag runs. Filters can be repeated. Exits with 0 when everything
-    was measured, 1 for a regression, 2 for bad input, 3 when a cell is `error`.
+    was measured, 1 for a regression or a verdict of `--fail-on`, 2 for bad input, 3 when a cell is `error` or
+    nothing could be compared, 4 when fwbench itself crashed.
     """
     from fwbench import runner
-    from fwbench.history import check as checking
-    from fwbench.report.publish import publish
+    from fwbench.history.baseline import load_baseline, require_apart
+    from fwbench.history.check import held_to, require_overlap
+    from fwbench.history.gate import conclude
+    from fwbench.history.summary import print_comparison
+    from fwbench.report.publish import claim, publish
     from fwbench.report.terminal import print_table
     from fwbench.runner.output import Output
 
@@ -71,17 +77,22 @@ def command(
         interpreter=interpreter,
     )
     plan = runner.plan(request)
-    check = check or baseline is not None
-    if check:
-        checking.require_overlap(plan, checking.load_baseline(baseline))
-    output = Output(out)
-    report = runner.measure(plan, output.cases if keep else None, output.add_environment)
-    regressed = False
-    if check:
-        report, regressed = checking.check(report, plan, baseline, request)
-        output.replace_environments(report)
-    publish(report, out)
+    recorded = load_baseline(baseline) if check or baseline else None
+    if recorded:
+        require_apart(baseline, out)
+        require_overlap(plan, recorded)
+    with claim(out):
+        output = Output(out)
+        report = runner.measure(plan, output.cases if keep else None, output.add_environment)
+        comparison = held_to(recorded, report, plan, request) if recorded else None
+        if comparison:
+            report = comparison.new
+            output.replace_environments(report)
+        publish(report, out)
     print_table(report)
-    typer.echo(f"report: {out / 'index.html'}", err=True)
-    unmeasured = any(result.verdict == "error" for result in report.results)
-    raise typer.Exit(1 if regressed else 3 if unmeasured else 0)
+    if comparison:
+        say("")
+        print_comparison(comparison)
+    status = conclude(report, fail_on or (), comparison)
+    say(f"report: {out / 'index.html'}", err=True)
+    raise typer.Exit(status)

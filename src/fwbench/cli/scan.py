@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from fwbench.cli import options
+from fwbench.text import say
 
 
 def command(
@@ -26,16 +27,22 @@ def command(
     fresh: Annotated[
         bool, typer.Option("--fresh", help="Measure again what an earlier scan left there.")
     ] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit with 1 if a cell regressed from one release to the next.")
+    ] = False,
+    fail_on: options.FailOn = None,
 ) -> None:
     """Measure every release in a range, and show where verdicts change.
 
     A scan that is stopped goes on where it was. Exits with 3 when a cell is `error`.
     """
     from fwbench import envs, runner
+    from fwbench.history.compare import successive
+    from fwbench.history.gate import conclude
     from fwbench.history.scanning import scan
     from fwbench.history.span import span
     from fwbench.history.summary import print_history
-    from fwbench.report.publish import publish, require_writable
+    from fwbench.report.publish import claim, publish
     from fwbench.report.terminal import print_table
 
     versions = span(framework, [each.version for each in envs.releases(framework)], first, last)
@@ -52,10 +59,11 @@ def command(
         )
     )
     out = out or Path("reports", f"scan-{framework}")
-    require_writable(out)
-    report = scan(plan, out / "releases", fresh)
-    publish(report, out)
+    with claim(out):
+        report = scan(plan, out / "releases", fresh)
+        publish(report, out)
     print_table(report)
     print_history(report)
-    typer.echo(f"report: {out / 'index.html'}", err=True)
-    raise typer.Exit(3 if any(result.verdict == "error" for result in report.results) else 0)
+    status = conclude(report, fail_on or (), successive(report) if check else None)
+    say(f"report: {out / 'index.html'}", err=True)
+    raise typer.Exit(status)

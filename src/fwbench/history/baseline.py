@@ -4,20 +4,36 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fwbench.errors import UserError
-from fwbench.files import write_files
+from fwbench.files import same_file, write_files
 from fwbench.report import markdown, store
 from fwbench.report.merge import arrange, merge
+from fwbench.report.publish import claim, written_in
 from fwbench.report.schema import Report, Result
 from fwbench.report.table import Table, describe, key, with_results
-from fwbench.report.wording import count, printable
+from fwbench.report.wording import count
 from fwbench.resources import data_path
+from fwbench.text import printable
 
-__all__ = ["load_baseline", "record"]
+__all__ = ["baseline_file", "load_baseline", "record", "require_apart"]
+
+
+def baseline_file(path: Path | None) -> Path:
+    """Without a path, the baseline that ships with fwbench."""
+    return store.file_of(path or data_path("reports/baseline.json"))
+
+
+def require_apart(baseline: Path | None, out: Path) -> None:
+    """A run that replaced its baseline would find a regression once, and be green from then on."""
+    path = baseline_file(baseline)
+    if any(same_file(path, each) for each in written_in(out)):
+        raise UserError(
+            f"{path}: the baseline would be overwritten by this run's report in {out}",
+            "choose another `--out`, or keep the baseline apart with `fwbench baseline REPORT --out DIR`",
+        )
 
 
 def load_baseline(path: Path | None) -> Report:
-    """Without a path, the baseline that ships with fwbench."""
-    path = path or data_path("reports/baseline.json")
+    path = baseline_file(path)
     if not path.exists():
         raise UserError(f"{path}: there is no baseline", "`fwbench baseline REPORT` records one")
     baseline = store.load(path)
@@ -28,8 +44,13 @@ def load_baseline(path: Path | None) -> Report:
 
 def record(source: Path, folder: Path, replace: bool, frameworks: Sequence[str]) -> Report:
     """Put the cells of the report at `source` into the folder's baseline, and rewrite its table."""
-    path, readme = folder / "baseline.json", folder / "README.md"
     report = _recordable(store.load(source), source)
+    with claim(folder):
+        return _record(report, source, folder, replace, frameworks)
+
+
+def _record(report: Report, source: Path, folder: Path, replace: bool, frameworks: Sequence[str]) -> Report:
+    path, readme = folder / "baseline.json", folder / "README.md"
     if readme.is_file() and not readme.read_bytes().removeprefix(b"\xef\xbb\xbf").startswith(
         markdown.TITLE.encode()
     ):

@@ -1,27 +1,39 @@
 """`fwbench run --check`: holds a run to the baseline."""
 
+from functools import partial
 from pathlib import Path
 
 from fwbench import runner
 from fwbench.envs.matrix import DEFAULT, REFERENCE
 from fwbench.errors import UserError
 from fwbench.history.baseline import load_baseline
-from fwbench.history.compare import Required, compare, nearest_earlier, not_newer
-from fwbench.history.rerun import confirm
-from fwbench.history.summary import print_comparison
+from fwbench.history.compare import (
+    Comparison,
+    Required,
+    compare,
+    features,
+    nearest_earlier,
+    not_newer,
+    release_of,
+)
+from fwbench.history.rerun import settle
 from fwbench.report.schema import Report
 
-__all__ = ["check", "load_baseline", "require_overlap"]
+__all__ = ["check", "held_to", "load_baseline", "require_overlap"]
 
 
 def require_overlap(plan: runner.Plan, baseline: Report) -> None:
     """Refuse, before anything is installed, a check that would compare nothing and so could not fail."""
+    releases = {each.id: release_of(each.id, each.target) for each in baseline.environments}
     for subject in plan.subjects:
-        cells = {(config, each.name) for config, scenarios in subject.columns.items() for each in scenarios}
+        cells = {
+            (features(config), each.name) for config, chosen in subject.columns.items() for each in chosen
+        }
         for result in baseline.results:
-            comparable = result.framework == subject.framework and (result.config, result.scenario) in cells
-            if comparable and (subject.spec is None or not_newer(result.version, subject.spec.version)):
-                return
+            if result.framework == subject.framework and (features(result.config), result.scenario) in cells:
+                same = releases[result.environment] == release_of(subject.id, subject.target)
+                if same or subject.spec is None or not_newer(result.version, subject.spec.version):
+                    return
     raise UserError(
         "the baseline has none of the selected cells, in these releases or in earlier ones",
         "run without `--check`, then record the report with `fwbench baseline`",
@@ -31,31 +43,37 @@ def require_overlap(plan: runner.Plan, baseline: Report) -> None:
 def check(
     report: Report, plan: runner.Plan, baseline: Path | None, request: runner.Request
 ) -> tuple[Report, bool]:
-    """Print what changed. Returns the report with its reruns, and whether something regressed.
+    """The report with its reruns, and whether something regressed."""
+    comparison = held_to(load_baseline(baseline), report, plan, request)
+    return comparison.new, comparison.regressed
+
+
+def held_to(baseline: Report, report: Report, plan: runner.Plan, request: runner.Request) -> Comparison:
+    """The comparison, whose new side is `report` with its reruns.
 
     Only `request` can tell that a scenario, a configuration or a pin was asked for and no longer exists.
     """
-    recorded = load_baseline(baseline)
-    required = _selected(recorded, plan, request)
-    changes = compare(recorded, report, nearest_earlier, required).verdict_changes
-    report = confirm(report, plan, [change.new for change in changes])
-    comparison = compare(recorded, report, nearest_earlier, required)
-    print_comparison(comparison)
-    return report, comparison.regressed
+    compared = partial(compare, baseline, match=nearest_earlier, required=_selected(baseline, plan, request))
+    return compared(settle(report, plan, compared, both=False))
 
 
 def _selected(baseline: Report, plan: runner.Plan, request: runner.Request) -> Required:
     """What the run's filters select among the baseline's cells."""
-    planned = {(subject.id, config) for subject in plan.subjects for config in subject.columns}
+    planned = {
+        (release_of(subject.id, subject.target), features(config))
+        for subject in plan.subjects
+        for config in subject.columns
+    }
+    releases = {each.id: release_of(each.id, each.target) for each in baseline.environments}
     suites = {each.name: each.suite for each in baseline.scenarios}
     tags = {each.id: set(each.tags) for each in baseline.environments}
     by_tag = not (request.targets or request.adapter)
     asked = set(request.tags or ([] if request.envs else [DEFAULT])) if by_tag else set()
 
     def column(environment: str, config: str) -> bool:
-        if (environment, config) in planned:
+        if (releases[environment], features(config)) in planned:
             return True
-        if request.configs and config not in request.configs:
+        if request.configs and features(config) not in map(features, request.configs):
             return False
         # The tag `reference` stands for that configuration alone.
         selecting = asked if config == REFERENCE or request.configs else asked - {REFERENCE}

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Literal
 
+from fwbench.history.rule import Kind, classify
 from fwbench.report.schema import Environment, Report, Result
-from fwbench.report.table import Column, Key, Table, is_local, key, same_scenario, version_order
+from fwbench.report.table import UNMEASURED, Column, Key, Table, is_local, key, version_order
 
 __all__ = [
     "Change",
@@ -15,18 +15,18 @@ __all__ = [
     "Required",
     "classify",
     "compare",
+    "features",
     "nearest",
     "nearest_earlier",
     "not_newer",
+    "release_of",
+    "successive",
 ]
 
-Kind = Literal[
-    "regression", "missing", "error", "fix", "other", "scenario", "skipped", "new", "dropped", "same"
-]
 Match = Callable[[Column, list[Column]], Column | None]
 """Chooses, among the old columns of a configuration, the one that a new column is compared with."""
 
-_VERDICT_CHANGES: tuple[Kind, ...] = ("regression", "fix", "other")
+_VERDICT_CHANGES: tuple[Kind, ...] = ("regression", "edited", "fix", "other")
 _UNKNOWN_CHECKOUT = "0+local"
 
 
@@ -36,6 +36,8 @@ class Required:
 
     column: Callable[[str, str], bool] = lambda environment, config: True
     scenario: Callable[[str], bool] = lambda name: True
+    same_release: bool = True
+    """False lets another release of the framework stand in for a cell's own."""
 
 
 @dataclass(frozen=True)
@@ -71,16 +73,11 @@ class Comparison:
     @property
     def disjoint(self) -> bool:
         """Whether the reports have nothing to say about each other."""
-        return len(self.of("new", "dropped")) == len(self.changes)
+        return not any(change.old and change.new for change in self.changes)
 
     @property
     def regressed(self) -> bool:
-        return bool(self.of("regression", "missing"))
-
-    @property
-    def status(self) -> int:
-        """The exit status. An `error` may hide a regression, so it is never 0."""
-        return 1 if self.regressed else 3 if self.of("error") else 0
+        return bool(self.of("regression", "edited", "missing"))
 
     def environments(self, changes: Iterable[Change]) -> list[tuple[Environment, Environment]]:
         """The pairs of environments in which `changes` were seen."""
@@ -89,24 +86,22 @@ class Comparison:
         return [(old[before], new[after]) for before, after in ids]
 
 
-def classify(old: Result | None, new: Result) -> Kind:
-    verdicts = {new.verdict, old.verdict} if old else {new.verdict}
-    if "error" in verdicts:
-        return "error"
-    if "skipped" in verdicts:
-        return "skipped"
-    if old is None:
-        return "new"
-    if not same_scenario(old, new):
-        return "scenario"
-    if old.verdict == new.verdict:
-        return "same"
-    if old.known_race and new.verdict == "flaky":
-        return "other"
-    if old.verdict == "pass":
-        return "regression"
-    # A race that did not show this time is not known to be gone.
-    return "fix" if new.verdict == "pass" and old.verdict != "flaky" else "other"
+def features(config: str) -> frozenset[str]:
+    """What identifies a configuration, in whichever order its name gives the features."""
+    return frozenset(config.split("+"))
+
+
+def release_of(environment: str, target: str) -> str:
+    """What identifies a release across reports, which an environment's id does not.
+
+    The id of the AGENT-L that ships with fwbench holds fwbench's version, and a configuration that needs more
+    packages may move to another environment of its release.
+    """
+    return environment if not target or "@" in target or "--adapter" in target else target
+
+
+def _release(environment: Environment) -> str:
+    return release_of(environment.id, environment.target)
 
 
 def not_newer(version: str, than: str) -> bool:
@@ -115,11 +110,12 @@ def not_newer(version: str, than: str) -> bool:
 
 
 def nearest_earlier(column: Column, candidates: list[Column]) -> Column | None:
-    """The same environment, or else the framework's newest release that is not newer."""
+    """The same release, or else the framework's newest release that is not newer."""
     new = column.environment
-    for each in candidates:
-        if each.environment.id == new.id:
-            return each
+    if same := [each for each in candidates if _release(each.environment) == _release(new)]:
+        return max(
+            same, key=lambda each: (each.environment.id == new.id, version_order(each.environment.version))
+        )
     earlier = [
         each
         for each in candidates
@@ -130,6 +126,7 @@ def nearest_earlier(column: Column, candidates: list[Column]) -> Column | None:
         key=lambda each: (
             version_order(each.environment.version),
             is_local(each.environment) == is_local(new),
+            "," not in each.environment.target,  # without pinned companions
         ),
         default=None,
     )
@@ -146,24 +143,58 @@ def compare(old: Report, new: Report, match: Match, required: Required | None = 
     """Without `required`, a cell that only `old` has is listed and no more."""
     changes: list[Change] = []
     absent: dict[Key, Result] = {}
-    old_columns = Table(old).columns
-    for column in Table(new).columns:
-        counterpart = match(column, [each for each in old_columns if each.config == column.config])
-        cells = counterpart.cells if counterpart else {}
-        for name, result in column.cells.items():
-            changes.append(Change(classify(cells.get(name), result), cells.get(name), result))
-        if required:
-            lost = [each for name, each in cells.items() if name not in column.cells]
-            absent |= {key(each): each for each in lost if required.scenario(each.scenario)}
-    if required is None:
-        paired = {key(change.old) for change in changes if change.old}
-        absent = {key(each): each for each in old.results if key(each) not in paired}
-    else:
-        # Another release may be compared with a column, but it never stands in for it.
-        present = {key(each) for each in new.results}
-        for each in old.results:
-            wanted = required.column(each.environment, each.config) and required.scenario(each.scenario)
-            if wanted and key(each) not in present:
-                absent[key(each)] = each
-    changes += [Change("missing" if required else "dropped", each, None) for each in absent.values()]
+    old_columns, new_columns = _by_features(old), _by_features(new)
+    for config, columns in new_columns.items():
+        for column in columns:
+            counterpart = match(column, old_columns.get(config, []))
+            cells = counterpart.cells if counterpart else {}
+            for name, result in column.cells.items():
+                changes.append(Change(classify(cells.get(name), result), cells.get(name), result))
+            if required:
+                lost = [each for name, each in cells.items() if name not in column.cells]
+                absent |= {key(each): each for each in lost if required.scenario(each.scenario)}
+    paired = {key(change.old) for change in changes if change.old}
+    if required:
+        for config, columns in old_columns.items():
+            for column in columns:
+                lost = _missing(column, new_columns.get(config, []), required)
+                absent |= {
+                    key(each): each for each in lost if required.same_release or key(each) not in paired
+                }
+    changes += [Change("missing", each, None) for each in absent.values()]
+    if not (required and required.same_release):
+        listed = paired | absent.keys()
+        changes += [Change("dropped", each, None) for each in old.results if key(each) not in listed]
     return Comparison(old, new, changes)
+
+
+def successive(report: Report) -> Comparison:
+    """Each measured cell against the last one measured before it. The environments are listed oldest first."""
+    order = {each.id: place for place, each in enumerate(report.environments)}
+    last: dict[tuple[str, frozenset[str], str], Result] = {}
+    changes = []
+    for config, columns in _by_features(report).items():
+        for column in sorted(columns, key=lambda each: order[each.environment.id]):
+            for new in column.cells.values():
+                if new.verdict not in UNMEASURED:
+                    if old := last.get((new.framework, config, new.scenario)):
+                        changes.append(Change(classify(old, new), old, new))
+                    last[new.framework, config, new.scenario] = new
+    return Comparison(report, report, changes)
+
+
+def _by_features(report: Report) -> dict[frozenset[str], list[Column]]:
+    found: dict[frozenset[str], list[Column]] = {}
+    for column in Table(report).columns:
+        found.setdefault(features(column.config), []).append(column)
+    return found
+
+
+def _missing(column: Column, candidates: list[Column], required: Required) -> list[Result]:
+    """The required cells of an old column that no new column of its configuration has."""
+    if not required.column(column.environment.id, column.config):
+        return []
+    identity = _release if required.same_release else lambda environment: environment.framework
+    heirs = [each for each in candidates if identity(each.environment) == identity(column.environment)]
+    present = {name for each in heirs for name in each.cells}
+    return [each for name, each in column.cells.items() if name not in present and required.scenario(name)]

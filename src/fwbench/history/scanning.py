@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,11 +11,13 @@ import fwbench_oracle
 from fwbench import runner
 from fwbench.errors import UserError
 from fwbench.files import write_files
-from fwbench.history.rerun import confirm
+from fwbench.history.compare import successive
+from fwbench.history.rerun import settle
 from fwbench.report import store
 from fwbench.report.merge import merge
 from fwbench.report.schema import Report, Result, ScenarioInfo
-from fwbench.report.table import UNMEASURED, Key, Table, key, with_results
+from fwbench.report.table import UNMEASURED, Key, key, with_results
+from fwbench.text import say
 
 __all__ = ["scan"]
 
@@ -62,10 +63,7 @@ def scan(plan: runner.Plan, folder: Path, fresh: bool = False) -> Report:
     for number, (environment, wanted) in enumerate(digests.items(), 1):
         known = None if fresh else _still_good(shelf.get(environment), wanted, plan.repeat)
         lacking = wanted.keys() - {key(each) for each in known.results} if known else set(wanted)
-        print(
-            f"[{number}/{len(digests)}] {environment}{'' if lacking else ': already measured'}",
-            file=sys.stderr,
-        )
+        say(f"[{number}/{len(digests)}] {environment}{'' if lacking else ': already measured'}", err=True)
         if known and lacking:
             known = _updated(known, runner.measure(plan.only(lacking)))
         part = known or runner.measure(plan.only(wanted))
@@ -95,17 +93,10 @@ def _updated(old: Report, new: Report) -> Report | None:
 
 
 def _confirmed(report: Report, plan: runner.Plan, shelf: _Shelf) -> Report:
-    # A rerun can turn a cell `flaky`, which is a new change against its other neighbour.
-    tried: set[Key] = set()
-    while True:
-        table, cells = Table(report), {key(each): each for each in report.results}
-        changes = [pair for name in table.frameworks for pair in table.changes(name).items()]
-        sides = {side for after, before in changes for side in (after, key(before))} - tried
-        if not sides:
-            return report
-        tried |= sides
-        report = confirm(report, plan, [cells[side] for side in sides])
-        shelf.put(with_results(report, [each for each in report.results if each is not cells[key(each)]]))
+    cells = {key(each): each for each in report.results}
+    report = settle(report, plan, successive, both=True)
+    shelf.put(with_results(report, [each for each in report.results if each is not cells[key(each)]]))
+    return report
 
 
 def _in_order(report: Report, plan: runner.Plan) -> list[ScenarioInfo]:

@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections.abc import Sequence
 
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
 from fwbench.errors import UserError
 
@@ -28,5 +28,5 @@ def span(framework: str, versions: Sequence[str], first: str, last: str) -> list
 def _version(option: str, text: str, versions: Sequence[str]) -> Version:
     try:
         return Version(versions[-1] if text == "latest" else text)
-    except InvalidVersion:
+    except ValueError:
         raise UserError(f"`{option} {text}`: not a version", f"write `{versions[-1]}` or `latest`") from None

@@ -1,17 +1,18 @@
 """A comparison in words, for a terminal and as Markdown."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from fwbench.history.compare import Change, Comparison, Kind, classify
+from fwbench.history.compare import Change, Comparison, successive
+from fwbench.history.rule import Kind, harm
 from fwbench.report import markdown
-from fwbench.report.schema import Environment, Report
-from fwbench.report.table import Table, key, label, reproduce
+from fwbench.report.schema import Environment, Report, Result
+from fwbench.report.table import Table, label, reproduce
 from fwbench.report.terminal import Terminal
 from fwbench.report.wording import count
 
-__all__ = ["as_markdown", "print_comparison", "print_history"]
+__all__ = ["as_markdown", "print_comparison", "print_history", "print_refused"]
 
 MARKDOWN_LIMIT = 60_000
 """GitHub refuses the body of an issue above 65,536 characters."""
@@ -19,6 +20,7 @@ _ENTRY_LIMIT = 2_000
 
 _HEADINGS: dict[Kind, tuple[str, str]] = {
     "regression": ("Regressions", "bold red"),
+    "edited": ("Regressions under an edited scenario or app", "bold red"),
     "missing": ("Missing cells", "bold red"),
     "error": ("Errors, which may hide a regression", "bold magenta"),
     "fix": ("Fixes", "bold green"),
@@ -40,39 +42,41 @@ def print_comparison(comparison: Comparison, all_packages: bool = False) -> None
     """Packages are listed where a verdict changed, or with `all_packages` wherever they differ."""
     terminal = Terminal()
     for heading, style, entries in _sections(comparison, all_packages):
-        terminal.line(heading, style)
-        for entry in entries:
-            terminal.line(f"  {entry.title}")
-            for line in entry.lines:
-                terminal.line(f"    {line}")
+        _print_section(terminal, heading, style, entries)
         terminal.line()
     terminal.line(_conclusion(comparison), "bold")
 
 
 def print_history(report: Report) -> None:
     """Each change of verdict from one release to the next."""
-    terminal, table = Terminal(), Table(report)
-    changes = {cell: old for name in table.frameworks for cell, old in table.changes(name).items()}
+    terminal, changes = Terminal(), successive(report).verdict_changes
+    headings = {(each.environment.id, each.config): each.heading for each in Table(report).columns}
     terminal.line()
-    for column in table.columns:
-        for new in column.cells.values():
-            if old := changes.get(key(new)):
-                kind = classify(old, new)
-                terminal.line(
-                    f"{'change' if kind == 'other' else kind} in {column.heading}: {new.scenario}: "
-                    f"{label(old)} → {label(new)} (since {old.version})",
-                    _HEADINGS[kind][1],
-                )
-                terminal.line(f"  {new.detail}")
+    for change in changes:
+        old, new = change.old, change.cell
+        assert old is not None
+        terminal.line(
+            f"{'change' if change.kind == 'other' else change.kind} in {headings[new.environment, new.config]}: "
+            f"{new.scenario}: {label(old)} → {label(new)} (since {old.version})",
+            _HEADINGS[change.kind][1],
+        )
+        terminal.line(f"  {new.detail}")
     if not changes:
         terminal.line("no verdict changed among the releases that could be measured", "bold")
 
 
-def as_markdown(comparison: Comparison, all_packages: bool = False) -> str:
+def print_refused(cells: Sequence[Result]) -> None:
+    terminal = Terminal()
+    for heading, style, entries in _refused(cells):
+        terminal.line()
+        _print_section(terminal, heading, style, entries)
+
+
+def as_markdown(comparison: Comparison, all_packages: bool = False, refused: Sequence[Result] = ()) -> str:
     """The gravest news comes first, so that it is what survives the size limit."""
     blocks = [f"**{_conclusion(comparison)}**\n"]
     room = MARKDOWN_LIMIT
-    for heading, _, entries in _sections(comparison, all_packages):
+    for heading, _, entries in [*_refused(refused), *_sections(comparison, all_packages)]:
         blocks.append(f"\n### {heading}\n\n")
         for index, entry in enumerate(entries):
             # In a code span, a framework's text cannot mention a user or refer to an issue.
@@ -87,8 +91,26 @@ def as_markdown(comparison: Comparison, all_packages: bool = False) -> str:
     return "".join(blocks) + (table if len(table) <= room else "")
 
 
+def _print_section(terminal: Terminal, heading: str, style: str, entries: list[_Entry]) -> None:
+    terminal.line(heading, style)
+    for entry in entries:
+        terminal.line(f"  {entry.title}")
+        for line in entry.lines:
+            terminal.line(f"    {line}")
+
+
+def _refused(cells: Sequence[Result]) -> Iterator[tuple[str, str, list[_Entry]]]:
+    if cells:
+        entries = [
+            _Entry(f"{each.scenario}: {label(each)} ({each.environment}, {each.config})", [each.detail])
+            for each in cells
+        ]
+        yield f"Refused by --fail-on ({len(cells)})", "bold red", entries
+
+
 def _conclusion(comparison: Comparison) -> str:
     kinds = Counter(change.kind for change in comparison.changes)
+    kinds["regression"] += kinds["edited"]
     nouns: dict[Kind, str] = {
         "regression": "regression",
         "missing": "missing cell",
@@ -107,7 +129,7 @@ def _conclusion(comparison: Comparison) -> str:
 def _sections(comparison: Comparison, all_packages: bool) -> Iterator[tuple[str, str, list[_Entry]]]:
     for kind, (heading, style) in _HEADINGS.items():
         if changes := comparison.of(kind):
-            single = kind in {"regression", "fix", "other"}
+            single = kind in {"regression", "edited", "fix", "other"}
             yield (
                 f"{heading} ({len(changes)})",
                 style,
@@ -133,7 +155,9 @@ def _each(comparison: Comparison, changes: list[Change]) -> list[_Entry]:
         old, new = change.old, change.cell
         assert old is not None
         entry = _Entry(f"{new.scenario}: {label(old)} → {label(new)} ({_place(change)})", [new.detail])
-        if change.kind == "regression":
+        if change.kind in ("regression", "edited"):
+            if {old.verdict, new.verdict} <= {"pass", "flaky"}:
+                entry.lines.insert(0, f"{harm(old, new)}")
             entry.lines.append(reproduce(new, environments[new.environment], new.scenario not in custom))
         entries.append(entry)
     return entries

@@ -1,17 +1,43 @@
 """Writes a report with all its renderings."""
 
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from fwbench.errors import UserError
-from fwbench.files import write_files
+from fwbench.files import Busy, locked_folder, remove_drafts, write_files
 from fwbench.report import badge, junit, markdown, page, store
 from fwbench.report.schema import Report
 from fwbench.report.table import Table
 from fwbench.resources import data_path
 
-__all__ = ["publish", "require_writable"]
+__all__ = ["claim", "publish", "require_writable", "written_in"]
+
+_WRITTEN = (
+    *("index.html", "junit.xml", "report.md", "report.json"),
+    *("badges/*.svg", "environments/*.json", "releases/*.json"),
+)
+
+
+def written_in(out: Path) -> list[Path]:
+    """The files now in `out` that a command which writes its report there may replace or remove."""
+    return [path for pattern in _WRITTEN for path in out.glob(pattern)]
+
+
+@contextmanager
+def claim(out: Path) -> Iterator[None]:
+    """Keeps other commands from writing to `out`, and clears away the drafts of one that was killed."""
+    require_writable(out)
+    with ExitStack() as stack:
+        try:
+            alone = stack.enter_context(locked_folder(out))
+        except Busy:
+            hint = "wait for it to end, or give each its own `--out` and join them with `fwbench merge`"
+            raise UserError(f"{out}: another fwbench is writing its report here", hint) from None
+        if alone:
+            remove_drafts(out, [*_WRITTEN, "baseline.json", "README.md"])
+        yield
 
 
 def require_writable(out: Path) -> None:

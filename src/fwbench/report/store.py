@@ -11,15 +11,19 @@ from fwbench.report.schema import FORMAT, Report
 from fwbench.report.table import describe, key
 from fwbench.schema import validate
 
-__all__ = ["dumps", "load", "pieces"]
+__all__ = ["dumps", "file_of", "load", "pieces"]
 
 MAX_REPORT_BYTES = 256 << 20
 
 
+def file_of(path: Path) -> Path:
+    """An output folder stands for its `report.json`."""
+    return path / "report.json" if path.is_dir() else path
+
+
 def load(path: Path) -> Report:
     """Read a report file, or the `report.json` of an output folder."""
-    if path.is_dir():
-        path /= "report.json"
+    path = file_of(path)
     data = read_json(path, MAX_REPORT_BYTES)
     if not isinstance(data, dict) or "format" not in data:
         raise UserError(f"{path}: not a report: it has no `format`", "`fwbench run` writes `report.json`")

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
 from fwbench.report.schema import Environment, Report, Result, ScenarioInfo, Verdict
 
@@ -78,7 +78,7 @@ def version_order(version: str) -> Version:
     """A version that cannot be read, such as that of a failed install, sorts first."""
     try:
         return Version(version)
-    except InvalidVersion:
+    except ValueError:
         return Version("0.dev0")
 
 

@@ -5,16 +5,14 @@ from pathlib import Path
 
 from fwbench.files import write_files
 from fwbench.report import store
-from fwbench.report.publish import require_writable
 from fwbench.report.schema import Report
 
 
 class Output:
     def __init__(self, out: Path) -> None:
-        """Refuses a folder that cannot be written, before anything is measured."""
+        """The caller has claimed `out`."""
         self.cases = out.absolute() / "cases"
         self._folder = out / "environments"
-        require_writable(out)
         self._stale = {path for path in self._folder.glob("*.json") if _is_report(path)}
 
     def add_environment(self, report: Report) -> None:

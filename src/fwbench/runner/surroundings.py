@@ -1,12 +1,15 @@
 """What a worker finds around it. Nothing comes from the user's environment but the library path."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import certifi
+
+from fwbench.files import Busy, locked_folder
 
 _INHERITED = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 """Some interpreters cannot start without it."""
@@ -36,19 +39,34 @@ _FIXED = {
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
 }
 _CERTIFICATE = "one.pem"
+_PREFIX = "fwbench-"
+_MARKER = ".fwbench-scratch"
+"""Written once a scratch folder is locked. So a folder with the marker and without the lock is a dead run's."""
 
 
 @contextmanager
 def scratch() -> Iterator[Path]:
     """A folder for one run. No name in it says anything about a scenario."""
-    with tempfile.TemporaryDirectory(prefix="fwbench-", ignore_cleanup_errors=True) as name:
+    _remove_abandoned()
+    with ExitStack() as lock, tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True) as name:
         root = Path(name).resolve()
+        if lock.enter_context(locked_folder(root)):
+            (root / _MARKER).touch()
         (root / ".env").touch()  # ends a framework's upward search for one
         # Workers speak no TLS, yet each HTTP client parses the whole trust store. This one is quick to parse.
         end = "-----END CERTIFICATE-----\n"
         bundle = Path(certifi.where()).read_text(encoding="ascii", errors="ignore")
         (root / _CERTIFICATE).write_text(bundle.partition(end)[0] + end)
         yield root
+
+
+def _remove_abandoned() -> None:
+    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+        with suppress(OSError, Busy):
+            if (folder / _MARKER).lstat().st_uid == os.getuid() and not folder.is_symlink():
+                with locked_folder(folder) as held:
+                    if held:
+                        shutil.rmtree(folder, ignore_errors=True)
 
 
 def new_folder(parent: Path) -> Path:
