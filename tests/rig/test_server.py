@@ -5,6 +5,7 @@ import pytest
 
 from fwbench import catalog
 from fwbench.catalog.contract import contract
+from fwbench.errors import UserError
 from fwbench.rig import ledger, server
 from fwbench.rig.stage import Stage
 from fwbench.worker import Rig
@@ -73,3 +74,21 @@ def test_the_model_refuses_a_history_with_a_call_that_has_no_result(play):
         post(url, "v1/chat/completions", {"messages": [*messages, result]})
 
     assert play("crash_resume", client) == ["refused", "model"]
+
+
+def test_an_event_of_the_wrong_shape_is_not_recorded(play):
+    def client(url):
+        with pytest.raises(RuntimeError, match="400"):
+            post(url, "ended", {"phase": 1, "outcome": "splendid"})
+
+    assert play("crash_resume", client) == ["trouble"]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [('{"kind": "effect", "tool": "a"}', "`args`: field required"), ('{"kind": "efect"}', "unknown event")],
+)
+def test_a_damaged_event_is_refused_with_its_line(tmp_path, line, cause):
+    (tmp_path / ledger.FILE_NAME).write_text(f'{{"format": 2, "contract": {{}}}}\n{line}\n')
+    with pytest.raises(UserError, match=f"ledger.jsonl: line 2: .*{cause}"):
+        ledger.read(tmp_path)
