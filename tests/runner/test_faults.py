@@ -17,6 +17,7 @@ from fwbench import files
 from fwbench.errors import UserError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+BOTH = ("--config=reference", "--config=other")
 SERVER = 'server = Server([sys.executable, "-m", "http.server", "--bind", "127.0.0.1", "{port}"], "install Python")'
 
 
@@ -134,6 +135,71 @@ def test_a_parent_with_a_second_thread_does_not_fork(bench, adapter):
     done = bench("run", "--adapter", path, "--scenario", "crash_resume")
     assert done.verdicts == {"crash_resume": "pass"}
     assert "starting each phase cold" in done.stderr
+
+
+def with_other(path, body="pass"):
+    with path.open("a") as file:
+        file.write(f"class Other(Mine):\n    {body}\nCONFIGURATIONS = {{'other': Other}}\n")
+    return path
+
+
+def verdicts(done):
+    return {(each["config"], each["scenario"]): each["verdict"] for each in done.report["results"]}
+
+
+def test_the_import_happens_once_and_each_configuration_is_warmed_apart(bench, adapter, tmp_path):
+    imports = tmp_path / "imports"
+    body = """
+@classmethod
+def warm(cls):
+    WARMED.append(cls)
+def start(self):
+    assert WARMED == [type(self)]
+    return super().start()
+"""
+    path = with_other(adapter(body, f"WARMED = []\nprint('once', file=open({str(imports)!r}, 'a'))"))
+    done = bench("run", "--adapter", path, *BOTH, "--scenario=denied_call")
+    assert list(verdicts(done).values()) == ["pass", "pass"]
+    assert imports.read_text() == "once\n"
+
+
+@pytest.mark.parametrize(("shared", "cold"), [(True, 2), (False, 1)], ids=["on import", "in one warm"])
+def test_only_the_configurations_with_a_thread_start_cold(bench, adapter, shared, cold):
+    thread = "threading.Thread(target=time.sleep, args=[600], daemon=True).start()"
+    path = with_other(adapter("pass", thread if shared else ""), f"warm = classmethod(lambda cls: {thread})")
+    done = bench("run", "--adapter", path, *BOTH, "--scenario=denied_call")
+    assert list(verdicts(done).values()) == ["pass", "pass"]
+    assert done.stderr.count("starting each phase cold") == cold
+
+
+@pytest.mark.parametrize("victim", ["os.getppid()", "TRUNK"], ids=["parent", "trunk"])
+def test_a_worker_that_kills_an_ancestor_costs_only_its_own_cell(bench, adapter, scratch, victim):
+    misdeed = f"def recover(self): os.kill({victim}, signal.SIGKILL); time.sleep(600)"
+    path = with_other(adapter("pass", "TRUNK = os.getpid()"), misdeed)
+    selection = ("--scenario=crash_resume", "--scenario=denied_call")
+    done = bench("run", "--adapter", path, *BOTH, *selection, env={"TMPDIR": str(scratch)})
+    assert {cell: verdict for cell, verdict in verdicts(done).items() if verdict != "pass"} == {
+        ("other", "crash_resume"): "error"
+    }
+    assert processes_in(scratch) == []
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_ends_the_trunk_and_all_below_it(adapter, tmp_path, scratch, number):
+    hanging = tmp_path / "hanging"
+    body = f"""
+def start(self):
+    subprocess.run("sleep 600 &", shell=True, start_new_session=True)
+    os.makedirs({str(hanging)!r}, exist_ok=True)
+    time.sleep(600)
+"""
+    path = with_other(adapter(body), "warm = classmethod(lambda cls: time.sleep(600))")
+    command = [sys.executable, "-m", "fwbench", "run", "--adapter", path, *BOTH, "--scenario=denied_call"]
+    with subprocess.Popen(command, cwd=tmp_path, env={**os.environ, "TMPDIR": str(scratch)}) as harness:
+        wait_for(hanging.exists)
+        assert len(processes_in(scratch)) >= 5  # the trunk, two parents, a worker and its daemon
+        harness.send_signal(number)
+    wait_for(lambda: not processes_in(scratch))
 
 
 def test_an_unwritable_out_is_refused_before_anything_runs(bench, tmp_path):

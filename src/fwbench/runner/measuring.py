@@ -4,7 +4,8 @@ import asyncio
 import signal
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack, aclosing
+from contextlib import AsyncExitStack, ExitStack, aclosing
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -23,7 +24,7 @@ from fwbench.runner.configuration import ConfigurationRun, Shared
 from fwbench.runner.description import Description
 from fwbench.runner.planning import Plan, Subject, cores
 from fwbench.runner.progress import Progress
-from fwbench.runner.workers import Launch
+from fwbench.runner.workers import Launch, Trunk
 
 _INSTALLS_AT_ONCE = 2
 
@@ -64,6 +65,7 @@ class _Run:
         self._installs = asyncio.Semaphore(_INSTALLS_AT_ONCE)
         # One more than there are cores, so that the next parent imports while the last cases of another wait.
         self._parents = asyncio.Semaphore(min(plan.jobs, cores() + 1))
+        self._environments = asyncio.Semaphore(min(plan.jobs, cores() + 1))
 
     async def until_signalled(self) -> Report:
         work = asyncio.create_task(self._everything())
@@ -107,9 +109,7 @@ class _Run:
                 for config, scenarios in subject.columns.items():
                     measured.cells[config] = dict.fromkeys((each.name for each in scenarios), cell)
             else:
-                async with asyncio.TaskGroup() as group:
-                    for config in subject.columns:
-                        group.create_task(self._column(measured, config, python, shared))
+                await self._columns(measured, python, shared)
         if self._finished:
             self._finished(assemble(self._plan, self._started, [measured]))
         return measured
@@ -125,12 +125,26 @@ class _Run:
         measured.commit, measured.dirty = venv.commit, venv.dirty
         return venv.python
 
-    async def _column(self, measured: Measured, config: str, python: Path, shared: Shared) -> None:
-        subject, name = measured.subject, f"{measured.subject.id} {config}"
+    async def _columns(self, measured: Measured, python: Path, shared: Shared) -> None:
+        subject = measured.subject
+        first, *others = map(subject.worker_config, subject.columns)
         bytecode = None if subject.spec else cache_dir() / "bytecode"
-        launch = Launch(
-            python, subject.source, subject.worker_config(config), self._plan.isolation, self._root, bytecode
-        )
+        launch = Launch(python, subject.source, first, self._plan.isolation, self._root, bytecode)
+        async with self._environments, AsyncExitStack() as stack:
+            if others:
+                self._progress.doing(f"importing {subject.id}")
+                trunk = await stack.enter_async_context(aclosing(Trunk(launch)))
+                if await trunk.can_fork():
+                    launch = replace(launch, trunk=trunk)
+                else:
+                    await trunk.aclose()
+            async with asyncio.TaskGroup() as group:
+                for config in subject.columns:
+                    group.create_task(self._column(measured, config, launch, shared))
+
+    async def _column(self, measured: Measured, config: str, launch: Launch, shared: Shared) -> None:
+        subject, name = measured.subject, f"{measured.subject.id} {config}"
+        launch = replace(launch, config=subject.worker_config(config))
         keep = self._keep / subject.id / config if self._keep else None
         async with self._parents, aclosing(ConfigurationRun(shared, launch, keep)) as column:
             self._progress.doing(name)

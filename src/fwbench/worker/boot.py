@@ -28,6 +28,8 @@ def main() -> None:
     del sys.argv[1:]
     if role == "parent":
         parent.main(command, *arguments)
+    if role == "trunk":
+        parent.trunk(command, *arguments)
     job.main(*arguments)
 
 

@@ -6,6 +6,7 @@ import os
 import sys
 import threading
 import traceback
+from functools import cache
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -33,8 +34,14 @@ def main(source: str, config: str, file: str) -> NoReturn:
         os._exit(status)
 
 
+@cache
+def versions() -> dict[str, Any]:
+    """Reading every distribution's metadata is slow, so a trunk does it once for all its configurations."""
+    return loading.interpreter()
+
+
 def _description(source: str, config: str) -> dict[str, Any]:
-    found = loading.interpreter()
+    found = dict(versions())
     try:
         found.update(loading.describe(loading.load(source, config)))
     except loading.ProtocolError as error:

@@ -1,7 +1,9 @@
 """The parent of a configuration's workers. It forks them, reports their exits, and outlives none of them.
 
-It reads requests from standard input and answers on standard output, one JSON object a line. The end of
-standard input means that the harness is done or dead.
+Its standard input is a socket, on which it reads requests and answers them, one JSON object a line. The end of
+the requests means that the harness is done or dead.
+
+A trunk is a parent whose children are parents too. It imports what all configurations of an environment share.
 """
 
 import gc
@@ -9,11 +11,14 @@ import json
 import os
 import select
 import signal
+import socket
 import sys
 import tempfile
 import traceback
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NoReturn
 
 from fwbench.worker import job, loading, system
@@ -21,28 +26,41 @@ from fwbench.worker import job, loading, system
 
 def main(command: list[str], source: str, config: str, isolation: str) -> NoReturn:
     """`command` starts another interpreter like this one."""
+    channel = _take_channel()
+    if isolation == "fork" and not _warm(lambda: loading.warm(source, config)):
+        os.dup2(channel.fileno(), 0)
+        os.execv(command[0], [*command, "parent", source, config, "cold"])
+    _Parent(command, source, config, isolation, channel).run()
+
+
+def trunk(command: list[str], source: str, config: str) -> NoReturn:
+    """`config` is any configuration of the source."""
+
+    def import_shared() -> None:
+        if Path(source).is_absolute():
+            loading.load(source, config)  # a file's configurations need not build on its `reference`
+        else:
+            loading.warm(source, "reference")
+        job.versions()
+
+    channel = _take_channel()
+    _Parent(command, source, config, "fork" if _warm(import_shared) else "cold", channel).run()
+
+
+def _take_channel() -> socket.socket:
     system.die_with_parent(signal.SIGKILL)
     system.adopt_orphans()
-    requests, answers = os.dup(0), os.dup(1)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    if isolation == "fork" and not _warm(source, config):
-        os.dup2(requests, 0)
-        os.dup2(answers, 1)
-        os.execv(command[0], [*command, "parent", source, config, "cold"])
-    parent = _Parent(command, source, config, isolation, requests, answers)
-    try:
-        parent.serve()
-    finally:
-        parent.end_all()
-        os._exit(0)
+    channel = socket.socket(fileno=os.dup(0))
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return channel
 
 
-def _warm(source: str, config: str) -> bool:
+def _warm(imports: Callable[[], None]) -> bool:
     """False when forking would be unsafe. A failed import fails again in a worker, which reports it."""
     gc.disable()
     try:
-        loading.warm(source, config)
+        imports()
     except BaseException:
         traceback.print_exc()
         return False
@@ -54,14 +72,23 @@ def _warm(source: str, config: str) -> bool:
 
 class _Parent:
     def __init__(
-        self, command: list[str], source: str, config: str, isolation: str, requests: int, answers: int
+        self, command: list[str], source: str, config: str, isolation: str, channel: socket.socket
     ) -> None:
         self._command, self._source, self._config, self._isolation = command, source, config, isolation
-        self._requests, self._answers = requests, answers
+        self._channel = channel
+        self._handed: deque[int] = deque()
+        """The sockets of parents that are yet to be forked, in the order of their requests."""
         self._woken, self._wake = os.pipe()
         self._running: dict[int, int] = {}
 
-    def serve(self) -> None:
+    def run(self) -> NoReturn:
+        try:
+            self._serve()
+        finally:
+            self._end_all()
+            os._exit(0)
+
+    def _serve(self) -> None:
         os.set_blocking(self._wake, False)
         signal.set_wakeup_fd(self._wake, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
@@ -71,18 +98,20 @@ class _Parent:
         self._say({"isolation": self._isolation})
         unread = b""
         while True:
-            ready = select.select([self._requests, self._woken], [], [])[0]
+            ready = select.select([self._channel.fileno(), self._woken], [], [])[0]
             if self._woken in ready:
                 os.read(self._woken, 4096)
                 self._reap()
-            if self._requests in ready:
-                if not (data := os.read(self._requests, 65536)):
+            if self._channel.fileno() in ready:
+                data, handed, _, _ = socket.recv_fds(self._channel, 65536, 1)
+                if not data:
                     return
+                self._handed += handed
                 *lines, unread = (unread + data).split(b"\n")
                 for line in lines:
                     self._spawn(json.loads(line))
 
-    def end_all(self) -> None:
+    def _end_all(self) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         with suppress(ChildProcessError):
             while left := self._running.keys() | system.children():
@@ -90,7 +119,7 @@ class _Parent:
                 self._running.pop(os.wait()[0], None)
 
     def _say(self, message: Mapping[str, Any]) -> None:
-        os.write(self._answers, json.dumps(message).encode() + b"\n")
+        self._channel.sendall(json.dumps(message).encode() + b"\n")
 
     def _kill(self, pids: set[int]) -> None:
         for pid in pids:
@@ -112,6 +141,8 @@ class _Parent:
         sys.stderr.flush()
         if pid := os.fork():
             self._running[pid] = request["id"]
+            if "config" in request:
+                os.close(self._handed.popleft())
             return
         try:
             self._become(request)
@@ -132,11 +163,15 @@ class _Parent:
         output = os.open(request["output"], os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
         os.dup2(output, 1)
         os.dup2(output, 2)
-        for descriptor in (output, self._requests, self._answers, self._woken, self._wake):
+        if "config" in request:
+            os.dup2(self._handed[0], 0)
+        for descriptor in (output, self._channel.detach(), self._woken, self._wake, *self._handed):
             os.close(descriptor)
         os.chdir(request["cwd"])
         os.environ.update(request["environment"])
         tempfile.tempdir = None
+        if "config" in request:
+            main(self._command, self._source, request["config"], "fork")
         if "command" in request:
             os.execv(request["command"][0], request["command"])
         if self._isolation == "cold":

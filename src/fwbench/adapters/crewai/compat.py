@@ -3,6 +3,7 @@
 import asyncio
 import os
 import threading
+from functools import cache
 
 from crewai import Flow, crew
 from crewai.events import crewai_event_bus
@@ -25,10 +26,15 @@ def move_event_loop_to_forks() -> None:
     bus = crewai_event_bus
     if getattr(bus, "_loop_thread", None) is None:
         return
-    name = bus._loop_thread.name
+    _start_in_each_fork(bus._loop_thread.name)
     bus._loop.call_soon_threadsafe(bus._loop.stop)
     bus._loop_thread.join()
     bus._loop.close()
+
+
+@cache  # a fork that is itself a parent inherits the hook
+def _start_in_each_fork(name: str) -> None:
+    bus = crewai_event_bus
 
     def start() -> None:
         bus._loop = asyncio.new_event_loop()
