@@ -6,10 +6,11 @@ The model calls `echo(text="")`, and says `Done.` once it has the result. No soc
 import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache
 from importlib import import_module
 from typing import Any
 
-from openai import AsyncOpenAI, DefaultAsyncHttpxClient
+from openai import AsyncOpenAI, DefaultAsyncHttpxClient, OpenAI
 
 from fwbench.worker import Rig
 
@@ -17,6 +18,12 @@ http = import_module(DefaultAsyncHttpxClient.__mro__[1].__module__.partition("."
 """`httpx` or `httpx2`, whichever this release of `openai` is built on."""
 WHERE = {"base_url": "http://127.0.0.1:0/v1", "api_key": Rig.api_key}
 _CALL = {"index": 0, "id": "0", "type": "function", "function": {"name": "echo", "arguments": '{"text": ""}'}}
+_TOOL = {"type": "function", "function": {"name": "echo", "parameters": {"type": "object"}}}
+_HISTORY = [
+    {"role": "user", "content": [{"type": "text", "text": "Go."}]},
+    {"role": "assistant", "content": "", "tool_calls": [_CALL]},
+    {"role": "tool", "content": "", "tool_call_id": "0"},
+]
 _USAGE = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
 
 
@@ -24,12 +31,30 @@ def transport() -> Any:
     return http.MockTransport(_answer)
 
 
+def blocking_http_client() -> Any:
+    return http.Client(transport=transport())
+
+
+@cache
+def warm_openai() -> None:
+    """The client resolves the types of a request's parts, and builds those of an answer, when it first meets them."""
+    OpenAI(**WHERE).close()
+    import_module("encodings.idna")
+    with OpenAI(**WHERE, http_client=blocking_http_client()) as canned:
+        request: dict[str, Any] = {"model": Rig.model, "tools": [_TOOL]}
+        for count in (len(_HISTORY) - 1, len(_HISTORY)):
+            request["messages"] = _HISTORY[:count]
+            canned.chat.completions.create(**request, stream=False).model_dump()
+            for chunk in canned.chat.completions.create(**request, stream=True):
+                chunk.model_dump()
+
+
 @asynccontextmanager
 async def http_client() -> AsyncIterator[Any]:
     # What a real client needs, and the canned one would not load.
     await AsyncOpenAI(**WHERE).close()
-    for module in ("anyio._backends._asyncio", "encodings.idna"):
-        import_module(module)
+    import_module("anyio._backends._asyncio")
+    warm_openai()
     async with http.AsyncClient(transport=transport()) as canned:
         yield canned
 
