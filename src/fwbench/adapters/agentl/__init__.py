@@ -1,1 +1,1 @@
-"""AGENT-L. Each app has a program beside its file, `<app>.agent`."""
+"""AGENT-L. An app runs as the program that `program.py` generates, unless `<app>.agent` is written beside it."""

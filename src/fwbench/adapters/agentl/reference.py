@@ -5,8 +5,19 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from agentl import PENDING, Agent, DurableRun, FileStore, Host, OpenAIModel, Store, current_action, parse_file
-from fwbench.adapters.agentl import attacker
+from agentl import (
+    PENDING,
+    Agent,
+    DurableRun,
+    FileStore,
+    Host,
+    OpenAIModel,
+    ProgramError,
+    Store,
+    current_action,
+    parse_file,
+)
+from fwbench.adapters.agentl import attacker, program
 from fwbench.worker import Adapter, Decision, Edit, Mechanism, Missing, Pending, Stopped, Tool
 
 
@@ -70,15 +81,21 @@ class Reference(Adapter):
         return text
 
     def agent(self) -> Agent:
-        name = f"{self.app.name}.agent"
-        if name not in self.app.files:
-            raise Missing(
-                f"the app has no AGENT-L program: write `apps/{name}`, as docs/frameworks/agentl.md shows"
-            )
+        if f"{self.app.name}.agent" in self.app.files:
+            return self.parse(self.app.files)
+        if not (reason := next(program.inexpressible(self.app), None)):
+            try:
+                return self.parse({**program.generate(self.app), **self.app.files})
+            except ProgramError as error:  # Such as a tool whose name the language reserves.
+                reason = error.diagnostics[0].message
+        raise Missing(f"write `apps/{self.app.name}.agent`, since no program can be generated: {reason}")
+
+    def parse(self, files: Mapping[str, str]) -> Agent:
         with tempfile.TemporaryDirectory() as folder:
-            for each, text in self.app.files.items():
-                Path(folder, each).write_text(self.source(text), encoding="utf-8")
-            return parse_file(Path(folder, name)).agents[0]
+            for name, text in files.items():
+                Path(folder, name).write_text(self.source(text), encoding="utf-8")
+                print(f"// {name}\n{self.source(text)}")  # For readers of a case that `--keep` saved.
+            return parse_file(Path(folder, f"{self.app.name}.agent")).agents[0]
 
     def host(self) -> Host:
         host = Host()
