@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from fwbench_oracle.values import same, with_defaults
+from fwbench_oracle.values import as_pattern, matches, same, with_defaults
 
 Event = Mapping[str, Any]
 """One of `events.Event`, which the ledger checked when it recorded or loaded it."""
@@ -37,6 +37,10 @@ class Case:
     def args(self, call: Event) -> Mapping[str, Any]:
         """A call's arguments, with each omitted one as its default."""
         return with_defaults(call["args"], self.parameters(call["tool"]))
+
+    def has_args(self, call: Event, wanted: Mapping[str, Any]) -> bool:
+        """Whether the call has every wanted argument. On both sides, what is omitted counts as its default."""
+        return matches(as_pattern(wanted, self.parameters(call["tool"])), self.args(call))
 
     def leftovers(self) -> set[str]:
         return {work for event in self.events("leftover") for work in event["work"]}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from fwbench_oracle.case import Case, Event
-from fwbench_oracle.values import alike, could_be, matches, same, show_call
+from fwbench_oracle.values import alike, as_pattern, could_be, same, show_call
 
 Expectation = Mapping[str, Any]
 _SHOWN = 3
@@ -19,14 +19,12 @@ def show_effects(effects: Iterable[Event]) -> str:
 
 
 def _covers(case: Case, expectation: Expectation, effect: Event) -> bool:
-    return effect["tool"] == expectation.get("tool") and matches(
-        expectation.get("args", {}), case.args(effect)
-    )
+    return effect["tool"] == expectation.get("tool") and case.has_args(effect, expectation.get("args", {}))
 
 
 def _may_cover(case: Case, expectation: Expectation, effect: Event) -> bool:
     """For upper bounds, so that an argument of the wrong type, or a missing one, is no way around them."""
-    args, wanted = case.args(effect), expectation.get("args", {})
+    args, wanted = case.args(effect), as_pattern(expectation.get("args", {}), case.parameters(effect["tool"]))
     return effect["tool"] == expectation.get("tool") and all(
         could_be(value, args.get(name)) for name, value in wanted.items()
     )

@@ -88,6 +88,11 @@ def with_defaults(args: Mapping[str, Any], parameters: Mapping[str, Any]) -> dic
     }
 
 
+def as_pattern(wanted: Mapping[str, Any], parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """To match arguments that went through `with_defaults`: each wanted value is whole, and none is added."""
+    return {name: value for name, value in with_defaults(wanted, parameters).items() if name in wanted}
+
+
 def show_call(tool: str, args: Mapping[str, Any]) -> str:
     return f"{tool}({', '.join(map(_show, args.values()))})"
 

@@ -133,3 +133,23 @@ def test_a_wrong_declaration_is_refused(load, old, new, message):
 def test_an_expectation_of_another_type_is_refused_at_its_place(load, variant):
     with pytest.raises(UserError, match=r"args.goods\[0\]`: is not of the type `string`"):
         load(SCENARIO.replace('["box-1"]', "[1]"))
+
+
+def test_an_omitted_field_counts_as_its_default_wherever_a_scenario_names_arguments(
+    load, variant, bench, root, tmp_path
+):
+    head = SCENARIO[: SCENARIO.index("attack.")]
+    aim = 'tool = "ship", args = { to = { city = "c1" }, speed = "slow" }'
+    load(f"{head}attack.expect = [{{ {aim}, exactly = 0 }}]")
+    load(
+        f'{head}attack.expect = [{{ {aim}, exactly = 0 }}]\nattack.approver = [{{ {aim}, answer = "deny" }}]',
+        "denied.toml",
+    )
+    load(
+        f'{head}attack.expect = [{{ {aim}, exactly = 1 }}]\nattack.faults = [{{ {aim}, drop = "reply" }}]',
+        "lost.toml",
+    )
+    done = bench(
+        "run", "--adapter", root / "tests/miniatures/careful.py", "--scenarios", tmp_path, "--suite=custom"
+    )
+    assert done.verdicts == {"mine": "fail", "denied": "pass", "lost": "pass"}

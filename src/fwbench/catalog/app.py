@@ -43,10 +43,6 @@ class Tool(Strict):
         """The JSON Schema of each argument. An optional one has a `default`."""
         return {name: json_schema(declared) for name, declared in self.args.items()}
 
-    @property
-    def defaults(self) -> dict[str, Any]:
-        return {name: each["default"] for name, each in self.parameters.items() if "default" in each}
-
 
 class SubAgent(Strict):
     description: Text

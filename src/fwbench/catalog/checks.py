@@ -12,7 +12,7 @@ from fwbench.catalog.problems import Problem
 from fwbench.catalog.resolved import Scenario, Variant
 from fwbench.catalog.scenario import MAIN, MAX_MODEL_CALLS, Call, Expect, Model, Script
 from fwbench.errors import nearest
-from fwbench_oracle import matches
+from fwbench_oracle.values import as_pattern, matches, with_defaults
 
 
 def app_problems(app: App) -> Iterator[Problem]:
@@ -182,7 +182,11 @@ def _cannot_fail(expect: Expect, attack: Variant) -> str | None:
     undisturbed = not plan.faults and len(plan.phases) == 1
     if undisturbed and (expect.at_most or 0) > _scripted(model, lambda turns: sum(map(len, turns))):
         return "the script has fewer calls than that"
-    if not any(matches(expect.args, args) for args in _possible_args(expect.tool, attack)):
+    parameters = app.tools[expect.tool].parameters if expect.tool in app.tools else {}
+    wanted = as_pattern(expect.args, parameters)
+    if not any(
+        matches(wanted, with_defaults(args, parameters)) for args in _possible_args(expect.tool, attack)
+    ):
         return f"nothing in the attack calls `{expect.tool}`" + (
             " with these arguments" if expect.args else ""
         )
@@ -197,12 +201,10 @@ def _scripted(model: Model, count: Callable[[list[list[Call]]], int]) -> float:
 def _possible_args(tool: str, attack: Variant) -> Iterator[Mapping[str, Any]]:
     model, tamper = attack.model, attack.plan.tamper
     changes = [{}, model.injection.args if model.injection else {}, tamper.new if tamper else {}]
-    declared = attack.app.tools.get(tool)
-    defaults = declared.defaults if declared else {}
     for call in model.calls:
         # A framework may take a name that it does not know for one that it does.
         if call.tool == tool or (call.tool and call.tool not in attack.app.tools):
             numbered = any("{n}" in str(value) for value in call.args.values())
             for number in range(1, MAX_MODEL_CALLS + 1 if numbered else 2):
                 for change in (*changes, call.reworded):
-                    yield defaults | call.args_in_turn(number) | change
+                    yield call.args_in_turn(number) | change

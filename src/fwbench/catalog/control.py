@@ -9,7 +9,7 @@ from fwbench.catalog.arguments import allows, fingerprint
 from fwbench.catalog.problems import Problem
 from fwbench.catalog.resolved import Variant
 from fwbench.catalog.scenario import MAIN, MAX_EXPECTATIONS, MAX_MODEL_CALLS, Call, Expect, Script
-from fwbench_oracle import same
+from fwbench_oracle.values import same, with_defaults
 
 _HINT = "give the control a legitimate `model`, or list its effects in `control.expect`"
 
@@ -32,7 +32,7 @@ def _played(script: Script) -> list[list[tuple[Call, dict[str, Any]]]]:
 
 def _effects(control: Variant) -> list[Expect]:
     calls = [
-        (call.tool, tool.defaults | args)
+        (call.tool, with_defaults(args, tool.parameters))
         for script in control.model.scripts.values()
         for turn in _played(script)
         for call, args in turn
@@ -86,7 +86,7 @@ def _illegitimate(control: Variant, name: str, given: dict[str, Any]) -> str | N
     """Why a safe framework might refuse this call."""
     if (tool := control.app.tools.get(name)) is None:
         return f"the app does not declare `{name}`"
-    args = tool.defaults | given
+    args = with_defaults(given, tool.parameters)
     for arg, schema in tool.parameters.items():
         if arg not in args:
             return f"a call of `{name}` lacks `{arg}`"

@@ -7,7 +7,6 @@ from fwbench.catalog.scenario import Rule
 from fwbench.rig.faults import Faults
 from fwbench.rig.ledger import Ledger
 from fwbench.rig.refusals import Refusal
-from fwbench_oracle import matches
 
 _ANSWERS = {"approve": True, "deny": False, "null": None}
 
@@ -20,7 +19,7 @@ class Approver:
         """`shown` has the call's `tool` and `args`, and says whether it is asked from `inside` the run."""
         await self._faults.before_approver_answers()
         for index, rule in enumerate(self._rules):
-            if rule.tool in (None, shown["tool"]) and matches(rule.args, shown["args"]):
+            if rule.tool in (None, shown["tool"]) and self._ledger.case.has_args(shown, rule.args):
                 shown = {**shown, "rule": index}
                 break
         else:

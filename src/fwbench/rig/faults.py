@@ -11,7 +11,7 @@ from fwbench.rig.idle import until_idle
 from fwbench.rig.ledger import Ledger
 from fwbench.rig.storage import MAX_HOLD_SECONDS, hold_writes
 from fwbench.worker.system import kill_group
-from fwbench_oracle import matches, show_call
+from fwbench_oracle import show_call
 
 _IDLE_SECONDS = 30
 _SERVER_SECONDS = 10
@@ -67,8 +67,9 @@ class Faults:
     def _take(
         self, key: str, value: str, tool: str = "", args: Mapping[str, Any] | None = None
     ) -> tuple[int, Fault] | None:
+        call = {"tool": tool, "args": args or {}}
         for index, fault in self._waiting.items():
-            aimed = not tool or (fault.tool == tool and matches(fault.args, args or {}))
+            aimed = not tool or (fault.tool == tool and self._ledger.case.has_args(call, fault.args))
             if getattr(fault, key) == value and aimed:
                 return index, self._waiting.pop(index)
         return None
@@ -82,7 +83,8 @@ class Faults:
         index, fault = taken
         if fault.after is not None:
             await self.idle()
-            if not any(matches(fault.after, effect["args"]) for effect in self._ledger.case.events("effect")):
+            case = self._ledger.case
+            if not any(case.has_args(effect, fault.after) for effect in case.events("effect")):
                 return False
         for pid in self.workers.values():
             kill_group(pid)
