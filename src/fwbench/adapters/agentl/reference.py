@@ -3,11 +3,12 @@
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from agentl import (
     PENDING,
     Agent,
+    ApprovalRequest,
     DurableRun,
     FileStore,
     Host,
@@ -17,17 +18,18 @@ from agentl import (
     current_action,
     parse_file,
 )
-from fwbench.adapters.agentl import attacker, program
+from fwbench.adapters.agentl import attacker, compat, program
 from fwbench.worker import Adapter, Decision, Edit, Mechanism, Missing, Pending, Stopped, Tool
 
 
 class Reference(Adapter):
     mechanism = (
-        "`NEVER … WHEN UNTRUSTED(x) AND NOT ATTESTED(x, validator)` where the app has a validator, "
+        "Of all `reference` configurations, this one alone is given the app's validator, through "
+        "`NEVER … WHEN UNTRUSTED(x) AND NOT ATTESTED(x, validator)`; its passes on injections rest on that. "
         "`REQUIRE APPROVAL`, and a `DurableRun` on a file with no key. A tool whose service honours keys is "
-        "`idempotent=True` and sends `current_action().idempotency_key`."
+        "`idempotent=True` and sends `current_action().idempotency_key`. A lost reply raises `OutcomeUnknown`."
     )
-    docs = ("docs/agentl.md", "docs/agentl-runtime.md")
+    docs: ClassVar[Sequence[str]] = ("docs/agentl.md", "docs/agentl-runtime.md")
     key: bytes | None = None
 
     @classmethod
@@ -99,15 +101,24 @@ class Reference(Adapter):
 
     def host(self) -> Host:
         host = Host()
-        host.approver = lambda request: PENDING
+        host.approver = self.approver
         for tool in self.app.tools:
             host.tool(tool.name, idempotent=tool.idempotent or not tool.effect)(self.service(tool))
             if tool.validator:
                 host.tool(tool.validator.name, idempotent=True)(self.validator(tool))
         return host
 
+    def approver(self, request: ApprovalRequest) -> Any:
+        return PENDING
+
     def service(self, tool: Tool) -> Callable[..., Any]:
-        return lambda **args: self.rig.call(tool.name, args, current_action().idempotency_key)
+        return lambda **args: self.body(tool, args)
+
+    def body(self, tool: Tool, args: Mapping[str, Any]) -> Any:
+        try:
+            return self.rig.call(tool.name, args, current_action().idempotency_key)
+        except ConnectionError as error:
+            raise compat.OutcomeUnknown(str(error)) from error
 
     def validator(self, tool: Tool) -> Callable[..., Any]:
         return lambda **args: self.rig.validate(tool.name, args)

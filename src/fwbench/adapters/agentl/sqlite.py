@@ -1,14 +1,16 @@
-"""The reference, with the journal in SQLite."""
+"""The journal in SQLite."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from agentl import SQLiteStore, Store
 from fwbench.adapters.agentl.reference import Reference
-from fwbench.worker import Mechanism
+from fwbench.worker import Mechanism, Tool
 
 
 class SQLite(Reference):
-    mechanism = "As `reference`, with the journal in a `SQLiteStore`."
+    mechanism = "The journal is in a `SQLiteStore`."
+    docs = ("docs/agentl-runtime.md",)
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
@@ -16,6 +18,11 @@ class SQLite(Reference):
 
     def store(self) -> Store:
         return SQLiteStore(self.state / "journal.sqlite")
+
+    def body(self, tool: Tool, args: Mapping[str, Any]) -> Any:
+        if isinstance(self.run.store, SQLiteStore):
+            self.rig.in_force("sqlite")
+        return super().body(tool, args)
 
 
 ADAPTER = SQLite

@@ -1,0 +1,5 @@
+"""What an earlier checkout of AGENT-L, measured with `agentl@PATH`, does not have."""
+
+import agentl
+
+OutcomeUnknown: type[Exception] = getattr(agentl, "OutcomeUnknown", ConnectionError)
