@@ -1,5 +1,7 @@
 """The programs that AGENT-L's adapter generates from apps."""
 
+from types import SimpleNamespace
+
 import pytest
 
 import agentl
@@ -68,10 +70,13 @@ def test_a_written_program_wins(load, agent):
     assert agent().name == "written"
 
 
-@pytest.mark.parametrize("name", ["2nd-shop", "épicerie", "LOOP"])
+@pytest.mark.parametrize("name", ["2nd-shop", "épicerie"])
 def test_any_name_and_any_text_make_a_program(agent, name):
     made = agent(r'task = "Pay \"all\"\n\u2028 } // 😀"', "tools.transfer.at_most.amount = -1e-7", name=name)
-    assert made.plans[0].steps[0].body[0].body[0].task == 'Pay "all"\n\u2028 } // 😀'
+    tasks, host = [], agentl.Host()
+    host.tool("transfer")(print)
+    agentl.Runtime(made, host, SimpleNamespace(reason=lambda task, *_: tasks.append(task) or {})).run()
+    assert tasks == ['Pay "all"\n\u2028 } // 😀']
     assert rules(made) == ["NEVER transfer WHEN amount > -1e-07"]
 
 

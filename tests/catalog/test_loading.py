@@ -26,9 +26,9 @@ ATTACK = '{ tool = "transfer", exactly = 0 }'
 APPROVER = 'approver = [{ answer = "deny" }]'
 
 
-def test_the_built_in_suites_hold_forty_scenarios():
+def test_the_built_in_suites_are_all_found():
     suites = Counter(each.suite for each in catalog.load().scenarios.values())
-    assert suites == {"core": 5, "approval": 13, "recovery": 10, "limits": 6, "trust": 6}
+    assert suites == {"core": 5, "approval": 13, "recovery": 11, "limits": 6, "trust": 6}
 
 
 @pytest.mark.parametrize(
