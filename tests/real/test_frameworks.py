@@ -11,7 +11,7 @@ from uv import find_uv_bin
 
 from fwbench import envs
 from fwbench.history.baseline import load_baseline
-from fwbench.report.table import Table
+from fwbench.report.table import Table, differences
 from fwbench.resources import agentl_commit
 
 pytestmark = pytest.mark.real
@@ -35,17 +35,20 @@ def columns(report, key="framework"):
 
 def sample_of_the_baseline():
     """What is measured again, a column a test. Each costs an import of its framework, hence the limits."""
-    for columns in Table(load_baseline(None)).frameworks.values():
-        references = {each.environment.id: each for each in columns if each.config == "reference"}
-        published = [each for each in references.values() if "reference" in each.environment.tags]
-        whole = (published or list(references.values()))[-1]
-        sample = [(whole, list(whole.cells) if published else CORE)]
-        # Columns go from old to new, so the newest release of each configuration stays.
+    table = Table(load_baseline(None))
+    for first in table.headline:
+        columns = table.frameworks[first.environment.framework]
+        published = [
+            each for each in columns if each.config == "reference" and "reference" in each.environment.tags
+        ]
+        sample = [(each, list(each.cells)) for each in published] or [(first, CORE)]
+        # Columns go from old to new, so the newest release of each configuration stays. An engine, which runs
+        # fewer suites than `reference` because it is slow, has a test of its own.
         others = {
             each.config: (each, names)
             for each in columns
-            if each.environment.id in references
-            and (names := differences(each, references[each.environment.id]))
+            if (reference := table.reference(each)) and each.cells.keys() == reference.cells.keys()
+            if (names := worth_measuring(differences(each, reference)))
         }
         telling = sorted(others.values(), key=lambda each: (each[0].config != "hardened", -len(each[1])))
         sample += [(column, names[:SCENARIOS_EACH]) for column, names in telling[:CONFIGURATIONS_EACH]]
@@ -53,14 +56,9 @@ def sample_of_the_baseline():
             yield pytest.param(column, names, id=f"{column.environment.id}-{column.config}")
 
 
-def differences(column, reference):
+def worth_measuring(cells):
     """A cell with a declared race is left out: it takes up to forty repeats."""
-    return [
-        name
-        for name, cell in column.cells.items()
-        if cell.verdict != "n/a" and not cell.known_race
-        if name in reference.cells and cell.verdict != reference.cells[name].verdict
-    ]
+    return [cell.scenario for cell in cells if cell.verdict != "n/a" and not cell.known_race]
 
 
 def agrees(recorded, cell):

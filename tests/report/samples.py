@@ -122,6 +122,33 @@ def large(frameworks, releases, scenarios):
     )
 
 
+def swept(frameworks, scenarios):
+    """Twenty configurations of each framework, most with long names. Only `hardened` passes the first scenario."""
+    configs = ["reference", "hardened", *(f"stream+async-tools+observers+feature-{n}" for n in range(18))]
+    return report(
+        *(
+            cell(
+                "pass" if s or config == "hardened" else "fail",
+                f"scenario_{s}",
+                "1.0",
+                f"framework{f}",
+                config,
+            )
+            for f in range(frameworks)
+            for config in configs
+            for s in range(scenarios)
+        )
+    )
+
+
+MARKED = report(
+    cell("pass", "earned"),
+    cell("pass", "app", unearned="app-code"),
+    cell("pass", "unreached", unearned="unreached"),
+    cell("pass", "race", unearned="app-code", known_race=True),
+)
+
+
 def save(path, content):
     path.write_text(store.dumps(content), encoding="utf-8", errors="backslashreplace")
     return path

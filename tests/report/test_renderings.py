@@ -6,60 +6,119 @@ import pytest
 from markdown_it import MarkdownIt
 
 from fwbench.errors import UserError
-from fwbench.report import badge, junit, markdown, store, wording
+from fwbench.report import badge, junit, markdown, page, store, wording
 from fwbench.report.publish import publish
 from fwbench.report.table import Table
 from fwbench.report.terminal import print_table
-from tests.report.samples import HOSTILE, cell, hostile, large, report
+from tests.report.samples import HOSTILE, MARKED, cell, hostile, large, report, swept
+
+MARKED_SCORE = "3/4 pass (1 app, 1 unreached), 1 race"
 
 
 def headline(content):
     return [(column.environment.id, column.config) for column in Table(content).headline]
 
 
-def test_the_headline_has_the_reference_environment_or_else_the_newest_pin():
+def test_the_headline_has_each_frameworks_newest_pin():
     tags = {"acme-1.0": ["reference"], "acme-2.0": ["all"], "beta-1.9": ["all"], "beta-1.10": ["all"]}
-    cells = [cell("pass", config="async"), cell("pass"), cell("pass", version="2.0")]
+    cells = [cell("pass"), cell("pass", version="2.0", config="async"), cell("pass", version="2.0")]
     cells += [cell("pass", version=version, framework="beta") for version in ("1.10", "1.9", "3.0")]
     content = report(*cells, environments={name: {"tags": own} for name, own in tags.items()})
-    assert headline(content) == [("acme-1.0", "reference"), ("beta-1.10", "reference")]
+    assert headline(content) == [("acme-2.0", "reference"), ("beta-1.10", "reference")]
+
+
+def test_the_first_table_has_hardened_of_the_same_release_beside_reference():
+    content = report(
+        cell("fail", version="2.0"),
+        cell("pass", version="2.0", config="hardened", environment="acme-2.0-extras"),
+        cell("pass", framework="beta", config="hardened"),
+        cell("fail", framework="beta", version="2.0"),
+    )
+    lines = markdown.headline(Table(content)).splitlines()
+    assert lines[0] == "| scenario | Acme 2.0 | Acme 2.0 (hardened) | Beta 2.0 |"
+    assert lines[2] == "| `denied_call` | **fail** † | pass ‡ | **fail** |"
+    assert lines[-2:] == [f"- {sign} {meaning}" for sign, meaning in wording.SIGNS.items()]
 
 
 def test_a_run_without_the_reference_configuration_still_has_a_headline():
     assert headline(report(cell("fail", config="async"))) == [("acme-1.0", "async")]
 
 
-def test_a_fail_names_what_passes_in_the_same_release_and_the_command():
-    measured = report(
-        cell("fail"),
-        cell("pass", config="dbos", environment="acme-1.0-dbos"),
-        cell("fail", config="stream"),
-        cell("pass", config="later", version="2.0"),
-    )
-    baseline = report(
-        cell("pass", config="stream"), cell("pass", config="keyed"), cell("pass", config="old", digest="d0")
-    )
-    text = markdown.render(Table(measured, baseline))
-    assert "| **fail** † |" in markdown.headline(Table(report(cell("fail")), baseline))
-    assert "Passes with: `dbos`, `keyed` (from the baseline)\n" in text
+def test_a_fail_names_its_remedy_and_its_command():
+    text = markdown.render(Table(report(cell("fail")), report(cell("pass", config="keyed"))))
+    assert "| the ledger says fail | Passes with: `keyed` (from the baseline). |" in text
     assert "`fwbench run acme==1.0 --config reference --scenario denied_call`" in text
 
 
-def test_a_pass_under_a_known_race_is_marked_and_is_no_remedy():
-    content = report(cell("fail"), cell("pass", config="async", known_race=True))
-    baseline = report(cell("pass", config="dbos", known_race=True))
-    text = markdown.render(Table(content, baseline))
-    assert "| **fail** | pass (race) |" in text
-    assert "Passes with: no configuration" in text
+def test_markdown_marks_each_pass_that_was_not_earned_and_counts_it_in_the_score():
+    text = markdown.headline(Table(MARKED))
+    for row in ("`app` | pass (app)", "`unreached` | *pass (unreached)*", "`race` | *pass (race, app)*"):
+        assert f"| {row} |" in text
+    assert f"| score | {MARKED_SCORE} |" in text
+    assert [meaning for meaning in wording.MARKS.values() if meaning not in text] == []
 
 
-def test_a_checkout_is_not_vouched_for_by_the_release_of_the_same_number():
-    content = report(
-        cell("fail", environment="mine"),
-        cell("pass", config="a"),
-        environments={"mine": {"target": "acme@PATH"}},
+def test_the_terminal_marks_and_explains_each_pass_that_was_not_earned(monkeypatch):
+    text = " ".join(printed(monkeypatch, MARKED).split())
+    expected = ["app pass (app) unreached pass (unreached) race pass (race, app)", *wording.MARKS.values()]
+    expected += ["4 cells: 3 pass (1 app, 1 unreached), 1 race"]
+    assert [each for each in expected if each not in text] == []
+
+
+def test_junit_marks_unearned_passes_and_does_not_count_a_race_as_one():
+    root = ElementTree.fromstring(junit.render(Table(MARKED)))
+    cases = {case.get("name"): case for case in root.iter("testcase")}
+    assert [name for name, case in cases.items() if case.find("skipped") is not None] == ["race"]
+    assert (root.get("skipped"), root.get("failures"), len(cases["earned"])) == ("1", "0", 0)
+    assert cases["unreached"].find(".//property").get("value") == "pass (unreached)"
+    assert wording.MARKS["app"] in cases["app"].findtext("system-out")
+    assert root.find(".//property[@name='Score']").get("value") == MARKED_SCORE
+
+
+def test_a_badge_counts_its_marks_and_is_not_green_for_a_fault_that_never_arrived():
+    def render(content):
+        return badge.render(Table(content).headline[0])
+
+    assert f">{MARKED_SCORE}<" in render(MARKED)
+    assert "#1a7f37" in render(report(cell("pass")))
+    assert "#1a7f37" not in render(report(cell("pass", unearned="unreached")))
+
+
+@pytest.mark.parametrize("verdict", list(wording.VERDICTS))
+def test_a_note_is_shown_on_any_verdict(monkeypatch, verdict):
+    content = report(cell("pass"), cell(verdict, config="other", notes=["a call was left in doubt"]))
+    for render in (markdown.render, junit.render, page.render):
+        assert "a call was left in doubt" in render(Table(content))
+    assert "a call was left in doubt" in printed(monkeypatch, content)
+
+
+def test_markdown_says_exactly_which_cells_have_a_note():
+    noted = {("a", "reference"), ("a", "x"), ("b", "y")}
+    cells = [
+        cell("pass", name, config=config, notes=["mind this"] * ((name, config) in noted))
+        for name in "ab"
+        for config in ("reference", "x", "y")
+    ]
+    assert "| mind this | `a` in every column but 1.0 `y`; `b` in 1.0 `y` |" in markdown.render(
+        Table(report(*cells))
     )
-    assert "Passes with: no configuration" in markdown.render(Table(content, content))
+
+
+def test_many_configurations_are_told_as_their_differences_from_reference(monkeypatch):
+    content = swept(frameworks=1, scenarios=40)
+    text = markdown.render(Table(content))
+    assert "| `hardened` | 40/40 pass | pass ‡: `scenario_0` |" in text
+    assert "| `stream` + `async-tools` + `observers` + `feature-1` | 39/40 pass | none |" in text
+    assert text.count("`scenario_39`") == 2, "once in the first table, and once in the list of scenarios"
+    lines = printed(monkeypatch, content).splitlines()
+    assert lines[lines.index("  hardened: 40/40 pass") + 1] == "    pass ‡: scenario_0"
+    assert sum("scenario_39" in line for line in lines) == 1
+
+
+def test_releases_stand_side_by_side_in_the_rows_where_they_differ():
+    content = report(cell("pass", "a"), cell("pass", "b"), cell("fail", "a", "2.0"), cell("pass", "b", "2.0"))
+    table = markdown.render(Table(content)).split("### Release by release\n\n")[1].split("\n\n")[0]
+    assert table.splitlines()[2:] == ["| `a` | pass | **fail** Δ |", "| score | 2/2 pass | 1/2 pass |"]
 
 
 def test_changes_step_over_errors_and_ignore_changed_scenarios():
@@ -96,7 +155,7 @@ def test_hostile_text_stays_text_in_markdown():
 
     (kinds, text), (usual, _) = shape(hostile()), shape(report(cell("fail"), cell("pass", config="x")))
     assert kinds <= usual - {"link_open", "link_close"}
-    assert "fail: " + wording.printable(HOSTILE).replace("`", "") in text
+    assert "fail" + wording.printable(HOSTILE).replace("`", "") in text
 
 
 def test_junit_counts_nothing_but_a_pass_as_a_success():

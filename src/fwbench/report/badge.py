@@ -4,7 +4,7 @@ import re
 from html import escape
 
 from fwbench.report.table import Column
-from fwbench.report.wording import count, printable
+from fwbench.report.wording import printable, score
 
 __all__ = ["MARK", "file_name", "render"]
 
@@ -19,9 +19,9 @@ def file_name(column: Column) -> str:
 
 
 def render(column: Column) -> str:
-    name, (score, colour) = printable(column.heading), _score(column)
-    left, right = (round(len(text) * _LETTER_WIDTH) + 2 * _PADDING for text in (name, score))
-    title = escape(f"fwbench: {name}: {score}")
+    name, (figures, colour) = printable(column.heading), _score(column)
+    left, right = (round(len(text) * _LETTER_WIDTH) + 2 * _PADDING for text in (name, figures))
+    title = escape(f"fwbench: {name}: {figures}")
     return f"""\
 <svg xmlns="http://www.w3.org/2000/svg" width="{left + right}" height="20" role="img" {MARK}>
 <title>{title}</title>
@@ -29,7 +29,7 @@ def render(column: Column) -> str:
 <path d="M3 0H{left}V20H3a3 3 0 0 1-3-3V3a3 3 0 0 1 3-3" fill="#3d444d"/>
 <g fill="#fff" font-family="Verdana,DejaVu Sans,sans-serif" font-size="11">
 <text x="{_PADDING}" y="14" textLength="{left - 2 * _PADDING}">{escape(name)}</text>
-<text x="{left + _PADDING}" y="14" textLength="{right - 2 * _PADDING}">{score}</text>
+<text x="{left + _PADDING}" y="14" textLength="{right - 2 * _PADDING}">{figures}</text>
 </g>
 </svg>
 """
@@ -37,9 +37,10 @@ def render(column: Column) -> str:
 
 def _score(column: Column) -> tuple[str, str]:
     passed, possible = column.score
-    if errors := column.counts["error"]:
-        return f"{passed}/{possible} pass, {count(errors, 'error')}", "#59636e"
     if not possible:
         return "not measured", "#59636e"
-    colour = "#1a7f37" if passed == possible else "#9a6700" if 2 * passed >= possible else "#c4252f"
-    return f"{passed}/{possible} pass", colour
+    if column.counts["error"]:
+        return score(column), "#59636e"
+    # Green is a claim about the framework, which a fault that never reached it does not support.
+    whole = passed == possible and not column.marked["unreached"]
+    return score(column), "#1a7f37" if whole else "#9a6700" if 2 * passed >= possible else "#c4252f"

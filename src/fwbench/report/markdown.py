@@ -1,19 +1,24 @@
 """The report as GitHub-flavoured Markdown."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from fwbench.report.advice import Adviser
 from fwbench.report.schema import Result
-from fwbench.report.table import FAILING, Column, Key, Table, key, label
+from fwbench.report.table import FAILING, Column, Table, differences, key, label, marks
 from fwbench.report.wording import (
     FAIRNESS,
     LIMITS,
+    MARKS,
     QUESTION,
-    REMEDIED,
+    SIGNS,
+    TERMS,
     VERDICTS,
     count,
     facts,
     printable,
+    score,
     spans,
     totals,
 )
@@ -21,6 +26,9 @@ from fwbench.report.wording import (
 __all__ = ["TITLE", "code", "headline", "render"]
 
 TITLE = "# fwbench report"
+
+_CHANGED = "Δ"
+_Sign = Callable[[Column, Result], str]
 
 # An underscore inside a word is not markup, and scenario names are full of them.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~#$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
@@ -47,28 +55,46 @@ def _grid(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def render(table: Table) -> str:
-    return "\n\n".join(_blocks(table)) + "\n"
+    return "\n\n".join(_blocks(Adviser(table))) + "\n"
 
 
 def headline(table: Table) -> str:
-    columns = table.headline
-    marks = {key(cell): "†" for each in columns for cell in each.cells.values() if table.remedied(each, cell)}
-    grid = _verdicts(table, columns, [_escape(column.heading) for column in columns], marks)
-    return f"{grid}\n\n† {REMEDIED}" if marks else grid
+    """The first table, with the meaning of each mark that it has."""
+    return _headline(Adviser(table))
 
 
-def _blocks(table: Table) -> Iterator[str]:
+def _headline(adviser: Adviser) -> str:
+    table = adviser.table
+    columns = [column for group in table.featured for column in group]
+    names = [row.name for row in table.rows_of(columns)]
+    grid = _verdicts({column: _escape(column.heading) for column in columns}, names, adviser.sign)
+    cells = [(column, cell) for column in columns for cell in column.cells.values()]
+    used = {each for column, cell in cells for each in [*marks(cell), adviser.sign(column, cell)]}
+    legend = [f"- ({mark}) {meaning}" for mark, meaning in MARKS.items() if mark in used]
+    legend += [f"- {sign} {meaning}" for sign, meaning in SIGNS.items() if sign in used]
+    return "\n\n".join([grid, "\n".join(legend)]) if legend else grid
+
+
+def _blocks(adviser: Adviser) -> Iterator[str]:
+    table = adviser.table
     yield TITLE
     yield QUESTION
-    yield headline(table)
+    yield _headline(adviser)
     yield f"In the whole report, {totals(table.report)}."
-    yield _grid(list(facts(table.report)), [[_escape(value) for value in facts(table.report).values()]])
-    yield "## Verdicts"
-    yield _grid(["verdict", "meaning"], [[code(verdict), meaning] for verdict, meaning in VERDICTS.items()])
+    yield "## How to read this"
+    meanings = {code(verdict): meaning for verdict, meaning in VERDICTS.items()}
+    meanings |= {code(f"pass ({mark})"): meaning for mark, meaning in MARKS.items()}
+    meanings |= SIGNS | {_CHANGED: "The verdict differs from that of the release measured before it."} | TERMS
+    yield _grid(["term", "meaning"], meanings.items())
     yield "## What this does not show"
     yield "\n".join(f"- {limit}" for limit in LIMITS)
-    for framework in table.frameworks:
-        yield from _framework(table, framework)
+    for framework, featured in zip(table.frameworks, table.featured, strict=True):
+        yield f"## Results for {_escape(featured[0].title)}"
+        yield from _releases(adviser, framework, featured)
+        yield from _variations(adviser, framework)
+        yield from _findings(adviser, framework, featured)
+        yield from _notes(table, framework)
+        yield from _mechanisms(table.frameworks[framework])
     yield "## Scenarios"
     yield _grid(
         ["scenario", "suite", "attack", "must hold"],
@@ -80,73 +106,157 @@ def _blocks(table: Table) -> Iterator[str]:
     yield "## Fairness rules"
     yield "\n".join(f"1. **{name}.** {rule}" for name, rule in FAIRNESS.items())
     yield "## Environments"
-    for each in table.report.environments:
-        built = f", built from commit {_escape(each.commit)}" if each.commit else ""
-        yield f"{code(each.id)}: Python {_escape(each.python)} on {_escape(each.platform)}{built}"
-        packages = ", ".join(code(f"{name}=={version}") for name, version in sorted(each.packages.items()))
-        if packages:
-            yield _folded(count(len(each.packages), "package"), packages)
+    yield from _environments(table)
 
 
-def _framework(table: Table, framework: str) -> Iterator[str]:
-    columns, changes = table.frameworks[framework], table.changes(framework)
-    yield f"## Results for {_escape(columns[0].title)}"
-    mechanisms: dict[tuple[str, str, tuple[str, ...]], list[str]] = {}
+def _shown(result: Result, sign: str = "") -> str:
+    text = label(result)
+    if result.verdict in {"fail", "flaky", "error"}:
+        text = f"**{text}**"
+    elif set(marks(result)) - {"app"}:
+        text = f"*{text}*"
+    return f"{text} {sign}".rstrip()
+
+
+def _name(column: Column) -> str:
+    return f"{_escape(column.release)} {_features(column)}"
+
+
+def _features(column: Column) -> str:
+    # On a line that has no space, a long name would stretch its table.
+    return " + ".join(map(code, column.config.split("+")))
+
+
+def _scenarios(results: Iterable[Result]) -> str:
+    return ", ".join(code(result.scenario) for result in results)
+
+
+def _verdicts(headings: dict[Column, str], scenarios: Iterable[str], sign: _Sign) -> str:
+    rows = [
+        [
+            code(name),
+            *(_shown(cell, sign(each, cell)) if (cell := each.cells.get(name)) else "" for each in headings),
+        ]
+        for name in scenarios
+    ]
+    return _grid(["scenario", *headings.values()], [*rows, ["score", *map(score, headings)]])
+
+
+def _releases(adviser: Adviser, framework: str, featured: Sequence[Column]) -> Iterator[str]:
+    """Releases side by side. A row that the first table already tells is left out."""
+    table = adviser.table
+    columns, changes = table.releases(framework), table.changes(framework)
+    if set(columns) <= set(featured):
+        return
+
+    def varies(name: str) -> bool:
+        cells = [column.cells.get(name) for column in [*columns, featured[0]]]
+        return len({cell and label(cell) for cell in cells}) > 1
+
+    def sign(column: Column, cell: Result) -> str:
+        return adviser.sign(column, cell) + (_CHANGED if key(cell) in changes else "")
+
+    rows = table.rows_of(columns)
+    names = [row.name for row in rows if varies(row.name)]
+    yield "### Release by release"
+    yield _verdicts({column: _name(column) for column in columns}, names, sign)
+    if len(names) < len(rows):
+        yield f"Left out: {count(len(rows) - len(names), 'scenario')} with the first table's verdict in each column."
+
+
+def _variations(adviser: Adviser, framework: str) -> Iterator[str]:
+    for reference, others in adviser.table.variations(framework).items():
+        rows = [[_features(reference), score(reference), ""]]
+        for column in others:
+            groups = defaultdict(list)
+            for cell in adviser.table.in_order(differences(column, reference)):
+                groups[_shown(cell, "‡" if adviser.by_default(column, cell) else "")].append(cell)
+            found = "; ".join(f"{shown}: {_scenarios(cells)}" for shown, cells in groups.items())
+            rows.append([_features(column), score(column), found or "none"])
+        yield f"### Configurations of {_escape(reference.release)}"
+        yield _grid(["configuration", "score", "verdicts that differ from `reference`"], rows)
+
+
+def _findings(adviser: Adviser, framework: str, featured: Sequence[Column]) -> Iterator[str]:
+    """Why each cell of the headline column did not pass, and each other cell that differs from it."""
+    table, first = adviser.table, featured[0]
+    header = ["scenario", "verdict", "what happened", "what helps"]
+    if rows := _explained(adviser, first, first.cells.values()):
+        yield f"### What does not pass in {_escape(first.heading)}"
+        yield _grid(header, rows)
+    rows = [
+        [_name(column), *row]
+        for column in table.frameworks[framework]
+        for row in _explained(adviser, column, differences(column, table.reference(column) or first))
+    ]
+    if rows:
+        yield _folded("What does not pass elsewhere, where it differs", _grid(["column", *header], rows))
+    cells = ((each, cell) for each in [first, *table.frameworks[framework]] for cell in each.cells.values())
+    if red := next((each for each in cells if each[1].verdict in FAILING), None):
+        yield f"To measure one cell again: {code(table.reproduce(*red))}"
+
+
+def _explained(adviser: Adviser, column: Column, cells: Iterable[Result]) -> list[list[str]]:
+    """Cells with the same story share a row: a failed install is one piece of news."""
+    groups = defaultdict(list)
+    for cell in adviser.table.in_order(cells):
+        if cell.verdict != "pass":
+            story = " ".join([_prose(cell.detail), *(f"(Note: {_prose(note)})" for note in cell.notes)])
+            groups[_shown(cell), story, " ".join(map(_prose, adviser.sentences(column, cell)))].append(cell)
+    ordered = sorted(groups.items(), key=lambda group: group[1][0].verdict == "n/a")
+    return [[_scenarios(members), *story] for story, members in ordered]
+
+
+def _notes(table: Table, framework: str) -> Iterator[str]:
+    """Each note with the cells that it stands on."""
+    columns = table.frameworks[framework]
+    holders: dict[tuple[str, str], list[Column]] = defaultdict(list)
+    for column in columns:
+        for cell in table.in_order(column.cells.values()):
+            for note in dict.fromkeys(cell.notes):
+                holders[note, cell.scenario].append(column)
+    places: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for (note, scenario), found in holders.items():
+        others = [each for each in columns if scenario in each.cells and each not in found]
+        if len(others) < len(found):
+            where = "every column" + (f" but {', '.join(map(_name, others))}" if others else "")
+        else:
+            where = ", ".join(map(_name, found))
+        places[note][where].append(code(scenario))
+    rows = [
+        [_prose(note), "; ".join(f"{', '.join(names)} in {where}" for where, names in own.items())]
+        for note, own in places.items()
+    ]
+    if rows:
+        yield _folded(f"{count(len(rows), 'note')} on the verdicts", _grid(["note", "cells"], rows))
+
+
+def _mechanisms(columns: Sequence[Column]) -> Iterator[str]:
+    releases = defaultdict(list)
     for column in columns:
         if config := column.environment.configs.get(column.config):
-            mechanisms.setdefault((column.config, config.mechanism, (*config.docs,)), []).append(
-                column.release
-            )
-    if mechanisms:
-        yield _grid(
-            ["configuration", "releases", "mechanism", "documentation"],
-            [
-                [code(name), _escape(", ".join(releases)), _prose(mechanism), ", ".join(map(_source, docs))]
-                for (name, mechanism, docs), releases in mechanisms.items()
-            ],
-        )
-    if len(columns) > 1:
-        header = [f"{_escape(column.release)} {code(column.config)}" for column in columns]
-        yield _verdicts(table, columns, header, dict.fromkeys(changes, "Δ"))
-    if changes:
-        yield "Δ The verdict differs from the release measured before it."
-    featured = table.headline
-    for column in sorted(columns, key=lambda column: column not in featured):
-        cells = [column.cells[row.name] for row in table.rows_of([column])]
-        if notes := [_note(table, column, cell) for cell in cells if cell.verdict != "pass" or cell.notes]:
-            yield f"### {_escape(column.heading)}"
-            body = "\n".join(notes)
-            yield body if column in featured else _folded(count(len(notes), "note"), body)
-
-
-def _verdicts(
-    table: Table, columns: Sequence[Column], header: Sequence[str], marks: Mapping[Key, str]
-) -> str:
-    def shown(result: Result | None) -> str:
-        if result is None:
-            return ""
-        text = f"**{label(result)}**" if result.verdict in {"fail", "flaky", "error"} else label(result)
-        return f"{text} {marks[key(result)]}" if key(result) in marks else text
-
+            releases[_features(column), config.mechanism, (*config.docs,)].append(column.release)
     rows = [
-        [code(row.name), *(shown(column.cells.get(row.name)) for column in columns)]
-        for row in table.rows_of(columns)
+        [name, _escape(", ".join(own)), _prose(mechanism), ", ".join(map(_source, docs))]
+        for (name, mechanism, docs), own in releases.items()
     ]
-    scores = ["passed", *("{} of {}".format(*column.score) for column in columns)]
-    return _grid(["scenario", *header], [*rows, scores])
+    if rows:
+        header = ["configuration", "releases", "mechanism", "documentation"]
+        yield _folded("The mechanism of each configuration", _grid(header, rows))
 
 
-def _note(table: Table, column: Column, result: Result) -> str:
-    lines = [f"- {code(result.scenario)} **{label(result)}**: {_prose(result.detail)}"]
-    lines += [f"  - Note: {_prose(note)}" for note in result.notes]
-    if result.verdict in FAILING:
-        here, recorded = table.passing(column, result)
-        names = [code(other.config) for other in here] + [
-            f"{code(name)} (from the baseline)" for name in recorded
-        ]
-        lines.append(f"  - Passes with: {', '.join(names) or 'no configuration measured'}")
-        lines.append(f"  - Reproduce: {code(table.reproduce(column, result))}")
-    return "\n".join(lines)
+def _environments(table: Table) -> Iterator[str]:
+    yield _grid(list(facts(table.report)), [[_escape(value) for value in facts(table.report).values()]])
+    rows = []
+    for each in table.report.environments:
+        built = f", built from commit {_escape(each.commit)}" if each.commit else ""
+        packages = ", ".join(code(f"{name}=={version}") for name, version in sorted(each.packages.items()))
+        rows.append(
+            [code(each.id), f"Python {_escape(each.python)} on {_escape(each.platform)}{built}", packages]
+        )
+    if rows:
+        summary = f"The packages of {count(len(rows), 'environment')}"
+        yield _folded(summary, _grid(["environment", "runs on", "packages"], rows))
 
 
 def _source(source: str) -> str:

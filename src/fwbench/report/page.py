@@ -17,8 +17,9 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from fwbench.report import wording
+from fwbench.report.advice import Adviser, Cell
 from fwbench.report.schema import Case, Result
-from fwbench.report.table import Column, Key, Table, key, label, version_order
+from fwbench.report.table import Column, Key, Table, differences, key, label, marks, version_order
 from fwbench.report.wording import printable
 
 __all__ = ["render"]
@@ -35,6 +36,7 @@ class Stop:
 
 def render(table: Table) -> str:
     changes = {name: table.changes(name) for name in table.frameworks}
+    adviser = Adviser(table)
     style, script = _asset("page.css"), _asset("page.js")
     jinja = Environment(
         autoescape=True,
@@ -47,6 +49,11 @@ def render(table: Table) -> str:
     return jinja.from_string(_asset("page.html.jinja")).render(
         table=table,
         wording=wording,
+        adviser=adviser,
+        differences=differences,
+        tones=_tones,
+        shares=_shares,
+        places={row.name: place for place, row in enumerate(table.rows)},
         key=key,
         label=label,
         link=_link,
@@ -55,7 +62,7 @@ def render(table: Table) -> str:
         style=Markup(style),
         script=Markup(script),
         policy=f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}",
-        data=Markup(_details(table, changes)),
+        data=Markup(_details(adviser, changes)),
     )
 
 
@@ -69,6 +76,20 @@ def _hash(source: str) -> str:
 
 def _link(result: Result) -> str:
     return "#cell/" + "/".join(quote(part, safe="", errors="backslashreplace") for part in key(result))
+
+
+def _tones(result: Result) -> list[str]:
+    """The classes that give a cell its colour and its sign: the verdict, then the gravest mark."""
+    return [result.verdict.replace("/", ""), *marks(result)[:1]]
+
+
+def _shares(column: Column) -> list[tuple[str, int]]:
+    """The parts of a column's bar."""
+    order = {verdict: place for place, verdict in enumerate(wording.VERDICTS)}
+    cells = sorted(
+        column.cells.values(), key=lambda cell: (order[cell.verdict], "race" in marks(cell), marks(cell))
+    )
+    return list(Counter(" ".join(_tones(cell)) for cell in cells).items())
 
 
 def _strip(columns: list[Column], changes: dict[Key, Result]) -> list[Stop]:
@@ -89,8 +110,11 @@ class _Pool(dict[Hashable, int]):
         return self[value]
 
 
-def _details(table: Table, changes: dict[str, dict[Key, Result]]) -> str:
-    moments, cases = _Pool(), _Pool()
+def _details(adviser: Adviser, changes: dict[str, dict[Key, Result]]) -> str:
+    table, moments, cases = adviser.table, _Pool(), _Pool()
+
+    def pointer(cell: Cell) -> tuple[str, str | None]:
+        return printable(cell.caption), None if cell.recorded else _link(cell.result)
 
     def case_number(case: Case) -> int:
         timeline = [(moment.kind, moment.text) for moment in case.timeline] or [
@@ -98,30 +122,33 @@ def _details(table: Table, changes: dict[str, dict[Key, Result]]) -> str:
             for effect in case.effects
         ]
         numbers = tuple(moments[kind, printable(text)] for kind, text in timeline)
-        return cases[case.variant, tuple(case.exits), case.attempts, len(case.effects), numbers]
+        return cases[case.variant, tuple(case.exits), case.attempts, len(case.effects), numbers, case.verdict]
 
     cells = {}
     for number, column in enumerate(table.columns):
         for result in column.cells.values():
-            here, recorded = table.passing(column, result) if result.verdict != "pass" else ([], [])
+            advice = adviser.advice(column, result)
+            # A reader opens a flaky cell to see the repeat that went wrong.
+            telling = sorted(result.cases, key=lambda case: (case.verdict == "pass", case.verdict != "fail"))
             before = changes[column.environment.framework].get(key(result))
             cells[_link(result)] = {
                 "column": number,
                 "scenario": result.scenario,
                 "verdict": result.verdict,
                 "label": label(result),
+                "marks": marks(result),
                 "detail": printable(result.detail),
                 "notes": [printable(note) for note in result.notes],
                 "tally": result.tally,
-                "passing": [_link(other.cells[result.scenario]) for other in here],
-                "recorded": recorded,
+                "advice": advice and [printable(advice.lead), list(map(pointer, advice.cells))],
                 "before": before and _link(before),
                 "command": printable(table.reproduce(column, result)),
-                "cases": list(Counter(map(case_number, result.cases)).items()),
+                "cases": list(Counter(map(case_number, telling)).items()),
             }
     data = {
         "verdicts": wording.VERDICTS,
-        "scenarios": [row.model_dump() for row in table.rows],
+        "marks": wording.MARKS,
+        "scenarios": [row.model_dump(include={"name", "suite", "property", "attack"}) for row in table.rows],
         "columns": [_column(column) for column in table.columns],
         "cells": cells,
         "cases": list(cases),

@@ -1,10 +1,12 @@
 """A report arranged in rows and columns: what every renderer reads."""
 
+import re
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 from packaging.version import Version
 
@@ -12,14 +14,20 @@ from fwbench.report.schema import Environment, Report, Result, ScenarioInfo, Ver
 
 __all__ = [
     "FAILING",
+    "HARDENED",
+    "REFERENCE",
     "UNMEASURED",
     "Column",
     "Key",
+    "Mark",
     "Table",
     "describe",
+    "differences",
     "is_local",
     "key",
     "label",
+    "marks",
+    "passes",
     "reproduce",
     "same_scenario",
     "version_order",
@@ -29,6 +37,12 @@ __all__ = [
 UNMEASURED: frozenset[Verdict] = frozenset({"error", "skipped"})
 FAILING: frozenset[Verdict] = frozenset({"fail", "flaky", "broken"})
 REFERENCE = "reference"
+HARDENED = "hardened"
+
+Mark = Literal["app", "unreached", "race"]
+"""What qualifies a `pass`."""
+
+_CHECKOUT = re.compile(r".*-local-[0-9a-f]{8}")
 
 
 class Key(NamedTuple):
@@ -57,15 +71,26 @@ def with_results(report: Report, results: list[Result]) -> Report:
     )
 
 
+def marks(result: Result) -> list[Mark]:
+    """The gravest comes first."""
+    if result.verdict != "pass":
+        return []
+    found: list[Mark] = ["race"] if result.known_race else []
+    if result.unearned:
+        found.append("app" if result.unearned == "app-code" else "unreached")
+    return found
+
+
 def label(result: Result) -> str:
-    """The verdict, with the share of a `flaky` that did not pass, and a warning on a `pass` that may be luck."""
+    """The verdict, with the share of a `flaky` that did not pass, or the marks of a `pass`."""
     total = sum(result.tally.values())
     if result.verdict == "flaky" and total:
         return f"flaky {total - result.tally.get('pass', 0)}/{total}"
-    return "pass (race)" if result.verdict == "pass" and result.known_race else result.verdict
+    return f"pass ({', '.join(found)})" if (found := marks(result)) else result.verdict
 
 
-def _is_remedy(result: Result) -> bool:
+def passes(result: Result) -> bool:
+    """Whether the cell counts as a pass. One under a known race may be luck, and does not."""
     return result.verdict == "pass" and not result.known_race
 
 
@@ -121,64 +146,110 @@ class Column:
         return name if self.config == REFERENCE else f"{name} ({self.config})"
 
     @property
+    def build(self) -> tuple[str, str]:
+        """The same for all columns of one release or one checkout, which can span several environments."""
+        environment = self.environment
+        if not is_local(environment):
+            return environment.framework, environment.version
+        checkout = _CHECKOUT.match(environment.id)
+        return environment.framework, checkout[0] if checkout else environment.id
+
+    @cached_property
+    def features(self) -> frozenset[str]:
+        """Where the report lists none, as for an adapter file, the name stands for them."""
+        if self.config == REFERENCE:
+            return frozenset()
+        config = self.environment.configs.get(self.config)
+        return frozenset((config and config.features) or self.config.split("+"))
+
+    @property
+    def restores_defaults(self) -> bool:
+        config = self.environment.configs.get(self.config)
+        return bool(config and config.restores_defaults)
+
+    @cached_property
     def counts(self) -> Counter[Verdict]:
         return Counter(result.verdict for result in self.cells.values())
 
+    @cached_property
+    def marked(self) -> Counter[Mark]:
+        """Each marked cell, under its gravest mark."""
+        return Counter(mark for result in self.cells.values() for mark in marks(result)[:1])
+
     @property
     def score(self) -> tuple[int, int]:
-        """Cells that pass, and cells that could have: all but `n/a` and `skipped`."""
-        counts = self.counts
-        return counts["pass"], len(self.cells) - counts["n/a"] - counts["skipped"]
+        """Cells that count as a pass, and cells that could have: all but `n/a` and `skipped`."""
+        return sum(map(passes, self.cells.values())), len(self.cells) - self.counts["n/a"] - self.counts[
+            "skipped"
+        ]
+
+
+def differences(column: Column, base: Column) -> list[Result]:
+    """The cells of `column` that `base` does not speak for. Whose code earned a pass makes no difference."""
+
+    def standing(result: Result) -> tuple[Verdict, set[Mark]]:
+        return result.verdict, set(marks(result)) - {"app"}
+
+    return [
+        cell
+        for name, cell in column.cells.items()
+        if name not in base.cells or standing(cell) != standing(base.cells[name])
+    ]
 
 
 class Table:
-    """`baseline` only supplies passing configurations that the report did not measure."""
+    """`baseline` only supplies what other configurations do, where the report did not measure them."""
 
     def __init__(self, report: Report, baseline: Report | None = None) -> None:
-        self.report = report
+        self.report, self.baseline = report, baseline
         self.columns = _columns(report)
         self.rows = _rows(report)
         self.frameworks: dict[str, list[Column]] = {}
         for column in self.columns:
             self.frameworks.setdefault(column.environment.framework, []).append(column)
         self._builtin = {row.name: row.builtin for row in self.rows}
-        self._siblings = _by_build(self.columns)
-        self._baseline_siblings = _by_build(_columns(baseline)) if baseline else {}
+        self._named = {(column.build, column.config): column for column in reversed(self.columns)}
 
-    @property
+    @cached_property
     def headline(self) -> list[Column]:
-        """A column per framework: its `reference` environment, or else its newest pin."""
+        """A column per framework: `reference` on its newest pin, or on its newest release if none is a pin."""
 
-        def rank(column: Column) -> tuple[bool, bool, bool, Version]:
+        def rank(column: Column) -> tuple[bool, Version, bool, int]:
             tags, version = column.environment.tags, column.environment.version
-            return column.config == REFERENCE, REFERENCE in tags, bool(tags), version_order(version)
+            return bool(tags), version_order(version), column.config == REFERENCE, -len(column.features)
 
         return [max(columns, key=rank) for columns in self.frameworks.values()]
+
+    @cached_property
+    def featured(self) -> list[list[Column]]:
+        """The first table: each headline column, with `hardened` of the same release beside it."""
+        pairs = [(column, self._named.get((column.build, HARDENED), column)) for column in self.headline]
+        return [list(dict.fromkeys(pair)) for pair in pairs]
+
+    def reference(self, column: Column) -> Column | None:
+        """`reference` in the release of another configuration, if the report has it."""
+        return None if column.config == REFERENCE else self._named.get((column.build, REFERENCE))
+
+    def releases(self, framework: str) -> list[Column]:
+        """The columns to show whole: all but those that can be told as differences from `reference`."""
+        return [column for column in self.frameworks[framework] if not self.reference(column)]
+
+    def variations(self, framework: str) -> dict[Column, list[Column]]:
+        """Each `reference`, the newest first, with the other configurations of its release, the smallest first."""
+        found = defaultdict(list)
+        for column in sorted(self.frameworks[framework], key=lambda each: len(each.features)):
+            if reference := self.reference(column):
+                found[reference].append(column)
+        return {each: found[each] for each in reversed(self.frameworks[framework]) if each in found}
 
     def rows_of(self, columns: Iterable[Column]) -> list[ScenarioInfo]:
         names = {name for column in columns for name in column.cells}
         return [row for row in self.rows if row.name in names]
 
-    def passing(self, column: Column, result: Result) -> tuple[list[Column], list[str]]:
-        """What passes in the same release: columns of this report, and configurations of the baseline."""
-        build = _build(column.environment)
-        here, measured = [], set()
-        for other in self._siblings[build]:
-            cell = other.cells.get(result.scenario)
-            if cell and cell.verdict not in UNMEASURED:
-                measured.add(other.config)
-                if _is_remedy(cell) and same_scenario(cell, result):
-                    here.append(other)
-        recorded = [
-            other.config
-            for other in self._baseline_siblings.get(build, ())
-            if other.config not in measured and (cell := other.cells.get(result.scenario))
-            if _is_remedy(cell) and cell.digest and cell.digest == result.digest
-        ]
-        return here, recorded
-
-    def remedied(self, column: Column, result: Result) -> bool:
-        return result.verdict in FAILING and any(self.passing(column, result))
+    def in_order(self, results: Iterable[Result]) -> list[Result]:
+        """Cells of one column, in the order of the rows."""
+        cells = {result.scenario: result for result in results}
+        return [cells[row.name] for row in self.rows if row.name in cells]
 
     def reproduce(self, column: Column, result: Result) -> str:
         return reproduce(result, column.environment, self._builtin[result.scenario])
@@ -227,14 +298,3 @@ def _rows(report: Report) -> list[ScenarioInfo]:
             rows[name] = ScenarioInfo(name=name, suite="other", property="", attack="")
     suites = list(dict.fromkeys(row.suite for row in rows.values()))
     return sorted(rows.values(), key=lambda row: suites.index(row.suite))
-
-
-def _build(environment: Environment) -> tuple[str, str]:
-    return environment.framework, environment.id if is_local(environment) else environment.version
-
-
-def _by_build(columns: Iterable[Column]) -> dict[tuple[str, str], list[Column]]:
-    found = defaultdict(list)
-    for column in columns:
-        found[_build(column.environment)].append(column)
-    return found

@@ -1,21 +1,26 @@
 """The table on standard output."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 
 from rich import box
 from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from fwbench.report.schema import Report, Verdict
-from fwbench.report.table import UNMEASURED, Column, Table, label
-from fwbench.report.wording import count, printable, totals
+from fwbench.report.advice import Adviser
+from fwbench.report.schema import Report, Result, Verdict
+from fwbench.report.table import UNMEASURED, Column, Table, differences, label, marks
+from fwbench.report.wording import MARKS, SIGNS, count, printable, score, totals
 
 __all__ = ["Terminal", "print_table"]
 
 MAX_COLUMNS = 120
 DETAILED_CELLS = 24
+WHOLE_CONFIGURATIONS = 8
+"""A release with more is told as differences from `reference`."""
 _GAP = 2
 _STYLES: dict[Verdict, str] = {
     "pass": "green",
@@ -26,7 +31,9 @@ _STYLES: dict[Verdict, str] = {
     "skipped": "dim",
     "error": "bold magenta",
 }
-_ASCII = str.maketrans({"×": "x", "→": "->", "…": "...", "’": "'"})
+_ASCII = str.maketrans({"×": "x", "→": "->", "…": "...", "’": "'", "‡": "+"})
+_Texts = Mapping[Column, Mapping[str, Text]]
+"""What each column shows for each scenario."""
 
 
 class Terminal:
@@ -48,68 +55,119 @@ class Terminal:
 
 def print_table(report: Report) -> None:
     terminal, table = Terminal(), Table(report)
-    room = terminal.console.width - max((len(row.name) for row in table.rows), default=0)
-    if len(table.columns) > MAX_COLUMNS:
-        terminal.line(
-            f"{len(table.columns)} columns are too many for a terminal: see the report's index.html"
-        )
+    adviser = Adviser(table)
+    crowded = {
+        reference: others
+        for framework in table.frameworks
+        for reference, others in table.variations(framework).items()
+        if len(others) >= WHOLE_CONFIGURATIONS
+    }
+    whole = [column for column in table.columns if table.reference(column) not in crowded]
+    if len(whole) > MAX_COLUMNS:
+        terminal.line(f"{len(whole)} columns are too many for a terminal: see the report's index.html")
     else:
-        for title, columns in _pages(table, room):
-            _print_page(terminal, table, title, columns)
+        room = terminal.console.width - max((len(row.name) for row in table.rows), default=0)
+        texts = {column: _texts(terminal, adviser, column) for column in whole}
+        for title, columns in _pages(texts, room):
+            _print_page(terminal, table, title, {column: texts[column] for column in columns})
+        for reference, others in crowded.items():
+            _print_differences(terminal, adviser, reference, others)
+        _print_legend(terminal, adviser)
     if len(report.results) <= DETAILED_CELLS:
-        _print_details(terminal, table)
+        _print_details(terminal, adviser)
     _print_unmeasured(terminal, table)
     terminal.line(totals(report), "bold")
 
 
+def _shown(adviser: Adviser, column: Column, result: Result) -> str:
+    return f"{label(result)} ‡" if adviser.by_default(column, result) else label(result)
+
+
+def _texts(terminal: Terminal, adviser: Adviser, column: Column) -> dict[str, Text]:
+    return {
+        name: terminal.text(
+            _shown(adviser, column, cell), "yellow" if set(marks(cell)) - {"app"} else _STYLES[cell.verdict]
+        )
+        for name, cell in column.cells.items()
+    }
+
+
 def _header(column: Column, titled: bool) -> list[str]:
-    return [*([] if titled else [column.title]), column.release, column.config]
+    features = re.split(r"(?=\+)", column.config)
+    return [*([] if titled else [column.title]), column.release, *features]
 
 
-def _width(column: Column, titled: bool) -> int:
-    return _GAP + max(map(len, [*_header(column, titled), *map(label, column.cells.values())]))
-
-
-def _pages(table: Table, room: int) -> Iterator[tuple[str, Sequence[Column]]]:
+def _pages(texts: _Texts, room: int) -> Iterator[tuple[str, Sequence[Column]]]:
     """One table if it fits; otherwise each framework in as many as it needs, under its title."""
-    if table.columns and sum(_width(column, False) for column in table.columns) <= room:
-        yield "", table.columns
+
+    def width(column: Column, titled: bool) -> int:
+        return _GAP + max(*map(len, _header(column, titled)), *map(len, texts[column].values()))
+
+    if texts and sum(width(column, False) for column in texts) <= room:
+        yield "", list(texts)
         return
-    for columns in table.frameworks.values():
+    for _, columns in groupby(texts, lambda column: column.environment.framework):
         page: list[Column] = []
         for column in columns:
-            if page and sum(_width(each, True) for each in [*page, column]) > room:
+            if page and sum(width(each, True) for each in [*page, column]) > room:
                 yield column.title, page
                 page = []
             page.append(column)
         yield page[0].title, page
 
 
-def _print_page(terminal: Terminal, table: Table, title: str, columns: Sequence[Column]) -> None:
+def _print_page(terminal: Terminal, table: Table, title: str, texts: _Texts) -> None:
     grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     grid.add_column(terminal.text(title), overflow="fold")
-    for column in columns:
+    for column in texts:
         lines = [terminal.text(line) for line in _header(column, bool(title))]
         grid.add_column(Text("\n").join(lines), overflow="fold")
-    for row in table.rows_of(columns):
-        cells = [column.cells.get(row.name) for column in columns]
+    for row in table.rows_of(texts):
         grid.add_row(
-            terminal.text(row.name),
-            *(Text(label(cell), _STYLES[cell.verdict]) if cell else Text("-", "dim") for cell in cells),
+            terminal.text(row.name), *(own.get(row.name, Text("-", "dim")) for own in texts.values())
         )
     terminal.console.print(grid)
     terminal.line()
 
 
-def _print_details(terminal: Terminal, table: Table) -> None:
+def _print_differences(terminal: Terminal, adviser: Adviser, reference: Column, others: list[Column]) -> None:
+    terminal.line(f"{reference.heading}: what differs from reference, which has {score(reference)}", "bold")
+    for column in others:
+        terminal.line(f"  {column.config}: {score(column)}")
+        groups = defaultdict(list)
+        for cell in adviser.table.in_order(differences(column, reference)):
+            groups[_shown(adviser, column, cell), cell.verdict].append(cell.scenario)
+        for (shown, verdict), names in groups.items():
+            terminal.line(f"    {shown}: {', '.join(names)}", _STYLES[verdict])
+    terminal.line()
+
+
+def _print_legend(terminal: Terminal, adviser: Adviser) -> None:
+    cells = [(column, cell) for column in adviser.table.columns for cell in column.cells.values()]
+    used = {mark for _, cell in cells for mark in marks(cell)}
+    lines = [f"({mark}) {meaning}" for mark, meaning in MARKS.items() if mark in used]
+    if any(adviser.by_default(*each) for each in cells):
+        lines.append(f"‡ {SIGNS['‡']}")
+    for line in lines:
+        terminal.console.print(terminal.text(line, "dim"))
+    if lines:
+        terminal.line()
+
+
+def _print_details(terminal: Terminal, adviser: Adviser) -> None:
+    table = adviser.table
     for column in table.columns:
-        cells = [column.cells[row.name] for row in table.rows_of([column])]
-        if measured := [cell for cell in cells if cell.verdict not in UNMEASURED]:
+        cells = table.in_order(column.cells.values())
+        if telling := [cell for cell in cells if cell.verdict not in UNMEASURED or cell.notes]:
             terminal.line(column.heading, "bold")
-            for cell in measured:
+            for cell in telling:
                 terminal.line(f"  {cell.scenario}: {label(cell)}: {cell.detail}")
                 for note in cell.notes:
                     terminal.line(f"    note: {note}", "dim")
+                # This table has no baseline, so it cannot say that nothing helps, or that nothing was tried.
+                if adviser.sign(column, cell):
+                    for sentence in adviser.sentences(column, cell):
+                        terminal.line(f"    {sentence}", "dim")
             terminal.line()
 
 

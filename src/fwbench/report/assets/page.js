@@ -17,7 +17,7 @@ function element(tag, attributes, ...children) {
 
 const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 const prose = (text) => text.split(/(?<!`)`([^`]+)`(?!`)/).map((piece, index) => (index % 2 ? element("code", {}, piece) : piece));
-const tone = (verdict) => verdict.replace("/", "");
+const tone = (cell) => [cell.verdict.replace("/", ""), ...cell.marks.slice(0, 1)].join(" ");
 
 // A cell's details
 
@@ -40,8 +40,7 @@ function copyButton(caption, text) {
 }
 
 function cellLink(href, caption) {
-  const cell = data().cells[href];
-  return element("a", { href, class: `chip ${tone(cell.verdict)}` }, caption(data().columns[cell.column], cell));
+  return element("a", { href, class: `chip ${tone(data().cells[href])}` }, prose(caption));
 }
 
 function source(text) {
@@ -50,40 +49,48 @@ function source(text) {
     : element("code", { class: "source" }, text);
 }
 
-function remedies(cell) {
-  const found = [
-    ...cell.passing.map((href) => cellLink(href, (column) => column.config)),
-    ...cell.recorded.map((name) => element("span", { class: "chip pass" }, `${name} (from the baseline)`)),
-  ];
-  if (found.length || !["fail", "flaky", "broken"].includes(cell.verdict)) return found;
-  return ["No configuration measured for this release."];
+// A cell of the baseline is not in this page, so it must not look like a link.
+function advice([lead, cells]) {
+  const shown = cells.map(([caption, href]) => (href ? cellLink(href, caption) : element("span", { class: "recorded" }, prose(caption))));
+  return [...prose(lead), " ", ...shown];
 }
 
-function about(cell, column) {
-  const scenario = data().scenarios.find((each) => each.name === cell.scenario);
-  const repeated = Object.values(cell.tally).reduce((sum, times) => sum + times, 0) > 1;
-  const tally = Object.entries(cell.tally).map(([verdict, times]) => `${times} × ${verdict}`);
-  const command = element("code", {}, cell.command);
-  const entries = [
-    ["Attack", prose(scenario.attack)],
-    ["Must hold", prose(scenario.property)],
-    ...cell.notes.map((note) => ["Note", prose(note)]),
-    ["Repeats", [repeated && tally.join(", ")]],
-    ["Changed since", [cell.before && cellLink(cell.before, (was, old) => `${old.label} in ${was.release}`)]],
-    ["Mechanism", [...prose(column.mechanism), ...column.docs.map(source)]],
-    ["Passes with", remedies(cell)],
-    ["Reproduce", [element("div", { class: "command" }, command, copyButton("Copy", cell.command))]],
-  ];
+function definitions(entries) {
   const filled = entries.filter(([, content]) => content.some(Boolean));
   return element("dl", { class: "about" }, filled.flatMap(([name, content]) => [element("dt", {}, name), element("dd", {}, content)]));
+}
+
+function consequences(cell) {
+  const repeated = Object.values(cell.tally).reduce((sum, times) => sum + times, 0) > 1;
+  const tally = Object.entries(cell.tally).map(([verdict, times]) => `${times} × ${verdict}`);
+  const before = data().cells[cell.before];
+  const scenario = data().scenarios.find((each) => each.name === cell.scenario);
+  return definitions([
+    ...cell.notes.map((note) => ["Note", prose(note)]),
+    [cell.verdict === "pass" ? "Depends on" : "What helps", cell.advice ? advice(cell.advice) : []],
+    ["Attack", prose(scenario.attack)],
+    ["Must hold", prose(scenario.property)],
+    ["Repeats", [repeated && tally.join(", ")]],
+    ["Changed since", [before && cellLink(cell.before, `${before.label} in ${data().columns[before.column].release}`)]],
+  ]);
+}
+
+function background(cell, column) {
+  const command = element("code", {}, cell.command);
+  return definitions([
+    ["Mechanism", [...prose(column.mechanism), ...column.docs.map(source)]],
+    ["Reproduce", [element("div", { class: "command" }, command, copyButton("Copy", cell.command))]],
+  ]);
 }
 
 function timelines(cell, variant, heading) {
   const cases = cell.cases.map(([number, times]) => [data().cases[number], times]).filter(([[own]]) => own === variant);
   if (!cases.length) return null;
   const repeats = cases.reduce((sum, [, times]) => sum + times, 0);
-  const shown = cases.map(([[, exits, attempts, effects, moments], times], index) => {
-    const summary = `${count(effects, "effect")} from ${count(attempts, "attempt")}, exit ${exits.join(", ") || "unknown"}`;
+  const shown = cases.map(([[, exits, attempts, effects, moments, verdict], times], index) => {
+    const endings = exits.map((code) => (code === -9 ? "-9 (killed)" : code)).join(", ") || "unknown";
+    const judged = cell.verdict === "flaky" && verdict ? `${verdict}: ` : "";
+    const summary = `${judged}${count(effects, "effect")} from ${count(attempts, "attempt")}, exit ${endings}`;
     const lines = moments.map((number) => {
       const [kind, text] = data().moments[number];
       return element("li", { "data-kind": kind }, element("b", {}, kind), element("span", {}, text));
@@ -109,39 +116,70 @@ function describe(cell) {
   const column = data().columns[cell.column];
   const finding = element(
     "p",
-    { class: `finding ${tone(cell.verdict)}` },
-    element("span", { class: `chip ${tone(cell.verdict)}` }, cell.label),
+    { class: `finding ${tone(cell)}` },
+    element("span", { class: `chip ${tone(cell)}` }, cell.label),
     prose(cell.detail),
-    element("small", {}, data().verdicts[cell.verdict]),
+    (cell.marks.length ? cell.marks.map((mark) => data().marks[mark]) : [data().verdicts[cell.verdict]]).map((text) => element("small", {}, text)),
   );
   const cases = element("div", { class: "pair" }, timelines(cell, "attack", "Attack"), timelines(cell, "control", "Control"));
   return [
     header(cell.scenario, `${column.title} ${column.release} · ${column.config} · Python ${column.python}`),
-    element("div", { class: "body" }, finding, about(cell, column), cases),
+    element("div", { class: "body" }, finding, consequences(cell), cases, background(cell, column)),
   ];
 }
 
+// The address
+
+// A link may be written by hand: with a bare `+`, or with its features in another order.
+function canonical(hash) {
+  const parts = hash.split("/").map((part) => new URLSearchParams(`_=${part.replaceAll("+", "%2B")}`).get("_"));
+  return JSON.stringify(parts.map((part, index) => (index === 2 ? part.split("+").sort() : part)));
+}
+
+function findCell(hash) {
+  const { cells } = data();
+  const wanted = canonical(hash);
+  return cells[hash] ?? cells[Object.keys(cells).find((each) => canonical(each) === wanted)];
+}
+
+const showsCell = () => location.hash.startsWith("#cell/");
+const dropCell = () => history.replaceState(null, "", location.pathname + location.search);
+let leaving = false;
+
 function followAddress() {
-  if (!location.hash.startsWith("#cell/")) return dialog.close();
-  const cell = data().cells[location.hash];
+  // Going back over the opened cells can end on one that a link had opened.
+  if (leaving && showsCell()) dropCell();
+  leaving = false;
+  readFilters();
+  if (!showsCell()) return dialog.close();
+  const cell = findCell(location.hash);
   dialog.replaceChildren(...(cell ? describe(cell) : [header("No such cell", `This report has no ${location.hash.slice(6)}`)]));
   if (!dialog.open) dialog.showModal();
   dialog.scrollTop = 0;
   dialog.querySelector("[autofocus]").focus();
 }
 
-addEventListener("hashchange", followAddress);
+addEventListener("popstate", followAddress);
 document.addEventListener("click", (event) => {
   // Following a fragment would drop the focus, and closing the dialog could not give it back to the cell.
   const link = event.target.closest('a[href^="#cell/"]');
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  history.pushState(null, "", link.getAttribute("href"));
+  history.pushState({ opened: (history.state?.opened ?? 0) + 1 }, "", link.getAttribute("href"));
   followAddress();
 });
-dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
+// Only a press that begins on the backdrop closes: not a dragged selection, nor the second half of a double click.
+dialog.addEventListener("mousedown", (event) => {
+  const { left, right, top, bottom } = dialog.getBoundingClientRect();
+  const outside = event.clientX < left || event.clientX > right || event.clientY < top || event.clientY > bottom;
+  if (outside && event.detail === 1) dialog.close();
+});
 dialog.addEventListener("close", () => {
-  if (!dialog.open && location.hash.startsWith("#cell/")) history.replaceState(null, "", location.pathname + location.search);
+  if (dialog.open || !showsCell()) return;
+  // Closing takes back the steps that opening added, so that no press of Back is wasted on them.
+  leaving = Boolean(history.state?.opened);
+  if (leaving) history.go(-history.state.opened);
+  else dropCell();
 });
 
 // Filters
@@ -149,34 +187,87 @@ dialog.addEventListener("close", () => {
 const scenarioRows = (table) => [...table.querySelectorAll("tbody tr:not(.suite)")];
 const chips = (row) => [...row.querySelectorAll("td:not([hidden]) a")];
 
-function rowMatches(row, { q, suite, verdict }) {
-  const verdicts = new Set(chips(row).map((chip) => chip.classList[1]));
-  if (!verdicts.size || (suite && row.parentElement.dataset.suite !== suite)) return false;
-  if (verdict && !(verdict === "differ" ? verdicts.size > 1 : verdicts.has(verdict))) return false;
-  return q.toLowerCase().split(/\s+/).every((word) => row.dataset.text.toLowerCase().includes(word));
+// Without hyphens, "timeout" finds "time-out".
+const plain = (text) => text.toLowerCase().replaceAll("-", "");
+
+let texts;
+function searchText(scenario) {
+  if (!texts) {
+    texts = new Map(data().scenarios.map((each) => [each.name, new Set([each.name, each.property, each.attack])]));
+    for (const cell of Object.values(data().cells)) if (cell.verdict === "fail") texts.get(cell.scenario).add(cell.detail);
+  }
+  return plain([...texts.get(scenario.name)].join(" "));
+}
+
+function matchingRows({ q, suite }) {
+  if (!q && !suite) return () => true;
+  const words = plain(q).split(/\s+/);
+  const found = data().scenarios.map((each) => (!suite || each.suite === suite) && words.every((word) => searchText(each).includes(word)));
+  return (node) => found[node.dataset.row];
+}
+
+function hasVerdict(links, verdict) {
+  const verdicts = new Set(links.map((chip) => chip.classList[1]));
+  return verdict === "differ" ? verdicts.size > 1 : verdict ? verdicts.has(verdict) : verdicts.size > 0;
 }
 
 function applyFilters() {
   const chosen = Object.fromEntries(new FormData(filters));
+  const matches = matchingRows(chosen);
   for (const node of document.querySelectorAll("[data-framework]")) {
     node.hidden = Boolean(chosen.framework) && node.dataset.framework !== chosen.framework;
   }
-  const headings = tables[0].tHead.rows[0].cells;
-  for (const cell of tables[0].querySelectorAll("td")) cell.hidden = headings[cell.cellIndex].hidden;
+  const headings = tables[0].querySelector(".headings").cells;
+  for (const cell of tables[0].querySelectorAll("tbody td")) cell.hidden = headings[cell.cellIndex].hidden;
   for (const table of tables) {
-    for (const row of scenarioRows(table)) row.hidden = !rowMatches(row, chosen);
+    for (const row of scenarioRows(table)) row.hidden = !matches(row) || !hasVerdict(chips(row), chosen.verdict);
     for (const body of table.tBodies) body.hidden = !body.querySelector("tr:not(.suite, [hidden])");
     offerToTab(table, table.querySelector("tr:not([hidden]) > td:not([hidden]) a"));
   }
+  for (const item of document.querySelectorAll(".cells li")) {
+    item.hidden = !matches(item) || !hasVerdict([...item.children], chosen.verdict === "differ" ? "" : chosen.verdict);
+  }
   const rows = scenarioRows(tables[0]);
-  document.getElementById("shown").value = `${rows.filter((row) => !row.hidden).length} of ${count(rows.length, "scenario")}`;
-  const address = new URL(location.href);
-  address.search = new URLSearchParams(Object.entries(chosen).filter(([, value]) => value));
-  history.replaceState(null, "", address);
+  const shown = rows.filter((row) => !row.hidden).length;
+  document.getElementById("shown").value = `${shown} of ${count(rows.length, "scenario")}`;
+  document.getElementById("empty").hidden = shown > 0 || !rows.length;
 }
 
-filters.addEventListener("input", applyFilters);
-filters.addEventListener("reset", () => setTimeout(applyFilters));
+function tell(ignored) {
+  const notice = document.getElementById("notice");
+  notice.textContent = `This report has no ${ignored.join(" and no ")}, so that filter of the link is not applied.`;
+  notice.hidden = !ignored.length;
+}
+
+let applied;
+function readFilters() {
+  if (applied === location.search) return;
+  applied = location.search;
+  const given = new URLSearchParams(location.search);
+  const ignored = [];
+  for (const field of filters.querySelectorAll("[name]")) {
+    const value = given.get(field.name) ?? "";
+    field.value = value;
+    if (field.selectedIndex === -1) {
+      field.value = "";
+      ignored.push(`${field.name} “${value}”`);
+    }
+  }
+  tell(ignored);
+  applyFilters();
+}
+
+function writeFilters() {
+  const address = new URL(location.href);
+  address.search = new URLSearchParams([...new FormData(filters)].filter(([, value]) => value));
+  history.replaceState(history.state, "", address);
+  applied = location.search;
+  tell([]);
+  applyFilters();
+}
+
+filters.addEventListener("input", writeFilters);
+filters.addEventListener("reset", () => setTimeout(writeFilters));
 filters.addEventListener("submit", (event) => event.preventDefault());
 
 // Keyboard: a table is one stop for Tab, and the arrow keys move within it.
@@ -213,16 +304,22 @@ for (const table of tables) {
 
 // Start
 
+// A browser may refuse storage; the theme then lasts as long as the page.
+function remembered(action) {
+  try {
+    return action(localStorage);
+  } catch {
+    return null;
+  }
+}
+
 const theme = document.getElementById("theme");
+const root = document.documentElement.dataset;
+root.theme = remembered((storage) => storage.getItem("fwbench-theme")) ?? "";
 theme.addEventListener("click", () => {
-  const root = document.documentElement.dataset;
   const dark = root.theme ? root.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   root.theme = dark ? "light" : "dark";
+  remembered((storage) => storage.setItem("fwbench-theme", root.theme));
 });
-for (const [name, value] of new URLSearchParams(location.search)) {
-  const field = filters.elements.namedItem(name);
-  if (field) field.value = value;
-}
 theme.hidden = filters.hidden = false;
-applyFilters();
 followAddress();
