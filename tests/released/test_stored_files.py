@@ -100,6 +100,9 @@ def test_a_users_adapter_and_scenarios_run_as_their_baseline_says(bench, data):
     )
     assert done.status == 0, done.stdout + done.stderr
     assert verdicts(done.report) == recorded
+    assert all(
+        case["verdict"] == each["verdict"] for each in done.report["results"] for case in each["cases"]
+    )
 
 
 @pytest.mark.real

@@ -123,7 +123,9 @@ class ConfigurationRun:
             notes=[self._clean(each) for each in judgement.notes],
             unearned=judgement.unearned,
             tally={judgement.verdict: 1},
-            cases=[timeline.summary(played.case, self._private) for played in (attack, control)],
+            cases=[
+                timeline.summary(each.case, self._private, judgement.verdict) for each in (attack, control)
+            ],
         )
 
     async def _pair(

@@ -33,7 +33,7 @@ def clean(text: str, private: Sequence[Path] = (), most: int = _MAX_MOMENT) -> s
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def summary(case: Case, private: Sequence[Path] = ()) -> schema.Case:
+def summary(case: Case, private: Sequence[Path] = (), verdict: schema.Verdict | None = None) -> schema.Case:
     moments = [
         schema.Moment(kind=kind, text=clean(text, private))
         for event in case.ledger
@@ -49,6 +49,7 @@ def summary(case: Case, private: Sequence[Path] = ()) -> schema.Case:
         attempts=len(case.events("attempt")),
         effects=[schema.Effect(tool=event["tool"], args=event["args"]) for event in case.events("effect")],
         timeline=moments,
+        verdict=verdict,
     )
 
 
