@@ -66,7 +66,15 @@ def _problems(agent: Agent) -> Iterator[_Problem]:
     for expression in expressions:
         for node in syntax.nodes(expression):
             if isinstance(node, syntax.Provenance) and node.tool:
-                yield from _undeclared(agent, node.tool)
+                yield from _witness_problems(agent, node.tool)
+
+
+def _witness_problems(agent: Agent, witness: Name) -> Iterator[_Problem]:
+    tool, _, argument = witness.path.partition(".")
+    yield from _undeclared(agent, Name(witness.at, tool))
+    if argument and tool in agent.tools and argument not in agent.parameters[tool]:
+        hint = suggest(argument, agent.parameters[tool], "name a field of the tool's `INPUT`")
+        yield witness.at, f"`{tool}` takes no argument `{argument}`", hint
 
 
 def _undeclared(agent: Agent, name: Name) -> Iterator[_Problem]:

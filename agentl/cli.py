@@ -5,10 +5,12 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import re
 import runpy
 import sys
 import traceback
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -19,16 +21,28 @@ from agentl.lint import check
 from agentl.loader import parse_file
 from agentl.runtime import DurableRun, RunResult, Runtime
 from agentl.stores import SQLITE_FILE, FileStore, SQLiteStore, Store
+from agentl.streams import lossy_output
 from agentl.syntax import Agent
 
-OK, FAILED, UNFINISHED, INTERRUPTED = 0, 1, 3, 130
+OK, FAILED, UNFINISHED, INTERRUPTED, BROKEN_PIPE = 0, 1, 3, 130, 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    with lossy_output() as lost:
+        status = _main(argv)
+    if status != OK or not lost:
+        return status
+    if isinstance(lost[0], BrokenPipeError):
+        return BROKEN_PIPE
+    print(f"error: cannot write the output: {lost[0]}", file=sys.stderr)
+    return FAILED
+
+
+def _main(argv: Sequence[str] | None) -> int:
     parser = _parser()
     options = parser.parse_args(argv)
     if options.verb is _run and not options.durable:
-        for name in ("sqlite", "run_id", "key_env", "approve", "refuse"):
+        for name in ("sqlite", "run_id", "key_env", "approve", "refuse", "head"):
             if getattr(options, name):
                 parser.error(f"--{name.replace('_', '-')} needs --durable")
     try:
@@ -64,6 +78,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--run-id", metavar="ID", help="default: the agent's name")
     add("--approve", action="append", default=[], metavar="REQUEST", help="approve a pending request")
     add("--refuse", action="append", default=[], metavar="REQUEST", help="refuse a pending request")
+    add("--approval-ttl", type=float, metavar="SECONDS", help="a request expires this long after it is made")
+    add("--recheck", action="store_true", help="after an approval, judge the call again on fresh readings")
 
     reading = verbs.add_parser("journal", help="verify journals, and list what is pending or in doubt")
     reading.set_defaults(verb=_journal)
@@ -72,7 +88,15 @@ def _parser() -> argparse.ArgumentParser:
 
     for verb in (running, reading):
         verb.add_argument("--key-env", metavar="NAME", help="the environment variable that holds the key")
+        verb.add_argument("--head", type=_head, metavar="HASH", help="refuse a journal that lacks this head")
     return parser
+
+
+def _head(text: str) -> str:
+    # An empty one, as from a variable that is not set, would check nothing.
+    if not re.fullmatch(r"[0-9a-f]{64}", text):
+        raise argparse.ArgumentTypeError("expected the 64 hex digits that an earlier command printed")
+    return text
 
 
 def _complain(error: AgentLError) -> None:
@@ -102,17 +126,26 @@ def _run(options: argparse.Namespace) -> int:
     for warning in check(agent):
         print(warning, file=sys.stderr)
     host, llm = _load_host(options.host)
-    bounds = {"max_actions": options.max_actions, "timeout": options.timeout}
+    settings = {"max_actions": options.max_actions, "timeout": options.timeout}
+    terms = {"approval_ttl": options.approval_ttl, "recheck": options.recheck}
+    run: DurableRun | Runtime
     if options.durable:
-        run_id = options.run_id or agent.name
+        run_id, key = options.run_id or agent.name, _key(options.key_env)
         store = _store(options.durable, run_id, options.sqlite)
-        run = DurableRun(agent, host, llm, store=store, run_id=run_id, key=_key(options.key_env))
-        decisions = dict.fromkeys(options.approve, True) | dict.fromkeys(options.refuse, False)
-        result = run.run(options.max_ticks, decisions=decisions, **bounds)
+        run = DurableRun(agent, host, llm, store=store, run_id=run_id, key=key, head=options.head, **terms)
+        settings["decisions"] = dict.fromkeys(options.approve, True) | dict.fromkeys(options.refuse, False)
     else:
-        result = Runtime(agent, host, llm).run(options.max_ticks, **bounds)
+        run = Runtime(agent, host, llm, **terms)
+    try:
+        result = run.run(options.max_ticks, **settings)
+    except BaseException as error:
+        if run.interrupted:
+            _report(run.interrupted)
+        if isinstance(error, Exception | KeyboardInterrupt):
+            raise
+        raise HostError(f"the host's code ended the run: {_printable(describe(error))}") from None
     _report(result)
-    return OK if result.status == "finished" and not result.in_doubt else UNFINISHED
+    return OK if result.succeeded else UNFINISHED
 
 
 def _store(folder: Path, run_id: str, sqlite: bool) -> Store:
@@ -138,7 +171,9 @@ def _load_host(file: str) -> tuple[Host, Any]:
     sys.path.insert(0, str(Path(file).resolve().parent))  # As for a script, so that it finds its neighbours.
     try:
         names = runpy.run_path(file, run_name="agentl_host")
-    except Exception as error:
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
         lines = [
             frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file
         ]
@@ -173,12 +208,26 @@ def _report(result: RunResult) -> None:
         why = rule if call.status == "denied" else _printable(call.error)
         print(f"{call.status:<10} {_call(call.tool, call.args)}" + (f"  [{why}]" if why else ""))
     for request in result.pending:
-        print(f"{'pending':<10} {_call(request.tool, request.args)}  [request {request.id}]")
+        expiry = _expiry(request.expires_at)
+        print(f"{'pending':<10} {_call(request.tool, request.args)}  [request {request.id}]{expiry}")
     for error in result.errors:
         print(f"warning: {_printable(error)}", file=sys.stderr)
     for request_id in result.unused_decisions:
         print(f"warning: request `{request_id}` was not pending; its decision is ignored", file=sys.stderr)
-    print(f"run {result.run_id}: {result.status} (ticks: {result.ticks}, actions: {result.actions})")
+    if result.head:
+        print(f"{'head':<10} {result.head}")
+    counts = f"ticks: {result.ticks}, actions: {result.actions}"
+    troubles = (("in doubt", result.in_doubt), ("model failures", result.model_errors))
+    but = "".join(f", {name}: {len(found)}" for name, found in troubles if found)
+    print(f"run {result.run_id}: {result.status} ({counts}{but})")
+
+
+def _expiry(expires_at: float | None) -> str:
+    try:
+        moment = None if expires_at is None else datetime.fromtimestamp(expires_at, UTC)
+    except (OverflowError, ValueError, OSError):  # Beyond the calendar.
+        return ""
+    return f"  [expires {moment:%Y-%m-%d %H:%M:%S} UTC]" if moment else ""
 
 
 def _journal(options: argparse.Namespace) -> int:
@@ -189,9 +238,11 @@ def _journal(options: argparse.Namespace) -> int:
     runs = [(store, run) for store in stores for run in store.run_ids() if options.run_id in (None, run)]
     if not runs:
         raise StoreError(f"{path}: no journal found" + (f" for `{options.run_id}`" if options.run_id else ""))
+    if options.head and len({run_id for _, run_id in runs}) > 1:
+        raise HostError(f"{path}: a head belongs to one run; choose it with --run-id")
     for store, run_id in runs:
         try:
-            summary = inspect_journal(store, run_id, key=key)
+            summary = inspect_journal(store, run_id, key=key, head=options.head)
         except JournalError as error:
             _complain(error)
             status = FAILED
@@ -202,4 +253,8 @@ def _journal(options: argparse.Namespace) -> int:
             print(f"  pending   {_call(data['tool'], data['args'])}  [request {data['id']}]")
         for data in summary.in_doubt:
             print(f"  in doubt  {_call(data['tool'], data['args'])}  [position {data['position']}]")
+        for problem in summary.model_errors:
+            print(f"  model     {_printable(problem)}")
+        if summary.head:
+            print(f"  head      {summary.head}")
     return status

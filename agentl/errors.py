@@ -66,7 +66,7 @@ def suggest(name: str, known: Iterable[str], otherwise: str) -> str:
 def describe(error: BaseException) -> str:
     """A short account of an exception from the host's code."""
     try:
-        text = f"{type(error).__name__}: {error}"[:500]
+        text = f"{type(error).__name__}: {error}"[:500].removesuffix(": ")
     except Exception:  # Its `__str__` is the host's code too.
         text = type(error).__name__
     return text.encode("utf-8", "replace").decode()
@@ -94,7 +94,16 @@ class HostError(AgentLError):
 
 
 class ModelError(AgentLError):
-    """The model's server gave no usable answer."""
+    """The model's server gave no usable answer. `kind` says why, and `status` is the HTTP status, if any."""
+
+    def __init__(self, *args: object, kind: str = "", status: int | None = None) -> None:
+        super().__init__(*args)
+        self.kind = kind
+        self.status = status
+
+
+class OutcomeUnknown(AgentLError):
+    """Raised by a tool: the call may have taken effect, as when its reply is lost."""
 
 
 class PermitError(AgentLError):

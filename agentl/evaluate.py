@@ -33,8 +33,8 @@ class Scope(Protocol):
     def read(self, name: Name) -> Value | None:
         """The value at a path, or `None` for a bare name that is a symbol."""
 
-    def attested(self, data: Any, tool: str | None) -> Value:
-        """Whether a successful call was given exactly `data`."""
+    def attested(self, data: Any, witness: str | None) -> Value:
+        """Whether a successful call was given exactly `data`. `witness` is `tool` or `tool.argument`."""
 
 
 def evaluate(expression: Expression, scope: Scope) -> Value:

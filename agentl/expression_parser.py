@@ -98,13 +98,13 @@ class ExpressionParser(Cursor):
         return name
 
     def _provenance(self) -> Provenance:
-        """provenance = function "(" expression ")" | "ATTESTED" "(" expression [ word ] ")" """
+        """provenance = function "(" expression ")" | "ATTESTED" "(" expression [ word [ "." word ] ] ")" """
         function = self.advance()
         self.expect("(")
         operand, tool = self.expression(), None
         self.accept(",")
         if function.kind == "ATTESTED" and self.next.kind != ")":
-            tool = self.word()
+            tool = self.path()
         self.expect(")")
         return Provenance(function.at, function.kind, operand, tool)
 

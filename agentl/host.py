@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Mapping
+import sys
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Generator, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Final, Protocol, TypeVar
 
-from agentl.errors import HostError
+from agentl.errors import HostError, OutcomeUnknown
 from agentl.policy import Decision
 
 F = TypeVar("F", bound=Callable[..., object])
@@ -48,7 +49,10 @@ def untrusted(sensor_or_value: object) -> Untrusted:
 
 @dataclass(frozen=True)
 class ApprovalRequest:
-    """A call that waits for a yes. `args` is a copy: changing it changes nothing."""
+    """A call that waits for a yes. `args` is a copy: changing it changes nothing.
+
+    `expires_at` is a `time.time()`, if the run has an `approval_ttl`.
+    """
 
     id: str
     tool: str
@@ -57,6 +61,7 @@ class ApprovalRequest:
     risk: str | None
     decision: Decision
     run_id: str
+    expires_at: float | None = None
 
 
 @dataclass(frozen=True)
@@ -109,7 +114,7 @@ class Host:
         return register
 
     def reconciler(self, name: str) -> Callable[[F], F]:
-        """Register what settles an interrupted call: it answers `Done(...)`, `NOT_DONE`, or cannot tell."""
+        """Register what settles a call in doubt: it answers `Done(...)`, `NOT_DONE`, or cannot tell."""
         _require_name("reconciler", name)
 
         def register(function: F) -> F:
@@ -117,6 +122,32 @@ class Host:
             return function
 
         return register
+
+
+def cancellations() -> tuple[type[BaseException], ...]:
+    """asyncio's `CancelledError`. The module is slow to import, and unless it is loaded nothing raises that."""
+    module = sys.modules.get("asyncio.exceptions")
+    return (module.CancelledError,) if module else ()
+
+
+def failures() -> tuple[type[BaseException], ...]:
+    """What a run survives from the host's code.
+
+    That code is synchronous, so a cancellation comes from an event loop of its own, not from the caller's.
+    """
+    return (Exception, *cancellations())
+
+
+def synchronous(reply: object) -> object:
+    """`reply`, unless it is work that has yet to be done."""
+    message = "it returned an awaitable or a generator; the host's functions are synchronous"
+    if isinstance(reply, Coroutine | Generator | AsyncGenerator):
+        if isinstance(reply, Coroutine):
+            reply.close()
+        raise HostError(message)
+    if isinstance(reply, Awaitable):  # A task or a future is under way already.
+        raise OutcomeUnknown(message)
+    return reply
 
 
 def _require_name(decorator: str, name: object) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from agentl.journal import verify
+from agentl.journal import steps, verify
 from agentl.runtime import key_bytes
 from agentl.stores import Store
 
@@ -21,11 +21,14 @@ class JournalSummary:
     head: str
     pending: tuple[dict[str, Any], ...]
     in_doubt: tuple[dict[str, Any], ...]
+    model_errors: tuple[str, ...] = ()
 
 
-def inspect_journal(store: Store, run_id: str, *, key: bytes | str | None = None) -> JournalSummary:
+def inspect_journal(
+    store: Store, run_id: str, *, key: bytes | str | None = None, head: str | None = None
+) -> JournalSummary:
     """Verify a journal's chain and list what is open, or raise a `JournalError`."""
-    records = verify(store.read(run_id), store.location(run_id), run_id, key_bytes(key))
+    records = verify(store.read(run_id), store.location(run_id), run_id, key_bytes(key), head)
     unsettled, actions = {}, 0
     for record in records:
         if record.type == "intent":
@@ -33,9 +36,19 @@ def inspect_journal(store: Store, run_id: str, *, key: bytes | str | None = None
             unsettled[record.data["position"]] = record.data
         elif record.type == "result" and record.data["status"] != "in_doubt":
             unsettled.pop(record.data["position"], None)
-    pending = tuple(record.data for record in records[-1:] if record.type == "request")
+    pending = tuple(record.data for record in steps(records)[-1:] if record.type == "request")
     status = "pending" if pending else "unfinished"
     if records and records[-1].type == "end":
         status = records[-1].data["status"]
-    head = records[-1].hash if records else ""
-    return JournalSummary(run_id, status, len(records), actions, head, pending, tuple(unsettled.values()))
+    return JournalSummary(
+        run_id=run_id,
+        status=status,
+        records=len(records),
+        actions=actions,
+        head=records[-1].hash if records else "",
+        pending=pending,
+        in_doubt=tuple(unsettled.values()),
+        model_errors=tuple(
+            each.data["error"] for each in records if each.type == "answer" and each.data["error"]
+        ),
+    )

@@ -13,25 +13,14 @@ from agentl import syntax
 from agentl.bounds import Bounds
 from agentl.errors import describe
 from agentl.evaluate import evaluate, truth
-from agentl.host import Host, Model, Untrusted
+from agentl.host import Host, Model, failures, synchronous
 from agentl.journal import Journal
 from agentl.kernel import Kernel
-from agentl.replies import conform, conform_all, json_schema
+from agentl.replies import conform, conform_all, json_schema, misfit
+from agentl.sensors import observe
 from agentl.state import State
 from agentl.syntax import Block, Name
-from agentl.values import (
-    DECLARED,
-    DELEGATE,
-    EXTERNAL,
-    LLM,
-    OBSERVED,
-    UNKNOWN,
-    UNSET,
-    UNTRUSTED,
-    Sources,
-    Value,
-    plain,
-)
+from agentl.values import DECLARED, DELEGATE, LLM, UNSET, UNTRUSTED, Sources, Value, flaw, plain
 
 
 class Interpreter:
@@ -45,7 +34,6 @@ class Interpreter:
         kernel: Kernel,
         journal: Journal,
         bounds: Bounds,
-        errors: list[str],
     ) -> None:
         self._chain = chain
         self._state = chain[0]
@@ -55,18 +43,18 @@ class Interpreter:
         self._kernel = kernel
         self._journal = journal
         self._bounds = bounds
-        self._errors = errors
+        self._errors = kernel.errors
         self.ticks = 0
 
-    def run(self, max_ticks: int, control: Sources) -> None:
+    def run(self, max_ticks: int) -> None:
+        control = self._state.control
         for belief in self._agent.beliefs:
             sources = DECLARED | control | (UNTRUSTED & {belief.source})
             self._state.values.setdefault(belief.name.path, Value(belief.data, sources))
         while self.ticks < max_ticks:
             self._bounds.check()
             self.ticks += 1
-            for sensor in self._agent.observes:
-                self._observe(sensor.path, control)
+            observe(self._state, self._host, self._journal, self._bounds, self._errors)
             for plan in self._agent.plans:
                 holds, inner = self._test(plan.condition, control, plan.body)
                 if holds or plan.condition is None:
@@ -111,7 +99,7 @@ class Interpreter:
         arguments = {name.path: evaluate(value, self._state).under(control) for name, value in call.arguments}
         outputs, sources = self._kernel.perform(self._chain, call, arguments, control)
         for item in self._agent.tools[call.tool].outputs:
-            self._store(f"{call.tool}.{item.name}", conform(item, outputs.get(item.name)), sources)
+            self._state.store(f"{call.tool}.{item.name}", conform(item, outputs.get(item.name)), sources)
 
     def _foreach(self, statement: syntax.ForEach, control: Sources) -> None:
         items, inner = evaluate(statement.items, self._state).under(control)
@@ -120,7 +108,7 @@ class Interpreter:
         outer = values.get(variable, UNSET)
         for item in items[: statement.limit] if type(items) is list else ():
             self._bounds.check()
-            self._store(variable, item, inner)
+            self._state.store(variable, item, inner)
             self._block(statement.body, inner)
         values[variable] = outer
 
@@ -133,17 +121,6 @@ class Interpreter:
                 return
             self._block(statement.body, control)
 
-    def _observe(self, path: str, control: Sources) -> None:
-        self._bounds.check()
-        subject = {"agent": self._agent.name, "path": path}
-        reading = self._journal.take("sensor", subject)
-        if reading is None:
-            reading = {**subject, **_read_sensor(self._host.sensors[path])}
-            self._journal.append("sensor", reading)
-        if reading["error"]:
-            self._errors.append(f"sensor `{path}`: {reading['error']}")
-        self._store(path, plain(reading["value"]), control | (EXTERNAL if reading["external"] else OBSERVED))
-
     def _reason(self, statement: syntax.Reason, control: Sources) -> None:
         self._bounds.check()
         shown = self._using(statement.using)
@@ -152,15 +129,17 @@ class Interpreter:
         if answer is None:
             answer = {**subject, **self._ask_model(statement, shown)}
             self._journal.append("answer", answer)
+        place = f"model, at line {statement.at.line} of `{self._agent.name}`"
         if answer["error"]:
-            self._errors.append(
-                f"model, at line {statement.at.line} of `{self._agent.name}`: {answer['error']}"
-            )
+            self._errors.append(f"{place}: {answer['error']}")
+            self._kernel.model_errors.append(self._errors[-1])
+        if "unusable" in answer:
+            self._errors.append(f"{place}: a field was dropped: {answer['unusable']}")
         # A default is LLM too: the model chose it by answering badly.
         sources = control.union(LLM, *(value.sources for value in shown.values()))
         for name, data in conform_all(statement.produce, answer["fields"]).items():
-            self._store(f"reason.{name}", data, sources)
-        self._store(syntax.MODEL_FAILED, bool(answer["error"]), sources)
+            self._state.store(f"reason.{name}", data, sources)
+        self._state.store(syntax.MODEL_FAILED, bool(answer["error"]), sources)
 
     def _using(self, names: tuple[Name, ...]) -> dict[str, Value]:
         shown = {}
@@ -175,42 +154,29 @@ class Interpreter:
         context = {path: plain(value.data) for path, value in shown.items()}
         produce = {item.name: json_schema(item) for item in statement.produce}
         try:
-            reply = self._model.reason(statement.task, context, produce)
-            if isinstance(reply, Mapping):
-                return {"fields": conform_all(statement.produce, reply), "error": ""}
-            return {"fields": {}, "error": f"the answer is a {type(reply).__name__}, not a dict"}
-        except Exception as error:
+            reply = synchronous(self._model.reason(statement.task, context, produce))
+            if not isinstance(reply, Mapping):
+                return {"fields": {}, "error": f"the answer is a {type(reply).__name__}, not a dict"}
+            answer = {"fields": conform_all(statement.produce, reply), "error": ""}
+            flaws = "; ".join(filter(None, (flaw(name, reply.get(name)) for name in produce)))
+            return {**answer, "unusable": flaws} if flaws else answer
+        except failures() as error:
             return {"fields": {}, "error": describe(error)}
 
     def _delegate(self, statement: syntax.Delegate, control: Sources) -> None:
         inputs = {name.path: evaluate(value, self._state).under(control) for name, value in statement.inputs}
         inputs[syntax.DELEGATE_TASK] = Value(statement.task, DECLARED | control)
         granted = self._state.granted & {name.path for name in statement.grant}
-        child = State(self._agent.children[statement.at], self._state.history, inputs, granted)
+        child = State(self._agent.children[statement.at], self._state.history, inputs, granted, control)
         chain = (child, *self._chain)
-        Interpreter(
-            chain, self._host, self._model, self._kernel, self._journal, self._bounds, self._errors
-        ).run(statement.max_ticks, control)
+        Interpreter(chain, self._host, self._model, self._kernel, self._journal, self._bounds).run(
+            statement.max_ticks
+        )
         for item in statement.expect:
             data, sources = child.read(Name(item.at, item.name)) or UNSET
-            self._store(item.name, conform(item, data), sources | control | DELEGATE)
-
-    def _store(self, path: str, data: Any, sources: Sources) -> None:
-        self._state.values[path] = Value(data, sources if data is not None else sources | UNKNOWN)
-
-
-def _read_sensor(sensor: object) -> dict[str, Any]:
-    external, raw, error = False, sensor, ""
-    try:
-        if isinstance(raw, Untrusted):
-            external, raw = True, raw.inner
-        if callable(raw):
-            raw = raw()
-        if isinstance(raw, Untrusted):
-            external, raw = True, raw.inner
-        data = plain(raw)
-        if data is None and raw is not None:
-            error = "its value is not finite JSON data within the limits"
-    except Exception as exception:
-        data, error = None, describe(exception)
-    return {"value": data, "external": external, "error": error}
+            fitting = conform(item, data)
+            if fitting is None and data is not None:
+                self._errors.append(
+                    f"delegate `{statement.name}`: an output is unknown: {misfit(item, data)}"
+                )
+            self._state.store(item.name, fitting, sources | control | DELEGATE)

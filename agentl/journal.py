@@ -15,6 +15,8 @@ from agentl.values import canonical, plain
 
 FORMAT = "agentl-journal"
 VERSION = 1
+# A journal starts as version 1. A `version` record raises it just before the first record that needs more.
+LATEST_VERSION = 2
 
 _CALL: dict[str, Any] = {"position": int, "tool": str, "args": dict, "digest": str}
 _FIELDS: dict[str, dict[str, Any]] = {
@@ -37,7 +39,16 @@ _FIELDS: dict[str, dict[str, Any]] = {
     "intent": {**_CALL, "idempotent": bool},
     "result": {"position": int, "status": str, "outputs": dict, "attests": bool, "error": str},
     "end": {"status": str},
+    "version": {"version": int},
+    "terms": {"approval_ttl": float | None, "recheck": bool},
+    "expiry": {"position": int},
+    "recheck": {"position": int},
 }
+# What version 2 adds: types of record, and optional fields.
+_NEW_TYPES = ("terms", "expiry", "recheck")
+_NEW_FIELDS: dict[str, dict[str, Any]] = {"request": {"time": float}, "answer": {"unusable": str}}
+# These describe the journal and the run. They are no step of the program, so replay passes over them.
+_HEADERS = ("start", "version", "terms")
 _STATUSES = {"result": ("ok", "failed", "in_doubt"), "end": ("finished", "action_limit", "cancelled")}
 
 
@@ -53,9 +64,23 @@ def _link(previous: str, seq: int, kind: str, data: Mapping[str, Any], key: byte
     return (hashlib.sha256(message) if key is None else hmac.new(key, message, "sha256")).hexdigest()
 
 
-def verify(lines: Sequence[bytes], where: str, run_id: str, key: bytes | None) -> list[Record]:
-    """The records of a journal whose shape and chain are sound. `where` names it in errors."""
+def _needs_version_2(kind: str, data: Mapping[str, Any]) -> bool:
+    return kind in _NEW_TYPES or any(name in data for name in _NEW_FIELDS.get(kind, ()))
+
+
+def steps(records: Sequence[Record]) -> list[Record]:
+    return [record for record in records if record.type not in _HEADERS]
+
+
+def verify(
+    lines: Sequence[bytes], where: str, run_id: str, key: bytes | None, head: str | None = None
+) -> list[Record]:
+    """The records of a journal whose shape and chain are sound, and that holds `head` if one is given.
+
+    `where` names the journal in errors.
+    """
     records: list[Record] = []
+    raised = False
     for seq, line in enumerate(lines):
         place = f"{where}: record {seq}"
         try:
@@ -72,9 +97,14 @@ def verify(lines: Sequence[bytes], where: str, run_id: str, key: bytes | None) -
             raise JournalDamagedError(f"{place} is damaged: its hash does not match the chain")
         if records and records[-1].type == "end":
             raise JournalDamagedError(f"{place} is damaged: it follows the end of the run")
+        raised = raised or record.type == "version"
+        if not raised and _needs_version_2(record.type, record.data):
+            raise JournalDamagedError(f"{place} is damaged: version {VERSION} has no such record")
         records.append(record)
     if records and records[0].data["run_id"] != run_id:
         raise JournalDamagedError(f"{where}: the journal belongs to run {records[0].data['run_id']!r}")
+    if head and all(record.hash != head for record in records):
+        raise JournalDamagedError(f"{where}: the journal was cut or replaced: it lacks the given head")
     return records
 
 
@@ -94,7 +124,10 @@ def _parse(line: bytes, seq: int) -> Record:
         raise ValueError(f"a record of type {record.type[:40]!r} cannot stand here")
     if seq == 0 and (record.data.get("format"), record.data.get("version")) != (FORMAT, VERSION):
         raise ValueError(f"it does not start version {VERSION} of the `{FORMAT}` format, the one read here")
-    for name, kind in _FIELDS[record.type].items():
+    if record.type == "version" and record.data.get("version") != LATEST_VERSION:
+        raise ValueError(f"it does not start version {LATEST_VERSION}, the latest one read here")
+    optional = {name: kind for name, kind in _NEW_FIELDS.get(record.type, {}).items() if name in record.data}
+    for name, kind in (_FIELDS[record.type] | optional).items():
         value = record.data.get(name)
         if name not in record.data or not isinstance(value, kind) or (kind is str and plain(value) is None):
             raise ValueError(f"its `{name}` is missing or malformed")
@@ -122,7 +155,9 @@ class Journal:
         self.run_id = run_id
         self.nonce: str = records[0].data["nonce"] if records else os.urandom(16).hex()
         self.head = records[-1].hash if records else ""
-        self._unread = deque(records[1:])
+        self._unread = deque(steps(records))
+        self._raised = any(record.type == "version" for record in records)
+        self._terms: Mapping[str, Any] | None = None
         self._length = len(records)
         self._write = write
         self._key = key
@@ -136,6 +171,9 @@ class Journal:
     def at_cancellation(self) -> bool:
         record = self._unread[0]
         return record.type == "end" and record.data["status"] == "cancelled"
+
+    def next_is(self, kind: str) -> bool:
+        return bool(self._unread) and self._unread[0].type == kind
 
     def take(self, kind: str, derived: Mapping[str, Any]) -> dict[str, Any] | None:
         """The next recorded fact, which must agree with `derived`; `None` once the run is live."""
@@ -155,9 +193,22 @@ class Journal:
     def append(self, kind: str, data: Mapping[str, Any]) -> None:
         """Returns once the record is on stable storage."""
         if self._write is not None:
+            self.write_terms()
+            if not self._raised and _needs_version_2(kind, data):
+                self._raised = True
+                self.append("version", {"version": LATEST_VERSION})
             seq, link = self._length, _link(self.head, self._length, kind, data, self._key)
             self._write(seq, canonical({"data": data, "hash": link, "seq": seq, "type": kind}).encode())
             self.head, self._length = link, seq + 1
+
+    def set_terms(self, terms: Mapping[str, Any]) -> None:
+        """They go ahead of the next record, since nothing may be written until replay has matched."""
+        self._terms = terms
+
+    def write_terms(self) -> None:
+        terms, self._terms = self._terms, None
+        if terms is not None:
+            self.append("terms", terms)
 
     def note(self, kind: str, derived: Mapping[str, Any], **extra: Any) -> dict[str, Any] | None:
         """Match the next record and return it, or append a new one and return `None`."""

@@ -11,12 +11,24 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from agentl.approvals import EXPIRED, Approvals, Terms
 from agentl.bounds import Bounds, Stop
-from agentl.errors import PermitError, describe
-from agentl.host import NOT_DONE, PENDING, Action, ApprovalRequest, Done, Host, running_action
+from agentl.errors import OutcomeUnknown, PermitError, describe
+from agentl.host import (
+    NOT_DONE,
+    Action,
+    ApprovalRequest,
+    Done,
+    Host,
+    cancellations,
+    failures,
+    running_action,
+    synchronous,
+)
 from agentl.journal import Journal
 from agentl.policy import Decision, judge
 from agentl.replies import no_result, tool_result
+from agentl.sensors import observe
 from agentl.state import State
 from agentl.syntax import Call, Tool
 from agentl.values import TOOL, TYPES, Sources, Symbol, Value, canonical
@@ -54,14 +66,22 @@ class FrozenCall(NamedTuple):
 
 
 class Kernel:
-    def __init__(self, host: Host, journal: Journal, bounds: Bounds, decisions: Mapping[str, object]) -> None:
+    def __init__(
+        self,
+        host: Host,
+        journal: Journal,
+        bounds: Bounds,
+        decisions: Mapping[str, object],
+        terms: Terms | None = None,
+    ) -> None:
         self._host = host
         self._journal = journal
         self._bounds = bounds
         self._permits: dict[object, str] = {}
-        self.unused_decisions = dict(decisions)
+        self.approvals = Approvals(host, journal, bounds, decisions, terms or Terms())
         self.calls: list[CallRecord] = []
-        self.pending: list[ApprovalRequest] = []
+        self.errors: list[str] = []
+        self.model_errors: list[str] = []
         self.actions = 0
 
     def perform(
@@ -80,12 +100,23 @@ class Kernel:
         subject = {"position": frozen.position, "tool": call.tool, "args": args, "digest": digest}
         entry = (frozen.position, caller.agent.name, call.tool, args)
 
+        bound = self._bounds.max_actions
+        if decision.verdict != "deny" and bound is not None and self.actions >= bound:
+            raise Stop("action_limit")
+
+        refusal = self._refusal(frozen, subject, arguments, decision) if decision.verdict == "ask" else None
+        if decision.verdict == "ask" and refusal is None:
+            if self.approvals.recheck(frozen.position, lambda: self._observe(chain)):
+                again, read = _decide(chain, call, arguments, control)
+                sources |= read
+                decision = again if again.verdict == "deny" else decision
+            if decision.verdict == "ask" and self.approvals.expired(frozen.position):
+                refusal = EXPIRED
+
         if decision.verdict == "deny":
             self._journal.note("denial", subject, rule=decision.rule, line=decision.line)
             result = no_result("denied", "")
-        elif self._bounds.max_actions is not None and self.actions >= self._bounds.max_actions:
-            raise Stop("action_limit")
-        elif decision.verdict == "ask" and (refusal := self._refusal(frozen, subject, arguments, decision)):
+        elif refusal is not None:
             result = no_result("unapproved", refusal)
         else:
             self._bounds.check()
@@ -99,77 +130,79 @@ class Kernel:
         self.calls.append(CallRecord(*entry, result["status"], decision, result["error"]))
         caller.history_of(call.tool).record(call.tool, result["status"], sources)
         if result["status"] == "ok" and result["attests"]:
-            caller.history.attest(call.tool, arguments.values())
+            caller.history.attest(call.tool, arguments)
+        if result["status"] == "ok" and result["error"]:
+            self.errors.append(f"tool `{call.tool}`: {result['error']}")
         return result["outputs"], sources
 
     def _refusal(
         self, frozen: FrozenCall, subject: dict[str, Any], arguments: Mapping[str, Value], decision: Decision
     ) -> str | None:
-        """`None` if the call is approved, or else why not. Stops the run if nobody has decided."""
-        journal = self._journal
-        request_id = _sha256(f"{journal.run_id}\n{journal.nonce}\n{subject['digest']}")[:32]
-        asked_before = journal.note("request", {**subject, "id": request_id}) is not None
-        self._bounds.check()
-
-        bound = {"position": frozen.position, "id": request_id, "digest": subject["digest"]}
-        approval = journal.take("approval", bound)
-        if approval is None:
+        def request(request_id: str, expires_at: float | None) -> ApprovalRequest:
+            tool, run_id = frozen.tool, self._journal.run_id
             labels = {name: value.sources for name, value in arguments.items()}
+            return ApprovalRequest(
+                request_id, tool.name, frozen.args(), labels, tool.risk, decision, run_id, expires_at
+            )
 
-            def request() -> ApprovalRequest:
-                tool = frozen.tool
-                return ApprovalRequest(
-                    request_id, tool.name, frozen.args(), labels, tool.risk, decision, journal.run_id
-                )
+        return self.approvals.refusal(subject, request)
 
-            answer, error = self._ask(request(), asked_before)
-            if answer is PENDING or (type(answer) is str and answer == "pending"):
-                self.pending.append(request())
-                raise Stop("pending")
-            approval = {**bound, "approved": answer is True, "error": error}
-            journal.append("approval", approval)
-        return None if approval["approved"] is True else approval["error"] or "the answer was not `True`"
-
-    def _ask(self, request: ApprovalRequest, asked_before: bool) -> tuple[object, str]:
-        # A decision can only answer a request that an earlier `run()` made.
-        if asked_before and request.id in self.unused_decisions:
-            return self.unused_decisions.pop(request.id), ""
-        if self._host.approver is None:
-            return (PENDING if asked_before else False), "the host has no approver"
-        try:
-            return self._host.approver(request), ""
-        except Exception as error:
-            return False, describe(error)
+    def _observe(self, chain: Sequence[State]) -> None:
+        for state in chain:
+            observe(state, self._host, self._journal, self._bounds, self.errors)
 
     def _execute(self, frozen: FrozenCall, subject: dict[str, Any]) -> dict[str, Any]:
         idempotent = frozen.tool.name in self._host.idempotent
         earlier = self._journal.note("intent", subject, idempotent=idempotent)
-        if earlier is not None:
+        if earlier is None:
+            result = self._invoke(self._issue(subject["digest"]), frozen)
+        else:
             self._bounds.check()
             if recorded := self._journal.take("result", {"position": frozen.position}):
                 return recorded
-
-        # A retry is safe only if the first attempt, too, was made under the promise of idempotency.
-        fresh_or_safe = earlier is None or (idempotent and earlier["idempotent"])
-        result = None if fresh_or_safe else self._reconcile(frozen)
-        if result is None:
-            result = self._invoke(self._issue(subject["digest"]), frozen)
+            result = no_result("in_doubt", "the call was interrupted")
+            # A retry is safe only if the first attempt, too, was made under the promise of idempotency.
+            idempotent = idempotent and earlier["idempotent"]
+        if result["status"] == "in_doubt":
+            result = self._settle(frozen, result["error"], idempotent)
         self._journal.append("result", {"position": frozen.position, **result})
         return result
 
-    def _reconcile(self, frozen: FrozenCall) -> dict[str, Any] | None:
-        """The result of an interrupted call, or `None` if it surely had no effect."""
+    def _settle(self, frozen: FrozenCall, cause: str, idempotent: bool) -> dict[str, Any]:
+        """The result of a call that may have taken effect.
+
+        Invariant: only a success or the reconciler ends the doubt. A failure says nothing about the
+        attempt before it, and a program that read it as "not done" would act again under a new key.
+        """
+        if idempotent:
+            result = self._retry(frozen)
+            if result["status"] == "ok":
+                return result
+            cause = f"{cause}; its retry failed: {result['error']}"
+        if settled := self._reconcile(frozen, cause):
+            return settled
+        result = self._retry(frozen)
+        if result["status"] == "ok":
+            return result
+        cause = f"{cause}; it had no effect, and the next attempt failed: {result['error']}"
+        return self._reconcile(frozen, cause) or {**result, "status": "failed"}
+
+    def _retry(self, frozen: FrozenCall) -> dict[str, Any]:
+        self._bounds.check()
+        return self._invoke(self._issue(frozen.digest()), frozen)
+
+    def _reconcile(self, frozen: FrozenCall, cause: str) -> dict[str, Any] | None:
+        """The result according to the reconciler, or `None` if the call surely had no effect."""
         reconciler = self._host.reconcilers.get(frozen.tool.name)
         try:
-            answer = reconciler(self._action(frozen)) if reconciler else None
+            answer = synchronous(reconciler(self._action(frozen))) if reconciler else None
             if isinstance(answer, Done):
-                return tool_result(frozen.tool, answer.result)
-        except Exception as error:
-            return no_result("in_doubt", describe(error))
-        if answer is not NOT_DONE:
-            return no_result("in_doubt", "the call was interrupted, and nothing says whether it took effect")
-        self._bounds.check()
-        return None
+                return tool_result(frozen.tool, synchronous(answer.result))
+        except failures() as error:
+            return no_result("in_doubt", f"{cause}; its reconciler failed: {describe(error)}")
+        if answer is NOT_DONE:
+            return None
+        return no_result("in_doubt", f"{cause}; nothing says whether it took effect")
 
     def _issue(self, digest: str) -> object:
         permit = object()
@@ -182,9 +215,9 @@ class Kernel:
         action = self._action(frozen)
         token = running_action.set(action)
         try:
-            return tool_result(frozen.tool, self._host.tools[action.tool](**action.args))
-        except Exception as error:
-            return no_result("failed", describe(error))
+            return tool_result(frozen.tool, synchronous(self._host.tools[action.tool](**action.args)))
+        except failures() as error:
+            return no_result("in_doubt" if _leaves_doubt(error) else "failed", describe(error))
         finally:
             running_action.reset(token)
 
@@ -192,6 +225,12 @@ class Kernel:
         run_id, position = self._journal.run_id, frozen.position
         key = _sha256(f"{run_id}\n{position}")[:32]
         return Action(run_id, position, frozen.tool.name, frozen.args(), key, self._bounds.should_stop)
+
+
+def _leaves_doubt(error: BaseException) -> bool:
+    if isinstance(error, BaseExceptionGroup):  # As from a task group inside the tool.
+        return any(map(_leaves_doubt, error.exceptions))
+    return isinstance(error, (OutcomeUnknown, *cancellations()))
 
 
 def _decide(

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections import ChainMap, defaultdict
-from collections.abc import Iterator, Set
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from agentl import syntax
-from agentl.errors import Diagnostic, suggest
-from agentl.expression_parser import COMPARISONS
+from agentl.errors import Diagnostic, Position
+from agentl.slips import Slips
 from agentl.syntax import Agent, Block, Expression, Name, Operation, Provenance, nodes, prefixes
-from agentl.values import RISKS, TYPES, UNTRUSTED
+from agentl.values import RISKS, UNTRUSTED
 
 # A vertex of the flow graph is a path, or the position of a condition. This one is where taint starts.
 _ORIGIN = "<untrusted>"
@@ -36,10 +37,10 @@ def check(agent: Agent) -> list[Diagnostic]:
                 f"an untrusted value can reach `{first}` of" if arguments else "untrusted input can trigger"
             )
             risk = owner.tools[call.tool].risk or "undeclared"
-            attested = f" AND NOT ATTESTED({first}, a_validating_tool)" if arguments else ""
+            attested = f" AND NOT ATTESTED({first}, a_validator.its_argument)" if arguments else ""
             linter.warn(
                 owner,
-                call,
+                call.at,
                 f"{what} `{call.tool}` (risk {risk}), which has no provenance guard",
                 f"add `NEVER {call.tool} WHEN UNTRUSTED({first}){attested}` to the policy",
             )
@@ -51,9 +52,9 @@ class _Linter:
         self.warnings: dict[object, Diagnostic] = {}
         self._known: dict[object, list[_Exposure]] = {}
 
-    def warn(self, agent: Agent, node: Expression | syntax.Call, message: str, hint: str) -> None:
-        warning = agent.source.diagnostic("warning", node.at, message, hint)
-        self.warnings[warning.filename, node.at, message] = warning
+    def warn(self, agent: Agent, at: Position, message: str, hint: str) -> None:
+        warning = agent.source.diagnostic("warning", at, message, hint)
+        self.warnings[warning.filename, at, message] = warning
 
     def exposures(
         self, agent: Agent, inputs: frozenset[str], *, tainted: bool, steered: bool
@@ -64,7 +65,7 @@ class _Linter:
         """
         key = (agent, inputs, tainted, steered)
         if key not in self._known:
-            self._slips(agent, agent.assigned | inputs)
+            Slips(agent, inputs, partial(self.warn, agent)).find()
             flow = _Flow(agent, [*(inputs if tainted else ()), *([_CALLER] if steered else ())])
             found = {(each.agent, each.call.at, each.arguments): each for each in self._exposed(agent, flow)}
             self._known[key] = [
@@ -87,61 +88,6 @@ class _Linter:
             inputs = frozenset({syntax.DELEGATE_TASK, *(name.path for name, _ in bindings)})
             below = self.exposures(child, inputs, tainted=bool(reached), steered=steered)
             yield from (each for each in below if each.call.tool in grant)
-
-    def _slips(self, agent: Agent, paths: Set[str]) -> None:
-        """Likely typing mistakes."""
-        groups = {prefix for path in paths for prefix in prefixes(path)}
-        for plan in agent.plans:
-            self._names(agent, plan.condition, paths)
-        for statement in agent.walk():
-            for expression in syntax.expressions(statement):
-                self._names(agent, expression, paths)
-            if isinstance(statement, syntax.Reason):
-                for name in statement.using:
-                    if name.path not in groups and paths.isdisjoint(prefixes(name.path)):
-                        self._never_assigned(agent, name, paths)
-            elif isinstance(statement, syntax.Call):
-                types = {item.name: str(item.type) for item in agent.tools[statement.tool].inputs}
-                for name, value in statement.arguments:
-                    if isinstance(value, syntax.Constant) and not TYPES[types[name.path]](value.data):
-                        message = f"`{name.path}` takes a {types[name.path]}, so this call is always denied"
-                        self.warn(agent, value, message, "change the value or the tool's `INPUT`")
-        shared = dict.fromkeys([*paths, "action.tool", "action.risk"])
-        # A view, since a union for each tool would take quadratic time.
-        visible = {
-            tool: ChainMap(dict.fromkeys(names), shared).keys() for tool, names in agent.parameters.items()
-        }
-        for rule in agent.policy.rules:
-            self._rule(agent, rule, visible[rule.tool.path])
-
-    def _rule(self, agent: Agent, rule: syntax.Rule, paths: Set[str]) -> None:
-        self._names(agent, rule.condition, paths, "action")
-        for node in nodes(rule.condition):
-            if isinstance(node, Provenance) and node.function == "ATTESTED" and node.tool is None:
-                message = "`ATTESTED` without a tool accepts a successful call of any tool"
-                self.warn(agent, node, message, "name the validator: `ATTESTED(x, tool)`")
-            elif isinstance(node, Operation) and node.operator in COMPARISONS:
-                names = [each for each in nodes(node) if isinstance(each, Name)]
-                if names and all(_is_symbol(name, paths) and name.path != "action" for name in names):
-                    message = f"`{names[0].path}` is a symbol here, so this comparison never varies"
-                    self.warn(agent, node, message, self._hint(names[0], paths, "name an argument or a path"))
-
-    def _names(self, agent: Agent, expression: Expression | None, paths: Set[str], *also: str) -> None:
-        for node in nodes(expression):
-            if isinstance(node, Name) and "." in node.path and paths.isdisjoint(prefixes(node.path)):
-                self._never_assigned(agent, node, paths)
-            elif isinstance(node, Provenance):
-                name = node.operand
-                if isinstance(name, Name) and _is_symbol(name, paths) and name.path not in also:
-                    self._never_assigned(agent, name, paths)
-
-    def _hint(self, name: Name, paths: Set[str], otherwise: str) -> str:
-        # Looking for a near miss is slow, and nobody reads the fiftieth.
-        return suggest(name.path, paths, otherwise) if len(self.warnings) < 50 else otherwise
-
-    def _never_assigned(self, agent: Agent, name: Name, paths: Set[str]) -> None:
-        hint = self._hint(name, paths, "observe it, assign it, or pass it as a delegate's `INPUT`")
-        self.warn(agent, name, f"`{name.path}` is never assigned, so it is always unknown", hint)
 
 
 class _Flow:
@@ -202,10 +148,6 @@ def _reads(expression: Expression | None) -> Iterator[str]:
             yield from prefixes(node.path)
         elif isinstance(node, Provenance) and node.function == "ATTESTED":
             yield _ORIGIN
-
-
-def _is_symbol(name: Name, paths: Set[str]) -> bool:
-    return "." not in name.path and name.path not in paths
 
 
 def _risky(tool: syntax.Tool) -> bool:

@@ -13,6 +13,8 @@ from agentl.values import RISKS, TYPES
 
 T = TypeVar("T")
 
+_VALUE_STARTS = ("number", "string", "true", "false", "[", "(", "-", "NOT")
+
 
 def parse(source: Source) -> list[Agent]:
     """The agents of a source, not yet checked or linked to their delegates."""
@@ -40,13 +42,14 @@ class _Parser(ExpressionParser):
             {
                 "VERSION": lambda: str(self.expect("string", "number").data),
                 "DESCRIPTION": self._string,
-                "OBSERVE": lambda: self._braced(self.path),
+                "OBSERVE": self._observe,
                 "BELIEF": lambda: self._braced(self._belief),
                 "TOOL": self._tool,
                 "POLICY": self._policy,
                 "PLAN": self._plan,
             },
             repeatable=("OBSERVE", "BELIEF", "TOOL", "PLAN"),
+            refused={"LOOP": "an agent's own `LOOP`"},
         )
         observes = tuple(path for group in found["OBSERVE"] for path in group)
         beliefs = tuple(belief for group in found["BELIEF"] for belief in group)
@@ -67,9 +70,16 @@ class _Parser(ExpressionParser):
             source=self.source,
         )
 
+    def _observe(self) -> tuple[Name, ...]:
+        """observe = "OBSERVE" "{" { path } "}" """
+        self.refuse("name", "`OBSERVE` without braces")
+        return self._braced(self.path)
+
     def _belief(self) -> syntax.Belief:
         """belief = path "=" constant [ "CONFIDENCE" number ] [ "SOURCE" word ]"""
         name = self.path()
+        if self.next.kind != "=":
+            self.refuse_word(self.last)
         self.expect("=")
         data, confidence, source = self.constant(), None, None
         if self.accept("CONFIDENCE"):
@@ -83,6 +93,7 @@ class _Parser(ExpressionParser):
 
     def _tool(self) -> syntax.Tool:
         """tool = "TOOL" word "{" { description | input | output | side_effect | risk } "}" """
+        self.refuse("{", "a `TOOL` list without a name")
         name = self.word()
         found = self._sections(
             {
@@ -90,7 +101,7 @@ class _Parser(ExpressionParser):
                 "INPUT": lambda: self._fields(self._field),
                 "OUTPUT": lambda: self._fields(self._field),
                 "SIDE_EFFECT": lambda: tuple(path.path for path in self._braced(self.path)),
-                "RISK": lambda: self._one_of("risk", RISKS),
+                "RISK": self._risk,
             }
         )
         return syntax.Tool(
@@ -103,9 +114,17 @@ class _Parser(ExpressionParser):
             side_effects=found.get("SIDE_EFFECT", ()),
         )
 
+    def _risk(self) -> str:
+        """risk = "RISK" word"""
+        self.refuse("{", "`RISK { ... }`")
+        return self._one_of("risk", RISKS)
+
     def _field(self) -> Field:
         """field = word ":" type"""
         name = self.word()
+        if self.next.kind != ":":
+            self.refuse_word(self.last)
+            self.refuse("IN", "a field without a type")
         self.expect(":", hint="a field is written `name: Type`")
         return Field(name.at, name.path, self._one_of("type", TYPES))
 
@@ -127,7 +146,7 @@ class _Parser(ExpressionParser):
         first = self.expect("NEVER", "DENY", "ALLOW", "REQUIRE", "DEFAULT")
         effect = first.kind
         if effect == "NEVER" and self.next.text == "SEND":
-            raise self.unsupported(first.at, "NEVER SEND")
+            raise self.unsupported(first.at, "`NEVER SEND`")
         if effect == "REQUIRE":
             self.expect("APPROVAL")
             self.expect("FOR")
@@ -142,7 +161,9 @@ class _Parser(ExpressionParser):
         name, condition = self.word(), self._after("WHEN")
         statements: list[Statement] = []
         for _ in self.items():
+            self.refuse_word(self.next)
             self.expect("STEP", hint="statements go inside `STEP name { ... }`")
+            self.refuse("number", "a numbered `STEP`")
             self.word()
             statements.extend(self._block().statements)
         return syntax.Plan(name.at, name.path, condition, Block(tuple(statements)))
@@ -177,13 +198,19 @@ class _Parser(ExpressionParser):
         """call = word "(" { word "=" expression } ")" """
         tool = self.path()
         if self.next.kind != "(":
+            self.refuse_word(self.last)
             raise self.unexpected(
                 f"`(` after `{tool.path}`",
                 "call with `tool(name=value)`, assign with `SET path = value`; keywords are upper case",
             )
         arguments = []
         for _ in self.items("(", ")"):
+            at = self.next.at
+            if self.next.kind in _VALUE_STARTS or "." in self.next.text:
+                raise self.unsupported(at, "a positional argument")
             name = self.word()
+            if self.next.kind not in ("=", ":", "==", "end"):
+                raise self.unsupported(at, "a positional argument")
             self.expect("=", hint="arguments are named: `tool(name=value)`")
             arguments.append(Binding(name, self.expression()))
         self._distinct("argument", ((name.at, name.path) for name, _ in arguments))
@@ -290,11 +317,17 @@ class _Parser(ExpressionParser):
         return Field(name.at, name.path, self._one_of("type", TYPES) if self.accept(":") else None)
 
     def _sections(
-        self, rules: dict[str, Callable[[], Any]], repeatable: tuple[str, ...] = ()
+        self,
+        rules: dict[str, Callable[[], Any]],
+        repeatable: tuple[str, ...] = (),
+        refused: dict[str, str] | None = None,
     ) -> dict[str, Any]:
         """Keyword-led sections in braces, in any order. A repeatable one gives a list."""
         found: dict[str, Any] = {keyword: [] for keyword in repeatable}
         for _ in self.items():
+            self.refuse_word(self.next)
+            for kind, construct in (refused or {}).items():
+                self.refuse(kind, construct)
             token = self.expect(*rules)
             if token.kind in repeatable:
                 found[token.kind].append(rules[token.kind]())

@@ -85,5 +85,5 @@ class _Guard:
         action = {"tool": self._tool, "risk": self._state.agent.tools[self._tool].risk}
         return descend(Value(action, sources), name.parts[1:])
 
-    def attested(self, data: Any, tool: str | None) -> Value:
-        return self._state.attested(data, tool)
+    def attested(self, data: Any, witness: str | None) -> Value:
+        return self._state.attested(data, witness)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncGenerator, Awaitable, Coroutine, Generator, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from agentl.syntax import Field, Tool
-from agentl.values import TYPES, plain, same
+from agentl.values import TYPES, flaw, plain, same
 
 _JSON_TYPES = {"Number": "number", "Int": "integer", "Bool": "boolean", "List": "array"}
 
@@ -25,6 +25,11 @@ def conform_all(fields: Iterable[Field], reply: Mapping[Any, object]) -> dict[st
     return {field.name: conform(field, reply.get(field.name)) for field in fields}
 
 
+def misfit(field: Field, data: object) -> str:
+    """Why `data`, given for a field that has no default, became unknown."""
+    return flaw(field.name, data) or f"`{field.name}` is a {type(data).__name__}, not of type {field.type}"
+
+
 def json_schema(field: Field) -> dict[str, Any]:
     schema: dict[str, Any] = {"type": _JSON_TYPES.get(str(field.type), "string")}
     if field.type == "List":
@@ -39,12 +44,10 @@ def no_result(status: str, error: str) -> dict[str, Any]:
 
 
 def tool_result(tool: Tool, reply: object) -> dict[str, Any]:
-    """The body of a `result` record. Only a reply that plainly says yes attests."""
-    if isinstance(reply, Awaitable | Generator | AsyncGenerator):
-        if isinstance(reply, Coroutine):
-            reply.close()
-        return no_result("failed", "the tool returned an awaitable or a generator; tools are synchronous")
+    """The body of a `result` record. Only a reply that plainly says yes attests.
 
+    The `error` of a success tells of outputs that were given and could not be used.
+    """
     fields: Mapping[Any, object]
     if isinstance(reply, Mapping):
         fields = reply
@@ -61,7 +64,16 @@ def tool_result(tool: Tool, reply: object) -> dict[str, Any]:
         return {**no_result("failed", "the tool answered no"), "outputs": kept}
     understood = reply is None or isinstance(reply, Mapping | bool)
     attests = "ok" in fields or (understood and "ok" not in outputs)
-    return {"status": "ok", "outputs": outputs, "attests": attests, "error": ""}
+    lost = [
+        misfit(item, fields[item.name])
+        for item in tool.outputs
+        # A bare `True` says that the call worked, and is not meant for an output of another type.
+        if outputs[item.name] is None and fields.get(item.name) is not None and reply is not True
+    ]
+    if not understood and len(tool.outputs) > 1:
+        lost.append(f"the reply is a {type(reply).__name__}, not a dict")
+    error = f"an output is unknown: {'; '.join(lost)}" if lost else ""
+    return {"status": "ok", "outputs": outputs, "attests": attests, "error": error}
 
 
 def _positive(ok: object) -> bool:

@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from agentl import syntax
+from agentl.approvals import Terms, has_open_request
 from agentl.bounds import Bounds, Stop
-from agentl.errors import HostError, JournalDamagedError, JournalError, ProgramChangedError
-from agentl.host import ApprovalRequest, Host, Model, Untrusted
+from agentl.errors import HostError, JournalError, ProgramChangedError, StoreError
+from agentl.host import ApprovalRequest, Host, Model
 from agentl.interpreter import Interpreter
-from agentl.journal import FORMAT, VERSION, Journal, verify
+from agentl.journal import FORMAT, VERSION, Journal, Record, verify
 from agentl.kernel import CallRecord, Kernel
+from agentl.readiness import check_host
 from agentl.state import History, State
 from agentl.stores import Store
 from agentl.syntax import Agent, Name
-from agentl.values import NO_SOURCES, plain
+from agentl.values import plain
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,8 @@ class RunResult:
     """The whole run so far, earlier processes included.
 
     `status` is `finished`, `action_limit` or `cancelled`, which are final, or `pending` or `timed_out`,
-    from which a durable run can be resumed.
+    from which a durable run can be resumed. `model_errors` is the part of `errors` in which the model gave
+    no answer, so that the program went on with its defaults.
     """
 
     status: str
@@ -41,6 +44,12 @@ class RunResult:
     calls: tuple[CallRecord, ...] = field(repr=False)
     state: Mapping[str, Any] = field(repr=False)
     sources: Mapping[str, frozenset[str]] = field(repr=False)
+    model_errors: tuple[str, ...] = field(default=(), repr=False)
+
+    @property
+    def succeeded(self) -> bool:
+        """The run finished, no call is in doubt, and the model never failed."""
+        return self.status == "finished" and not self.in_doubt and not self.model_errors
 
     @property
     def in_doubt(self) -> tuple[CallRecord, ...]:
@@ -48,11 +57,30 @@ class RunResult:
 
 
 class _Runner:
-    def __init__(self, agent: Agent, host: Host, llm: Model | None = None) -> None:
+    def __init__(
+        self,
+        agent: Agent,
+        host: Host,
+        llm: Model | None = None,
+        *,
+        approval_ttl: float | None = None,
+        recheck: bool = False,
+    ) -> None:
         if not isinstance(agent, Agent):
             raise HostError("expected an agent, such as `parse_file(path).agents[0]`")
         if not isinstance(host, Host):
             raise HostError(f"`host` must be a `Host()`, not a {type(host).__name__}")
+        if approval_ttl is not None and not (
+            type(approval_ttl) in (int, float) and 0 < approval_ttl < sys.float_info.max
+        ):
+            raise HostError(
+                f"`approval_ttl` must be a finite number of seconds above 0, not {approval_ttl!r}"
+            )
+        if type(recheck) is not bool:
+            raise HostError(f"`recheck` must be `True` or `False`, not {recheck!r}")
+        self._terms = Terms(None if approval_ttl is None else float(approval_ttl), recheck)
+        self.interrupted: RunResult | None = None
+        """The run so far, if an exception such as `SystemExit` ended the latest `run()` midway."""
         self.agent = agent
         self.host = host
         self.llm = llm
@@ -64,35 +92,14 @@ class _Runner:
 
     def _prepare(self, max_ticks: int | None, max_actions: int | None, timeout: float | None) -> float | None:
         """Refuse what cannot work before anything happens. Returns the deadline."""
+        self.interrupted = None
         for name, bound in (("max_ticks", max_ticks), ("max_actions", max_actions)):
             if bound is not None and (type(bound) is not int or bound < 0):
                 raise HostError(f"`{name}` must be a whole number, 0 or more, not {bound!r}")
         if timeout is not None and not (type(timeout) in (int, float) and timeout >= 0):
             raise HostError(f"`timeout` must be a number of seconds, 0 or more, not {timeout!r}")
-        if missing := sorted(self._missing(self.agent, frozenset(self.agent.tools), set())):
-            raise HostError(f"the host lacks what `{self.agent.name}` needs: {', '.join(missing)}")
+        check_host(self.agent, self.host, self.llm)
         return None if timeout is None else time.monotonic() + timeout
-
-    def _missing(self, agent: Agent, granted: frozenset[str], seen: set[object]) -> set[str]:
-        missing: set[str] = set()
-        if (agent, granted) in seen:
-            return missing
-        seen.add((agent, granted))
-        for name in agent.observes:
-            sensor = self.host.sensors.get(name.path)
-            if not (callable(sensor) or isinstance(sensor, Untrusted)):
-                missing.add(f"sensor `{name.path}`")
-        for statement in agent.walk():
-            if isinstance(statement, syntax.Call):
-                if statement.tool in granted and not callable(self.host.tools.get(statement.tool)):
-                    missing.add(f"tool `{statement.tool}`")
-            elif isinstance(statement, syntax.Reason):
-                if not callable(getattr(self.llm, "reason", None)):
-                    missing.add("a model with a `reason` method")
-            elif isinstance(statement, syntax.Delegate):
-                passed_on = granted & {name.path for name in statement.grant}
-                missing |= self._missing(agent.children[statement.at], passed_on, seen)
-        return missing
 
     def _drive(
         self,
@@ -101,38 +108,49 @@ class _Runner:
         max_actions: int | None,
         deadline: float | None,
         decisions: Mapping[str, object],
+        terms: Terms,
     ) -> RunResult:
         bounds = Bounds(journal, self._cancelled, max_actions, deadline)
-        kernel = Kernel(self.host, journal, bounds, decisions)
+        kernel = Kernel(self.host, journal, bounds, decisions, terms)
         state = State(self.agent, History(), {}, frozenset(self.agent.tools))
-        errors: list[str] = []
-        interpreter = Interpreter((state,), self.host, self.llm, kernel, journal, bounds, errors)
+        interpreter = Interpreter((state,), self.host, self.llm, kernel, journal, bounds)
+
+        def result(status: str) -> RunResult:
+            values = {path: state.read(Name(self.agent.at, path)) for path in sorted(state.paths)}
+            known = {path: value for path, value in values.items() if value and value.data is not None}
+            return RunResult(
+                status=status,
+                run_id=journal.run_id,
+                ticks=interpreter.ticks,
+                actions=kernel.actions,
+                pending=tuple(kernel.approvals.pending) if status == "pending" else (),
+                errors=tuple(kernel.errors),
+                unused_decisions=tuple(kernel.approvals.unused_decisions),
+                head=journal.head,
+                calls=tuple(kernel.calls),
+                state={path: plain(value.data) for path, value in known.items()},
+                sources={path: value.sources for path, value in known.items()},
+                model_errors=tuple(kernel.model_errors),
+            )
+
         try:
-            interpreter.run(max_ticks, NO_SOURCES)
+            interpreter.run(max_ticks)
             bounds.check()
             status = "finished"
         except Stop as stop:
             status = stop.status
+        except BaseException as error:
+            # A journal that is refused has run nothing, and what it replayed is not to be believed.
+            if isinstance(error, StoreError) or not isinstance(error, JournalError):
+                self.interrupted = result("interrupted")
+            raise
         if status == "pending" and self._cancelled.is_set():
             status = "cancelled"
-        if status not in ("pending", "timed_out"):
+        if status in ("pending", "timed_out"):
+            journal.write_terms()
+        else:
             journal.note("end", {"status": status})
-
-        values = {path: state.read(Name(self.agent.at, path)) for path in sorted(state.paths)}
-        known = {path: value for path, value in values.items() if value and value.data is not None}
-        return RunResult(
-            status=status,
-            run_id=journal.run_id,
-            ticks=interpreter.ticks,
-            actions=kernel.actions,
-            pending=tuple(kernel.pending) if status == "pending" else (),
-            errors=tuple(errors),
-            unused_decisions=tuple(kernel.unused_decisions),
-            head=journal.head,
-            calls=tuple(kernel.calls),
-            state={path: plain(value.data) for path, value in known.items()},
-            sources={path: value.sources for path, value in known.items()},
-        )
+        return result(status)
 
 
 class Runtime(_Runner):
@@ -144,13 +162,14 @@ class Runtime(_Runner):
         """`max_ticks` is 1 if omitted."""
         max_ticks = 1 if max_ticks is None else max_ticks
         deadline = self._prepare(max_ticks, max_actions, timeout)
-        return self._drive(Journal(os.urandom(16).hex()), max_ticks, max_actions, deadline, {})
+        return self._drive(Journal(os.urandom(16).hex()), max_ticks, max_actions, deadline, {}, self._terms)
 
 
 class DurableRun(_Runner):
     """Runs an agent over a journal. `run()` starts the run named `run_id`, or resumes it.
 
     With a `key` the chain is an HMAC. `head`, from an earlier result, must still be in the journal.
+    `approval_ttl` and `recheck` are kept in the journal, so they hold for a resume that omits them.
     """
 
     def __init__(
@@ -163,8 +182,10 @@ class DurableRun(_Runner):
         run_id: str,
         key: bytes | str | None = None,
         head: str | None = None,
+        approval_ttl: float | None = None,
+        recheck: bool = False,
     ) -> None:
-        super().__init__(agent, host, llm)
+        super().__init__(agent, host, llm, approval_ttl=approval_ttl, recheck=recheck)
         if not (isinstance(run_id, str) and run_id and run_id.isprintable()):
             raise HostError(f"`run_id` must be printable text, not {run_id!r}")
         if not callable(getattr(store, "writer", None)):
@@ -188,11 +209,7 @@ class DurableRun(_Runner):
             raise HostError("`decisions` must map request ids to answers, such as `{request.id: True}`")
         where = self.store.location(self.run_id)
         with self.store.writer(self.run_id) as (lines, append):
-            records = verify(lines, where, self.run_id, self._key)
-            if self._head and all(record.hash != self._head for record in records):
-                raise JournalDamagedError(
-                    f"{where}: the journal was cut or replaced: it lacks the given head"
-                )
+            records = verify(lines, where, self.run_id, self._key, self._head)
             journal = Journal(self.run_id, records, append, self._key, where)
             if records:
                 start = records[0].data
@@ -214,7 +231,33 @@ class DurableRun(_Runner):
                     "max_actions": max_actions,
                 }
                 journal.append("start", start)
-            return self._drive(journal, start["max_ticks"], start["max_actions"], deadline, decisions or {})
+            terms = self._agree_terms(journal, records, where)
+            return self._drive(
+                journal, start["max_ticks"], start["max_actions"], deadline, decisions or {}, terms
+            )
+
+    def _agree_terms(self, journal: Journal, records: list[Record], where: str) -> Terms:
+        """A resume can add a limit on approvals, and can neither drop nor change one."""
+        kept = Terms()
+        for record in records:
+            if record.type == "terms":
+                kept = Terms(record.data["approval_ttl"], record.data["recheck"])
+        if records and records[-1].type == "end":
+            return kept
+        ttl = self._terms.approval_ttl
+        if kept.approval_ttl is not None and ttl not in (None, kept.approval_ttl):
+            raise JournalError(f"{where}: the run has approval_ttl={kept.approval_ttl}, not {ttl}")
+        if kept.approval_ttl is None and ttl is not None and has_open_request(records):
+            raise JournalError(
+                f"{where}: the open request was made without `approval_ttl`, so its age is unknown; "
+                "settle it in a resume without that option"
+            )
+        terms = Terms(ttl or kept.approval_ttl, self._terms.recheck or kept.recheck)
+        if terms != kept:
+            journal.set_terms(terms._asdict())
+        if not records:
+            journal.write_terms()
+        return terms
 
 
 def key_bytes(key: bytes | str | None) -> bytes | None:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from agentl.evaluate import descend
 from agentl.syntax import Agent, Block, Name
-from agentl.values import NO_SOURCES, RUNTIME, TOOL, UNSET, Sources, Value, canonical
+from agentl.values import NO_SOURCES, RUNTIME, TOOL, UNKNOWN, UNSET, Sources, Value, canonical
 
 
 class History:
@@ -16,6 +16,7 @@ class History:
     def __init__(self) -> None:
         self._last: dict[str, str] = {}
         self._in_doubt: set[str] = set()
+        # The values that were accepted, under `tool` and under `tool.argument`.
         self._attested: dict[str, set[str]] = {}
         # Per tool, everything that has influenced whether and how it was called.
         self._sources: dict[str, Sources] = {}
@@ -29,14 +30,17 @@ class History:
     def influence(self, tool: str, sources: Sources) -> None:
         self._sources[tool] = self._sources.get(tool, NO_SOURCES) | sources
 
-    def attest(self, tool: str, values: Iterable[Value]) -> None:
-        self._attested.setdefault(tool, set()).update([canonical(value.data) for value in values])
+    def attest(self, tool: str, arguments: Mapping[str, Value]) -> None:
+        for name, value in arguments.items():
+            text = canonical(value.data)
+            for witness in (tool, f"{tool}.{name}"):
+                self._attested.setdefault(witness, set()).add(text)
 
-    def attested(self, data: Any, tool: str | None) -> Value:
+    def attested(self, data: Any, witness: str | None) -> Value:
         text, found, sources = canonical(data), False, RUNTIME | TOOL
-        for name in self._sources if tool is None else (tool,):
+        for name in self._sources if witness is None else (witness,):
             found = found or text in self._attested.get(name, ())
-            sources |= self._sources.get(name, NO_SOURCES)
+            sources |= self._sources.get(name.partition(".")[0], NO_SOURCES)
         return Value(found, sources)
 
     def flag(self, tool: str, flag: str) -> Value:
@@ -46,11 +50,20 @@ class History:
 
 
 class State:
-    """The paths of one running agent. The checker ensures that no path lies inside another."""
+    """The paths of one running agent. The checker ensures that no path lies inside another.
+
+    `control` holds the sources of the conditions under which the agent was delegated to.
+    """
 
     def __init__(
-        self, agent: Agent, history: History, inputs: Mapping[str, Value], granted: frozenset[str]
+        self,
+        agent: Agent,
+        history: History,
+        inputs: Mapping[str, Value],
+        granted: frozenset[str],
+        control: Sources = NO_SOURCES,
     ) -> None:
+        self.control = control
         self.agent = agent
         self.history = history
         self.granted = granted
@@ -76,8 +89,11 @@ class State:
                 return descend(value, parts[end:])
         return UNSET
 
-    def attested(self, data: Any, tool: str | None) -> Value:
-        return self.history.attested(data, tool)
+    def store(self, path: str, data: Any, sources: Sources) -> None:
+        self.values[path] = Value(data, sources if data is not None else sources | UNKNOWN)
+
+    def attested(self, data: Any, witness: str | None) -> Value:
+        return self.history.attested(data, witness)
 
     def influence(self, block: Block, sources: Sources) -> None:
         """Mark all that `block` might change, since not running it reveals as much as running it."""

@@ -52,7 +52,7 @@ class Arithmetic:
 
 @dataclass(frozen=True)
 class Provenance:
-    """`UNTRUSTED(x)` and its kin. Only `ATTESTED` has a `tool`."""
+    """`UNTRUSTED(x)` and its kin. Only `ATTESTED` has a `tool`, written `tool` or `tool.argument`."""
 
     at: Position
     function: str

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from agentl import published
 from agentl.errors import Position, ProgramError, Source, suggest
 from agentl.values import plain
 
@@ -20,11 +21,8 @@ _KEYWORDS = """
     REASON TASK USING PRODUCE DELEGATE EXPECT GRANT MAX_TICKS MAX_DEPTH AND OR NOT
     UNTRUSTED TRUSTED LLM_DERIVED ORIGIN ATTESTED true false
 """
-_UNSUPPORTED = """
-    GOAL MEMORY EVENT DECIDE HYPOTHESIS PLANNER UTILITY JUDGE ASK VERIFY MESSAGE SCENARIO REQUIRES EFFECT COST
-"""
 KEYWORDS = frozenset(_KEYWORDS.split())
-UNSUPPORTED = frozenset(_UNSUPPORTED.split())
+UNSUPPORTED = frozenset(published.KEYWORDS)
 
 _TOKEN = re.compile(
     r"""
@@ -54,7 +52,7 @@ def _tokenize(source: Source) -> Iterator[Token]:
         at = Position(line, offset - line_start + 1)
         match = _TOKEN.match(text, offset)
         if match is None:
-            raise _stray(source, at, text[offset])
+            raise _stray(source, at, offset)
         word, kind = match.group(), str(match.lastgroup)
         if kind == "skip":
             if "\n" in word:
@@ -71,8 +69,13 @@ def _tokenize(source: Source) -> Iterator[Token]:
     yield Token("end", "", Position(line, offset - line_start + 1), offset)
 
 
-def _stray(source: Source, at: Position, character: str) -> ProgramError:
+def _stray(source: Source, at: Position, offset: int) -> ProgramError:
+    character = source.text[offset]
     if character == '"':
+        # After a forgotten quote, the later ones still pair up.
+        if re.sub(r"\\.", "", source.text[offset + 1 :]).count('"') % 2:
+            message = "unterminated string: a multi-line string is unsupported"
+            return source.error(at, message, r"write it on one line, with `\n` for each line end")
         return source.error(at, "unterminated string", 'close it with `"` on the same line')
     if character == "/":
         return source.error(at, "unterminated comment", "close it with `*/`")
@@ -125,16 +128,22 @@ class Cursor:
     def unexpected(self, wanted: str, hint: str) -> ProgramError:
         token = self.next
         if token.kind in UNSUPPORTED:
-            return self.unsupported(token.at, token.text)
+            return self.unsupported(token.at, f"`{token.text}`")
         found = "the end of the file" if token.kind == "end" else f"`{token.text[:40]}`"
         return self.source.error(token.at, f"expected {wanted}, found {found}", hint)
 
     def unsupported(self, at: Position, construct: str) -> ProgramError:
-        return self.source.error(
-            at,
-            f"`{construct}` is unsupported",
-            "only the guardrail core of AGENT-L is implemented; remove it",
-        )
+        return self.source.error(at, f"{construct} is unsupported", published.HINTS[construct])
+
+    def refuse_word(self, token: Token) -> None:
+        """For a name that cannot be parsed as one: it may be a keyword of the published language."""
+        if token.text in published.WORDS:
+            raise self.unsupported(token.at, f"`{token.text}`")
+
+    def refuse(self, kind: str, construct: str) -> None:
+        """The published language goes on with a token of this kind here."""
+        if self.next.kind == kind:
+            raise self.unsupported(self.next.at, construct)
 
     def items(self, opener: str = "{", closer: str = "}") -> Iterator[None]:
         """Yields once for each item between two brackets. Commas between items mean nothing."""

@@ -92,6 +92,21 @@ def plain(data: object) -> Any:
         return None
 
 
+def flaw(name: str, data: object) -> str:
+    """Why `plain` has no copy of `data`, and where in it; empty if it has one."""
+    try:
+        _Copier().copy(data, 0)
+    except _Flaw as found:
+        return f"`{name}{found.where}` {found}"
+    except ValueError:
+        return f"`{name}` is not JSON data"
+    return ""
+
+
+class _Flaw(ValueError):
+    where = ""
+
+
 class _Copier:
     def __init__(self) -> None:
         self.items = 0
@@ -99,27 +114,45 @@ class _Copier:
 
     def copy(self, data: object, depth: int) -> Any:
         self.items += 1
-        if depth > MAX_VALUE_DEPTH or self.items > MAX_VALUE_ITEMS:
-            raise ValueError
+        if depth > MAX_VALUE_DEPTH:
+            raise _Flaw(f"is nested more than {MAX_VALUE_DEPTH} levels deep")
+        if self.items > MAX_VALUE_ITEMS:
+            raise _Flaw(f"is beyond the limit of {MAX_VALUE_ITEMS:,} items")
         if data is None or data is True or data is False:
             return data
         if isinstance(data, str):
             return self.text(data)
-        if isinstance(data, int) and int.bit_length(data) <= MAX_INT_BITS:
+        if isinstance(data, int):
+            if int.bit_length(data) > MAX_INT_BITS:
+                raise _Flaw(f"has more than {MAX_INT_BITS} bits")
             return int.__int__(data)
-        if isinstance(data, float) and math.isfinite(data):
+        if isinstance(data, float):
+            if not math.isfinite(data):
+                raise _Flaw("is not a finite number")
             return float.__float__(data)
         if isinstance(data, list | tuple):
-            return [self.copy(item, depth + 1) for item in data]
-        if isinstance(data, Mapping) and all(isinstance(key, str) for key in data):
-            return {self.text(key): self.copy(data[key], depth + 1) for key in sorted(data)}
-        raise ValueError
+            return [self.part(index, item, depth) for index, item in enumerate(data)]
+        if isinstance(data, Mapping):
+            if not all(isinstance(key, str) for key in data):
+                raise _Flaw("has a key that is not text")
+            return {self.text(key): self.part(key, data[key], depth) for key in sorted(data)}
+        raise _Flaw(f"is a {type(data).__name__}, which is not JSON data")
+
+    def part(self, key: int | str, data: object, depth: int) -> Any:
+        try:
+            return self.copy(data, depth + 1)
+        except _Flaw as found:
+            found.where = f"[{canonical(key)[:40]}]{found.where}"
+            raise
 
     def text(self, data: str) -> str:
         text = str.__str__(data)
         self.characters += len(text)
         if self.characters > MAX_VALUE_CHARACTERS:
-            raise ValueError
+            raise _Flaw(f"is beyond the limit of {MAX_VALUE_CHARACTERS:,} characters")
         if not text.isascii():
-            text.encode()  # Raises on surrogates, which do not survive a trip through JSON.
+            try:
+                text.encode()
+            except UnicodeEncodeError:  # Surrogates do not survive a trip through JSON.
+                raise _Flaw("is not valid Unicode") from None
         return text

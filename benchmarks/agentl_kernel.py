@@ -27,7 +27,7 @@ from agentl import (
 
 PROGRAM = """
 AGENT payroll {
-  TOOL verify { RISK LOW   INPUT { to: String }  OUTPUT { account: String } }
+  TOOL verify { RISK LOW   INPUT { to: String }  OUTPUT { ok: Bool, account: String } }
   TOOL pay    { RISK HIGH  INPUT { to: String, amount: Number } }
   TOOL close  { RISK HIGH }
   POLICY { DEFAULT ALLOW  GUARDS  REQUIRE APPROVAL FOR close }
@@ -50,7 +50,7 @@ def agent(actions: int, guards: str, last: str = "") -> Agent:
 
 def host() -> Host:
     made = Host()
-    made.tool("verify")(lambda to: {"account": to})
+    made.tool("verify")(lambda to: {"ok": True, "account": to})
     made.tool("pay")(lambda to, amount: None)
     made.tool("close")(lambda: None)
     made.approver = lambda request: PENDING

@@ -1,6 +1,8 @@
+import os
 import re
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -85,6 +87,7 @@ def test_journal_says_when_there_is_none(agentl, tmp_path):
     ("text", "message"),
     [
         ("x = 1\n1 / 0", "host.py:2: cannot load the host: ZeroDivisionError"),
+        ("import sys\nsys.exit(0)", "host.py:2: cannot load the host: SystemExit"),
         ("def (", "SyntaxError"),
         ("host = 1", "must define `host"),
         ("import agentl\nhost = agentl.Host()", "the host lacks"),
@@ -107,6 +110,107 @@ def test_an_error_cannot_fake_a_line_of_the_report(agentl, tmp_path):
     )
     _, output = agentl("run", tmp_path / "a.agent", "--host", tmp_path / "host.py")
     assert output.count(r"ValueError: x\npending    t()\x1b[8m") == 2
+
+
+PAYER = """AGENT a {
+  OBSERVE { frozen }
+  TOOL pay { RISK LOW INPUT { amount: Int } }
+  POLICY { DEFAULT ALLOW  NEVER pay WHEN frozen  REQUIRE APPROVAL FOR pay WHEN amount > 10 }
+  PLAN p { STEP s { REASON { PRODUCE { amount: Int DEFAULT 1 } }  pay(amount=reason.amount) } }
+}"""
+
+
+@pytest.fixture
+def payer(tmp_path):
+    """The arguments that run PAYER with a host made of these pieces of Python."""
+
+    def write(pay="pass", model="return {'amount': 5}", frozen=False, prefix=""):
+        (tmp_path / "a.agent").write_text(PAYER)
+        (tmp_path / "host.py").write_text(
+            "import agentl, asyncio, sys\nhost = agentl.Host()\nhost.approver = lambda request: 'pending'\n"
+            f"host.sensors['frozen'] = lambda: {frozen}\n@host.tool('pay')\n{prefix}def pay(amount): {pay}\n"
+            f"class llm:\n    def reason(*args): {model}\n"
+        )
+        return ["run", tmp_path / "a.agent", "--host", tmp_path / "host.py", "--durable", tmp_path / "runs"]
+
+    return write
+
+
+def test_a_run_in_which_the_model_failed_is_no_success_even_when_resumed(agentl, payer, tmp_path):
+    for model in ("raise agentl.ModelError('HTTP 401')", "return {'amount': 5}"):
+        status, output = agentl(*payer(model=model))
+        assert (status, "model failures: 1" in output, "HTTP 401" in output) == (3, True, True)
+    assert "HTTP 401" in agentl("journal", tmp_path / "runs")[1]
+
+
+@pytest.mark.parametrize(
+    ("pay", "status", "message"),
+    [
+        ("sys.exit(0)", 1, "ended the run: SystemExit: 0"),
+        ("raise GeneratorExit", 1, "ended the run: GeneratorExit"),
+        ("raise KeyboardInterrupt", 130, "interrupted"),
+        ("raise asyncio.CancelledError", 3, "CancelledError"),
+        ("raise agentl.OutcomeUnknown('no reply')", 3, "no reply"),
+    ],
+)
+def test_a_tool_that_breaks_off_is_reported_in_doubt(agentl, payer, pay, status, message):
+    code, output = agentl(*payer(pay))
+    assert (code, message in output, "in_doubt   pay(amount=5)" in output) == (status, True, True)
+
+
+def test_an_async_tool_is_refused_before_a_journal_is_made(agentl, payer, tmp_path):
+    status, output = agentl(*payer(prefix="async "))
+    assert (status, "tool `pay`" in output, (tmp_path / "runs").exists()) == (1, True, False)
+
+
+def without_a_reader(*arguments):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer) as pipe:
+        command = [sys.executable, "-m", "agentl", *arguments]
+        done = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE, text=True)
+    return done.returncode, done.stderr
+
+
+def test_a_closed_pipe_gives_no_traceback_and_fails_no_call(agentl, payer, tmp_path):
+    command = payer("print('paid', flush=True)")
+    assert without_a_reader(*command) == (141, "")
+    assert "ok         pay(amount=5)" in agentl(*command)[1]
+    assert without_a_reader("journal", tmp_path / "runs") == (141, "")
+
+
+def test_a_closed_pipe_hides_no_other_status(payer):
+    assert without_a_reader(*payer(model="return {'amount': 50}")) == (3, "")
+
+
+def test_the_printed_head_detects_a_cut_journal(agentl, payer, tmp_path):
+    head = re.search(r"head +(\w+)", agentl(*payer())[1])[1]
+    commands = [[*payer(), "--head", head], ["journal", tmp_path / "runs", "--head", head]]
+    assert [agentl(*command)[0] for command in commands] == [0, 0]
+    assert head in agentl("journal", tmp_path / "runs")[1]
+    path = tmp_path / "runs/a.jsonl"
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:3]))
+    for command in commands:
+        status, output = agentl(*command)
+        assert (status, "cut or replaced" in output) == (1, True)
+
+
+@pytest.mark.parametrize(("durable", "head"), [(True, ""), (True, "abc"), (False, "a" * 64)])
+def test_a_head_that_would_check_nothing_is_bad_usage(agentl, payer, durable, head):
+    with pytest.raises(SystemExit, match="2"):
+        agentl(*payer()[: None if durable else -2], "--head", head)
+
+
+@pytest.mark.parametrize(
+    ("flags", "outcome"), [(["--recheck"], "denied"), (["--approval-ttl", 60], "unapproved"), ([], "ok")]
+)
+def test_an_approval_is_limited_from_the_command_line(agentl, payer, monkeypatch, flags, outcome):
+    monkeypatch.setattr(time, "time", lambda: 0)
+    _, output = agentl(*payer(model="return {'amount': 50}"), *flags)
+    assert ("[expires 1970-01-01 00:01:00 UTC]" in output) == (outcome == "unapproved")
+    monkeypatch.setattr(time, "time", lambda: 61)
+    _, output = agentl(*payer(frozen=True), "--approve", re.search(r"request (\w+)", output)[1])
+    assert output.startswith(f"{outcome:<10} pay(amount=50)")
 
 
 def test_the_program_in_the_reference_is_clean():

@@ -7,7 +7,7 @@ WIPE = "wipe_host(host=reason.host)"
 
 def warnings(rules, statements=WIPE, risk="RISK HIGH"):
     text = f"""AGENT a {{
-        TOOL check_wipeable {{ RISK LOW INPUT {{ host: String }} OUTPUT {{ name: String }} }}
+        TOOL check_wipeable {{ RISK LOW INPUT {{ host: String }} OUTPUT {{ ok: Bool name: String }} }}
         TOOL wipe_host {{ {risk} INPUT {{ host: String }} }}
         POLICY {{ DEFAULT ALLOW REQUIRE APPROVAL FOR wipe_host {rules} }}
         PLAN p {{ STEP s {{ REASON {{ PRODUCE {{ host: String }} }} {statements} }} }}

@@ -1,6 +1,8 @@
+from pathlib import Path
+
 import pytest
 
-from agentl import ProgramError, parse_file, parse_source
+from agentl import ProgramError, parse_file, parse_source, published
 
 
 def error_of(text):
@@ -64,6 +66,58 @@ def test_the_rest_of_the_language_is_refused_by_name(word, text):
 
 
 @pytest.mark.parametrize(
+    ("construct", "text"),
+    [
+        ("`RISK { ... }`", "AGENT a { TOOL t { RISK { operational = HIGH } } }"),
+        ("`BIND`", "AGENT a { TOOL t { INPUT { who: String BIND suspect.name } } }"),
+        ("`BIND`", "AGENT a { TOOL t { BIND { who = suspect } } }"),
+        ("`ATTESTS`", "AGENT a { TOOL t { INPUT { who: String, proof: String ATTESTS who } } }"),
+        ("an agent's own `LOOP`", "AGENT a { LOOP UNTIL done MAX 5 { OBSERVE EXECUTE } }"),
+        ("`ON`", "AGENT a { ON MESSAGE alert { } }"),
+        ("`ON`", "AGENT a { ON VERIFY.FAIL { } }"),
+        ("`ON`", "AGENT a { PLAN p { STEP s { } ON FAIL { } } }"),
+        ("`ON`", plan("ON FAIL { t(x=1) }")),
+        ("`RETRY`", plan("RETRY 2")),
+        ("`ESCALATE`", plan("ESCALATE")),
+        ("`UPDATED`", "AGENT a { BELIEF { up = yes UPDATED 2026 } }"),
+        *(
+            ("a positional argument", plan(f"t({v})"))
+            for v in ("1", '"a"', "s", "a.b", "-1", "[1]", "x=1, s")
+        ),
+        ("a multi-line string", plan('REASON "one\n two" { PRODUCE { n: Int } }')),
+        ("a multi-line string", 'AGENT a { DESCRIPTION """one\n two""" VERSION "1" }'),
+        ("`OBSERVE` without braces", "AGENT a { OBSERVE logs WHEN busy }"),
+        ("a numbered `STEP`", "AGENT a { PLAN p { STEP 1: t() } }"),
+        ("a `TOOL` list without a name", "AGENT a { TOOL { f() g() } }"),
+        ("a field without a type", plan("REASON { PRODUCE { kind IN [a, b] } }")),
+    ],
+)
+def test_other_published_forms_are_refused_by_name(construct, text):
+    assert f"{construct} is unsupported" in error_of(text).diagnostics[0].message
+
+
+def test_one_page_lists_every_word_that_is_refused():
+    page = (Path(__file__).parents[2] / "docs/agentl-differences.md").read_text()
+    assert [word for word in (*published.KEYWORDS, *published.WORDS) if f"`{word}" not in page] == []
+
+
+def test_a_forgotten_quote_is_not_taken_for_a_multi_line_string():
+    error = error_of('AGENT a { VERSION "1\n DESCRIPTION "a \\" b" }')
+    assert error.diagnostics[0].message == "unterminated string"
+
+
+def test_words_of_the_published_language_are_still_valid_names(world):
+    program = """TOOL ON { INPUT { BIND: Symbol ATTESTS: Int } } BELIEF { UPDATED = 1 } POLICY { ALLOW ON }
+        PLAN p { STEP s { ON(BIND=RETRY ATTESTS=UPDATED) } }"""
+    assert world(program).run().calls[0].args == {"BIND": "RETRY", "ATTESTS": 1}
+
+
+@pytest.mark.parametrize("word", ["DECIDE", "EVENT", "ON"])
+def test_the_hint_for_a_trigger_says_what_removing_it_would_do(word):
+    assert "runs on every tick" in error_of(f"AGENT a {{ {word} {{ }} }}").diagnostics[0].hint
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         ("", "found the end of the file"),
@@ -82,6 +136,10 @@ def test_the_rest_of_the_language_is_refused_by_name(word, text):
         ("AGENT a { POLICY { NEVER * WHEN ATTESTED(1, gone) } }", "tool `gone` is not declared"),
         ("AGENT a { TOOL t { INPUT { action: Int } } }", "`action` is reserved"),
         ("AGENT a { BELIEF { tools.t.in_doubt = false } }", "cannot be assigned"),
+        (plan("SET v = ATTESTED(1, gone.x)"), "tool `gone` is not declared"),
+        (plan("SET v = ATTESTED(1, t.y)"), "`t` takes no argument `y`"),
+        (plan("SET v = ATTESTED(1, t.x.y)"), "`t` takes no argument `x.y`"),
+        (plan("t(x: 1)"), "expected `=`"),
         (plan("drop()"), "tool `drop` is not declared"),
         (plan("t()"), "lacks `x`"),
         (plan("t(x=1 y=2)"), "takes no argument `y`"),

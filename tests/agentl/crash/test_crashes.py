@@ -1,4 +1,5 @@
 import runpy
+import shutil
 import signal
 import subprocess
 import sys
@@ -24,6 +25,16 @@ def points(kind):
     ]
 
 
+def assert_honest(result, folder):
+    """No effect happened twice, each success had one, and no call that had one is reported as failed."""
+    done = [effect["what"] for effect in effects(folder)]
+    assert (result.status, len(done)) == ("finished", len(set(done)))
+    for call in result.calls:
+        if call.position in POSITIONS:
+            allowed = ("ok", "in_doubt") if POSITIONS[call.position] in done else ("failed", "in_doubt")
+            assert call.status in allowed, call
+
+
 @pytest.mark.parametrize("kind", ["file", "sqlite"])
 def test_the_kill_points_are_all_that_a_run_has(tmp_path, kind):
     passed = []
@@ -33,8 +44,11 @@ def test_the_kill_points_are_all_that_a_run_has(tmp_path, kind):
 
 
 @pytest.mark.parametrize(("kind", "point"), [(kind, p) for kind in ("file", "sqlite") for p in points(kind)])
-def test_a_kill_repeats_no_effect_and_loses_none_silently(tmp_path, kind, point):
+def test_a_kill_repeats_no_effect_and_loses_none_silently(tmp_path, tmp_path_factory, kind, point):
     assert subprocess.run([sys.executable, VICTIM, tmp_path, kind, point]).returncode == -signal.SIGKILL
+    for fault in victim["FAULTS"]:
+        copy = shutil.copytree(tmp_path, tmp_path_factory.mktemp("recovery"), dirs_exist_ok=True)
+        assert_honest(run(copy, kind, fault=fault), copy)
 
     # A model that is asked again answers differently, which it may only if its first answer was never stored.
     unanswered = point in points(kind)[: points(kind).index("after write 2")]
@@ -49,6 +63,31 @@ def test_a_kill_repeats_no_effect_and_loses_none_silently(tmp_path, kind, point)
 
     assert run(tmp_path, kind) == result
     assert len(effects(tmp_path)) == len(done)
+
+
+@pytest.mark.parametrize(
+    ("first", "fault", "second"),
+    [
+        *(
+            ("after effect 1", "tools down", p)
+            for p in ("before effect 1", "during write 4", "after write 4")
+        ),
+        *(("before effect 1", "replies lost", p) for p in ("after effect 1", "before write 4")),
+        *(
+            ("before effect 6", "replies lost", p)
+            for p in ("reconciling 6", "after effect 6", "before write 15")
+        ),
+        ("after effect 6", "all down", "before write 15"),
+    ],
+)
+def test_a_second_kill_during_a_failing_recovery_repeats_nothing(tmp_path, first, fault, second):
+    for arguments in ([first], [second, fault]):
+        assert (
+            subprocess.run([sys.executable, VICTIM, tmp_path, "file", *arguments]).returncode
+            == -signal.SIGKILL
+        )
+    assert_honest(run(tmp_path, "file"), tmp_path)
+    assert [effect["what"] for effect in effects(tmp_path)] == list(POSITIONS.values())
 
 
 @pytest.mark.parametrize("kind", ["file", "sqlite"])

@@ -22,7 +22,7 @@ def key(folder):
     return KEY if "keyed" in folder.name else None
 
 
-def run(folder, *, amount=500, approver=PENDING, faults=None, frozen=False, **options):
+def run(folder, *, amount=500, approver=PENDING, faults=None, frozen=False, terms=None, **options):
     """The result, and the effects of this process. A tool's fault strikes once, in place of its reply."""
     effects, faults, host = [], dict(faults or {}), Host()
 
@@ -45,7 +45,9 @@ def run(folder, *, amount=500, approver=PENDING, faults=None, frozen=False, **op
     host.tool("pay", idempotent=True)(act)
     host.tool("mail")(act)
     agent = parse_file(HERE / ("office.agent" if "delegation" in folder.name else "rent.agent")).agents[0]
-    durable = DurableRun(agent, host, Model(), store=store(folder), run_id="run", key=key(folder))
+    durable = DurableRun(
+        agent, host, Model(), store=store(folder), run_id="run", key=key(folder), **terms or {}
+    )
     return durable.run(1 if "delegation" in folder.name else 2, **options), effects
 
 

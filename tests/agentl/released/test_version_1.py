@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from agentl import JournalKeyError, inspect_journal
+from agentl import JournalError, JournalKeyError, inspect_journal
 
 HERE = Path(__file__).parent
 record = runpy.run_path(str(HERE / "record.py"))
@@ -65,6 +65,30 @@ def test_a_paused_run_pays_nothing_when_it_is_refused(thaw, name):
 def test_a_keyed_journal_still_needs_its_key(thaw, name):
     with pytest.raises(JournalKeyError):
         inspect_journal(store(thaw(name)), "run")
+
+
+@pytest.mark.parametrize("name", [*PAUSED, "paused-delegation"])
+@pytest.mark.parametrize("frozen", [False, True])
+def test_a_paused_run_can_be_judged_again_on_fresh_readings(thaw, name, frozen):
+    folder = thaw(name)
+    decisions = {summary(folder).pending[0]["id"]: True}
+    result, effects = run(folder, frozen=frozen, terms={"recheck": True}, decisions=decisions)
+    assert [tool for tool, *_ in effects] == ([] if frozen else ["pay", "mail"])
+    assert run(folder)[0].calls == result.calls
+
+
+def test_a_request_of_unknown_age_is_neither_expired_nor_let_through(thaw):
+    folder = thaw("paused-file")
+    before = summary(folder)
+    with pytest.raises(JournalError, match="age is unknown"):
+        run(folder, approver=True, terms={"approval_ttl": 60})
+    assert summary(folder) == before
+
+
+def test_a_killed_call_whose_retry_fails_is_not_paid_under_a_new_key(thaw):
+    result, effects = run(thaw("killed-in-pay"), amount=50, faults={"pay": record["refuse"]})
+    assert [call.position for call in result.in_doubt] == [3]
+    assert [tool for tool, *_ in effects if tool == "pay"] == []
 
 
 def test_a_delegate_goes_on_from_its_pause(thaw):

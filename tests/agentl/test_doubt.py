@@ -1,0 +1,131 @@
+"""A call that may have taken effect is settled by a success or by its reconciler, and by nothing else."""
+
+import asyncio
+
+import pytest
+
+from agentl import NOT_DONE, Done, OutcomeUnknown, Runtime, current_action, inspect_journal
+
+RENT = """
+    BELIEF { paid = false }
+    TOOL pay { OUTPUT { ok: Bool } }
+    POLICY { ALLOW pay  NEVER pay WHEN tools.pay.in_doubt }
+    PLAN p WHEN NOT paid { STEP s { pay()  IF pay.ok THEN SET paid = true } }
+"""
+DOWN, LOST = ConnectionRefusedError("down"), OutcomeUnknown("no reply")
+
+
+class Killed(BaseException):
+    pass
+
+
+def play(script):
+    step = script.pop(0)
+    if isinstance(step, BaseException):
+        raise step
+    return step
+
+
+@pytest.fixture
+def bank(world):
+    """`replies` and `verdicts` script the tool and its reconciler; `keys` lists the attempts."""
+
+    def build(replies, verdicts=None, idempotent=True):
+        def pay():
+            w.keys.append(current_action().idempotency_key)
+            return play(w.replies)
+
+        w = world(RENT, replies={"pay": pay}, idempotent={"pay"} if idempotent else ())
+        w.keys, w.replies, w.verdicts = [], list(replies), list(verdicts or ())
+        if verdicts:
+            w.host.reconciler("pay")(lambda action: play(w.verdicts))
+        return w
+
+    return build
+
+
+@pytest.mark.parametrize("cause", [Killed(), LOST], ids=["killed", "lost"])
+@pytest.mark.parametrize(
+    ("idempotent", "replies", "verdicts", "statuses"),
+    [
+        (True, [True], None, ["ok"]),
+        (True, [DOWN], None, ["in_doubt", "denied"]),
+        (True, [False], None, ["in_doubt", "denied"]),
+        (True, [LOST], None, ["in_doubt", "denied"]),
+        (True, [DOWN], [Done(True)], ["ok"]),
+        (True, [DOWN], [None], ["in_doubt", "denied"]),
+        (True, [DOWN], [DOWN], ["in_doubt", "denied"]),
+        (True, [DOWN, True], [NOT_DONE], ["ok"]),
+        (False, [], None, ["in_doubt", "denied"]),
+        (False, [], [Done(True)], ["ok"]),
+        (False, [], [asyncio.CancelledError()], ["in_doubt", "denied"]),
+        (False, [LOST], [NOT_DONE, Done(True)], ["ok"]),
+        (False, [DOWN], [NOT_DONE, DOWN], ["in_doubt", "denied"]),
+    ],
+)
+def test_doubt_never_leads_to_a_second_key(bank, store, cause, idempotent, replies, verdicts, statuses):
+    w = bank([cause, *replies], verdicts, idempotent)
+    if cause is not LOST:
+        with pytest.raises(Killed):
+            w.durable(store).run(2)
+    result = w.durable(store).run(2)
+    assert [call.status for call in result.calls] == statuses
+    assert (len(set(w.keys)), w.replies, w.verdicts, result.actions) == (1, [], [], 1)
+    doubtful = statuses[0] == "in_doubt"
+    assert (result.succeeded, len(result.in_doubt)) == (not doubtful, doubtful)
+    assert len(inspect_journal(store, "run").in_doubt) == doubtful
+    assert w.durable(store).run() == result
+
+
+@pytest.mark.parametrize(
+    ("replies", "verdicts"), [([DOWN], [Done(False)]), ([DOWN, LOST], [NOT_DONE, NOT_DONE])]
+)
+def test_a_reconciler_can_turn_doubt_into_a_failure_that_the_program_may_repeat(bank, replies, verdicts):
+    w = bank([LOST, *replies, True], verdicts)
+    assert ([call.status for call in w.run(2).calls], len(set(w.keys))) == (["failed", "ok"], 2)
+
+
+def test_the_record_of_a_doubt_tells_each_cause(bank):
+    (call,) = bank([LOST, DOWN], [ValueError("no ledger")]).run().in_doubt
+    assert all(text in call.error for text in ("no reply", "ConnectionRefusedError", "no ledger"))
+
+
+@pytest.mark.parametrize("error", [asyncio.CancelledError(), ExceptionGroup("tasks", [DOWN, LOST])])
+def test_a_cancelled_tool_or_a_lost_reply_among_its_tasks_is_in_doubt(bank, error):
+    assert [call.status for call in bank([error], idempotent=False).run(2).calls] == ["in_doubt", "denied"]
+
+
+def test_a_tool_that_returns_a_running_task_is_in_doubt(bank):
+    async def main():
+        task = asyncio.create_task(asyncio.sleep(0))
+        result = bank([task], idempotent=False).run()
+        await task
+        return result
+
+    assert len(asyncio.run(main()).in_doubt) == 1
+
+
+def test_a_first_attempt_that_fails_is_not_retried(bank):
+    w = bank([DOWN], [Done(True)])
+    assert (w.run().calls[0].status, len(w.keys)) == ("failed", 1)
+
+
+def test_a_lost_reply_is_not_retried_after_a_cancellation(world, store):
+    def pay():
+        run.cancel()
+        raise OutcomeUnknown
+
+    w = world(RENT, replies={"pay": pay}, idempotent={"pay"})
+    run = w.durable(store)
+    result = run.run()
+    assert (result.status, len(result.in_doubt), len(w.effects)) == ("cancelled", 1, 1)
+    assert w.durable(store).run() == result
+
+
+def test_an_exit_from_a_tool_passes_through_and_leaves_the_run_so_far(bank):
+    w = bank([SystemExit(0), True])
+    runtime = Runtime(w.agent, w.host)
+    with pytest.raises(SystemExit):
+        runtime.run()
+    assert (runtime.interrupted.status, len(runtime.interrupted.in_doubt)) == ("interrupted", 1)
+    assert (runtime.run().succeeded, runtime.interrupted) == (True, None)
