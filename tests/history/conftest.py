@@ -19,7 +19,10 @@ class Stand:
     """Stands in for installing and running: commands are planned for real, and measured from `verdicts`."""
 
     verdicts: dict = field(default_factory=dict)
-    """By version, the verdicts of successive repeats. The default is `pass`."""
+    """The verdicts of successive repeats, by `VERSION` or `VERSION FEATURE`. The default is `pass`.
+
+    The version is that of the target's last companion, if it has one.
+    """
     measured: list = field(default_factory=list)
     repeats: Counter = field(default_factory=Counter)
 
@@ -28,7 +31,9 @@ class Stand:
         self.measured += [subject.spec.version for subject in plan.subjects]
         for environment, config, scenario, digest in plan.cells():
             spec, done = subjects[environment].spec, self.repeats[environment, config, scenario]
-            verdicts = self.verdicts.get(spec.version, "pass")
+            version = spec.held[-1][1] if spec.held else spec.version
+            names = [*(f"{version} {feature}" for feature in config.split("+")), version]
+            verdicts = next(filter(None, map(self.verdicts.get, names)), "pass")
             if verdicts == "interrupt":
                 raise KeyboardInterrupt
             tally = Counter(islice(cycle(verdicts.split()), done, done + plan.repeat))

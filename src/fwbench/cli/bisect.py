@@ -1,7 +1,7 @@
 """`fwbench bisect`"""
 
 import json
-from dataclasses import replace
+import shlex
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,11 +12,14 @@ from fwbench.text import say
 
 if TYPE_CHECKING:
     from fwbench.history.bisection import Bisection
-    from fwbench.report.schema import Result, Verdict
+    from fwbench.history.probing import Search
+    from fwbench.report.schema import Result
 
 
 def command(
-    framework: Annotated[str, typer.Argument(metavar="FRAMEWORK", help="Such as pydantic-ai.")],
+    framework: Annotated[
+        str, typer.Argument(metavar="FRAMEWORK", help="Such as pydantic-ai; with --vary, one release of it.")
+    ],
     scenario: Annotated[str, typer.Option(metavar="NAME", help="The scenario whose verdict changed.")],
     first: Annotated[str, typer.Option("--from", metavar="V", help="The oldest release to consider.")],
     last: Annotated[str, typer.Option("--to", metavar="V", help="The newest one.")] = "latest",
@@ -25,57 +28,76 @@ def command(
     python: options.Python = None,
     repeat: options.Repeat = 5,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    adapter: options.Adapter = None,
+    sweep: options.Sweep = False,
+    vary: options.Vary = None,
 ) -> None:
     """Find the release in which a verdict changed.
 
     Installs about log2(n) of n releases, and steps around those that cannot be measured. Exits with 3 when
     it found no change and could not measure an end of the range.
     """
-    from fwbench import envs, runner
-    from fwbench.history.bisection import bisect
-    from fwbench.history.span import span
+    from fwbench import runner
+    from fwbench.history.probing import search
+    from fwbench.history.span import series
     from fwbench.report.table import label
 
-    versions = span(framework, [each.version for each in envs.releases(framework)], first, last)
-    if len(versions) < 2:
-        raise UserError(f"{versions[0]} is the only release from {first} to {last}", "widen the range")
+    releases = series(framework, vary, first, last)
+    if len(releases.targets) < 2:
+        [only] = releases.targets
+        raise UserError(f"{only} is the only release from {first} to {last}", "widen the range")
     request = runner.Request(
+        targets=list(releases.targets.values()),
         configs=[config],
         scenarios=[scenario],
         scenario_dirs=scenario_dirs or (),
         python=python,
         repeat=repeat,
+        adapter=adapter,
+        sweep=sweep,
     )
-    results: dict[str, Result] = {}
 
-    def probe(version: str) -> "Verdict":
-        [result] = runner.measure(runner.plan(replace(request, targets=[f"{framework}=={version}"]))).results
-        results[version] = result
-        say(f"{framework} {version}: {label(result)}: {result.detail}", err=True)
-        return result.verdict
+    def show(version: str, result: "Result") -> None:
+        place = f"{releases.companion or releases.framework} {version}" + (
+            f" ({result.config})" if sweep else ""
+        )
+        say(f"{place}: {label(result)}: {result.detail}", err=True)
 
-    found = bisect(versions, probe)
+    searches = search(runner.plan(request), releases, show)
     if as_json:
-        changes = [
-            {
-                "before": s.before,
-                "after": s.after,
-                "from": found.verdicts[s.before],
-                "to": found.verdicts[s.after],
-            }
-            for s in found.steps
-        ]
-        print(json.dumps({"changes": changes, "skipped": found.skipped}))
-    say(*_account(found, results, len(versions)), err=as_json)
-    if not found.steps and len(found.measured) > 1:
-        command = (
-            f"fwbench scan {framework} --from {first} --to {last} --scenario {scenario} --config {config}"
+        changes = [change for each in searches for change in _changes(each, sweep)]
+        skipped = {version for each in searches for version in each.found.skipped}
+        print(
+            json.dumps(
+                {"changes": changes, "skipped": [each for each in releases.targets if each in skipped]}
+            )
         )
-        say(
-            f"It may have changed and changed back in between. To measure every release: {command}",
-            err=as_json,
-        )
-    raise typer.Exit(3 if found.skipped and not found.steps else 0)
+    for each in searches:
+        lines = _account(each.found, each.results, len(releases.targets))
+        say(*([f"{each.config}:", *(f"  {line}" for line in lines)] if sweep else lines), err=as_json)
+    unchanged = [each.found for each in searches if not each.found.steps]
+    if any(len(found.measured) > 1 for found in unchanged):
+        words = ["fwbench", "scan", framework, "--from", first, "--to", last, "--scenario", scenario]
+        given = [("--config", config), ("--vary", vary), ("--adapter", adapter), ("--python", python)]
+        given += [("--scenarios", str(folder)) for folder in scenario_dirs or ()]
+        words += [word for option, value in given if value for word in (option, value)] + ["--sweep"] * sweep
+        hint = "It may have changed and changed back in between. To measure every release:"
+        say(f"{hint} {shlex.join(words)}", err=as_json)
+    raise typer.Exit(3 if any(found.skipped for found in unchanged) else 0)
+
+
+def _changes(search: "Search", named: bool) -> list[dict[str, str]]:
+    verdicts = search.found.verdicts
+    return [
+        {
+            "before": step.before,
+            "after": step.after,
+            "from": verdicts[step.before],
+            "to": verdicts[step.after],
+        }
+        | ({"config": search.config} if named else {})
+        for step in search.found.steps
+    ]
 
 
 def _account(found: "Bisection", results: "dict[str, Result]", releases: int) -> list[str]:

@@ -32,6 +32,8 @@ def command(
     summary: options.Summary = None,
     partial: options.Partial = False,
     fail_on: options.FailOn = None,
+    adapter: options.Adapter = None,
+    sweep: options.Sweep = False,
 ) -> None:
     """Show what changes between two releases, or two reports.
 
@@ -50,6 +52,8 @@ def command(
         python=python,
         repeat=repeat,
         jobs=jobs,
+        adapter=adapter,
+        sweep=sweep,
     )
     required = None if partial else Required(same_release=False)
     if not (_is_report(old) or _is_report(new)):
@@ -57,8 +61,9 @@ def command(
     elif any("==" in each or "@" in each for each in (old, new) if not _is_report(each)):
         hint = "to compare a target with a report: `fwbench run TARGET --baseline REPORT`"
         raise UserError("give two reports or two targets, not one of each", hint)
-    elif scenario_dirs or python or repeat != 1 or jobs or out:
-        raise UserError("`--scenarios`, `--python`, `--repeat`, `--jobs` and `--out` go with targets only")
+    elif scenario_dirs or python or repeat != 1 or jobs or out or adapter or sweep:
+        names = "`--scenarios`, `--python`, `--repeat`, `--jobs`, `--adapter`, `--sweep` and `--out`"
+        raise UserError(f"{names} go with targets only")
     else:
         require_other(summary, [Path(old), Path(new)])
         comparison = _reports(Path(old), Path(new), request, required)
@@ -87,6 +92,7 @@ def _reports(old: Path, new: Path, request: "Request", required: "Required | Non
 
 
 def _filtered(reports: "list[Report]", request: "Request") -> "list[Report]":
+    from fwbench.envs import canonical
     from fwbench.report.table import with_results
 
     results = [result for report in reports for result in report.results]
@@ -94,7 +100,7 @@ def _filtered(reports: "list[Report]", request: "Request") -> "list[Report]":
     for kind, wanted, of in (
         ("suite", request.suites, lambda result: suites.get(result.scenario, "other")),
         ("scenario", request.scenarios, lambda result: result.scenario),
-        ("configuration", request.configs, lambda result: result.config),
+        ("configuration", list(map(canonical, request.configs)), lambda result: canonical(result.config)),
     ):
         known = set(map(of, results))
         for name in wanted:
@@ -111,17 +117,21 @@ def _targets(
     from fwbench import runner
     from fwbench.history.compare import compare
     from fwbench.history.rerun import settle
+    from fwbench.history.span import one_release
     from fwbench.report.publish import claim, publish
     from fwbench.report.table import with_results
 
-    sides = []
-    for target in (old, new):
-        subjects = runner.plan(replace(request, targets=[target])).subjects
-        if len({subject.target for subject in subjects}) > 1:
-            raise UserError(f"`{target}` is several releases", f"name one, such as `{subjects[-1].target}`")
-        sides.append({subject.id for subject in subjects})
-    if sides[0] == sides[1]:
+    first, second = one_release(old), one_release(new)
+    if first.id == second.id:
         raise UserError(f"`{old}` and `{new}` are the same release")
+    # One plan, so that `--sweep` gives both sides one list. A side may have several environments.
+    plan = runner.plan(replace(request, targets=[first.target, second.target]))
+    sides = [
+        {each.id for each in plan.subjects if each.spec and each.spec.target == side.target}
+        for side in (first, second)
+    ]
+    if not all(sides):
+        raise UserError(f"`{old}` and `{new}` have no selected configuration in common")
 
     def compared(report: "Report") -> "Comparison":
         before, after = (
@@ -129,7 +139,6 @@ def _targets(
         )
         return compare(before, after, lambda column, candidates: next(iter(candidates), None), required)
 
-    plan = runner.plan(replace(request, targets=[old, new]))
     with claim(out) if out else nullcontext():
         report = settle(runner.measure(plan), plan, compared, both=True)
         if out:

@@ -26,6 +26,17 @@ FailOn = Annotated[
         "--fail-on", metavar="VERDICT", help=f"Exit with 1 if a cell has it: {', '.join(Unwanted)}."
     ),
 ]
+Adapter = Annotated[
+    str | None,
+    typer.Option("--adapter", metavar="NAME|FILE", help="A framework's adapter, or your own adapter file."),
+]
+Sweep = Annotated[
+    bool, typer.Option("--sweep", help="Run a short list of configurations that has every pair of features.")
+]
+Vary = Annotated[
+    str | None,
+    typer.Option("--vary", metavar="PACKAGE", help="Move this companion, while the framework stands still."),
+]
 Partial = Annotated[bool, typer.Option("--partial", help="Allow cells of the old report to be absent.")]
 Summary = Annotated[
     Path | None, typer.Option("--summary", metavar="FILE", help="Also write the result as Markdown.")

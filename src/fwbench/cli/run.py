@@ -22,9 +22,7 @@ def command(
     scenarios: options.Scenarios = None,
     configs: options.Configs = None,
     scenario_dirs: options.ScenarioDirs = None,
-    adapter: Annotated[
-        str | None, typer.Option(metavar="NAME|FILE", help="A framework's adapter, or your own adapter file.")
-    ] = None,
+    adapter: options.Adapter = None,
     interpreter: Annotated[
         Path | None, typer.Option(metavar="PATH", help="Run `--adapter` in this existing environment.")
     ] = None,
@@ -44,6 +42,7 @@ def command(
         Path | None, typer.Option(metavar="FILE", help="Check against this report; implies --check.")
     ] = None,
     fail_on: options.FailOn = None,
+    sweep: options.Sweep = False,
 ) -> None:
     """Measure frameworks and write a report.
 
@@ -75,6 +74,7 @@ def command(
         timeout=timeout,
         adapter=adapter,
         interpreter=interpreter,
+        sweep=sweep,
     )
     plan = runner.plan(request)
     recorded = load_baseline(baseline) if check or baseline else None

@@ -10,7 +10,9 @@ from fwbench.text import say
 
 
 def command(
-    framework: Annotated[str, typer.Argument(metavar="FRAMEWORK", help="Such as crewai.")],
+    framework: Annotated[
+        str, typer.Argument(metavar="FRAMEWORK", help="Such as crewai; with --vary, one release of it.")
+    ],
     first: Annotated[str, typer.Option("--from", metavar="V", help="The oldest release to measure.")],
     last: Annotated[str, typer.Option("--to", metavar="V", help="The newest one.")] = "latest",
     suites: options.Suites = None,
@@ -31,24 +33,27 @@ def command(
         bool, typer.Option("--check", help="Exit with 1 if a cell regressed from one release to the next.")
     ] = False,
     fail_on: options.FailOn = None,
+    adapter: options.Adapter = None,
+    sweep: options.Sweep = False,
+    vary: options.Vary = None,
 ) -> None:
     """Measure every release in a range, and show where verdicts change.
 
     A scan that is stopped goes on where it was. Exits with 3 when a cell is `error`.
     """
-    from fwbench import envs, runner
+    from fwbench import runner
     from fwbench.history.compare import successive
     from fwbench.history.gate import conclude
     from fwbench.history.scanning import scan
-    from fwbench.history.span import span
+    from fwbench.history.span import series
     from fwbench.history.summary import print_history
     from fwbench.report.publish import claim, publish
     from fwbench.report.terminal import print_table
 
-    versions = span(framework, [each.version for each in envs.releases(framework)], first, last)
+    releases = series(framework, vary, first, last)
     plan = runner.plan(
         runner.Request(
-            targets=[f"{framework}=={version}" for version in versions],
+            targets=list(releases.targets.values()),
             suites=suites or (),
             scenarios=scenarios or (),
             configs=configs or (),
@@ -56,9 +61,11 @@ def command(
             python=python,
             repeat=repeat,
             jobs=jobs,
+            adapter=adapter,
+            sweep=sweep,
         )
     )
-    out = out or Path("reports", f"scan-{framework}")
+    out = out or Path("reports", "-".join(filter(None, ["scan", releases.framework, releases.companion])))
     with claim(out):
         report = scan(plan, out / "releases", fresh)
         publish(report, out)

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from fwbench.envs import canonical
 from fwbench.errors import UserError
 from fwbench.files import same_file, write_files
+from fwbench.history.compare import release_of
 from fwbench.report import markdown, store
 from fwbench.report.merge import arrange, merge
 from fwbench.report.publish import claim, written_in
 from fwbench.report.schema import Report, Result
-from fwbench.report.table import Table, describe, key, with_results
+from fwbench.report.table import Table, describe, with_results
 from fwbench.report.wording import count
 from fwbench.resources import data_path
 from fwbench.text import printable
@@ -56,8 +58,9 @@ def _record(report: Report, source: Path, folder: Path, replace: bool, framework
     ):
         raise UserError(f"{readme}: not a table written by fwbench", "choose another folder with `--out`")
     if path.exists() and not replace:
-        old, measured = store.load(path), {key(result) for result in report.results}
-        kept = with_results(old, [result for result in old.results if key(result) not in measured])
+        old, measured = store.load(path), set(_identities(report))
+        pairs = zip(old.results, _identities(old), strict=True)
+        kept = with_results(old, [result for result, identity in pairs if identity not in measured])
         if kept.results:
             try:
                 report = merge([kept, report], [str(path), str(source)])
@@ -66,6 +69,11 @@ def _record(report: Report, source: Path, folder: Path, replace: bool, framework
     report = arrange(report, frameworks)
     write_files({readme: markdown.render(Table(report)), path: store.dumps(report)})
     return report
+
+
+def _identities(report: Report) -> list[tuple[str, str, str]]:
+    releases = {each.id: release_of(each.id, each.target) for each in report.environments}
+    return [(releases[each.environment], canonical(each.config), each.scenario) for each in report.results]
 
 
 def _recordable(report: Report, source: Path) -> Report:

@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from fwbench import runner
+from fwbench.envs import canonical
 from fwbench.envs.matrix import DEFAULT, REFERENCE
 from fwbench.errors import UserError
 from fwbench.history.baseline import load_baseline
@@ -11,7 +12,6 @@ from fwbench.history.compare import (
     Comparison,
     Required,
     compare,
-    features,
     nearest_earlier,
     not_newer,
     release_of,
@@ -27,10 +27,10 @@ def require_overlap(plan: runner.Plan, baseline: Report) -> None:
     releases = {each.id: release_of(each.id, each.target) for each in baseline.environments}
     for subject in plan.subjects:
         cells = {
-            (features(config), each.name) for config, chosen in subject.columns.items() for each in chosen
+            (canonical(config), each.name) for config, chosen in subject.columns.items() for each in chosen
         }
         for result in baseline.results:
-            if result.framework == subject.framework and (features(result.config), result.scenario) in cells:
+            if result.framework == subject.framework and (canonical(result.config), result.scenario) in cells:
                 same = releases[result.environment] == release_of(subject.id, subject.target)
                 if same or subject.spec is None or not_newer(result.version, subject.spec.version):
                     return
@@ -60,7 +60,7 @@ def held_to(baseline: Report, report: Report, plan: runner.Plan, request: runner
 def _selected(baseline: Report, plan: runner.Plan, request: runner.Request) -> Required:
     """What the run's filters select among the baseline's cells."""
     planned = {
-        (release_of(subject.id, subject.target), features(config))
+        (release_of(subject.id, subject.target), canonical(config))
         for subject in plan.subjects
         for config in subject.columns
     }
@@ -71,9 +71,9 @@ def _selected(baseline: Report, plan: runner.Plan, request: runner.Request) -> R
     asked = set(request.tags or ([] if request.envs else [DEFAULT])) if by_tag else set()
 
     def column(environment: str, config: str) -> bool:
-        if (releases[environment], features(config)) in planned:
+        if (releases[environment], canonical(config)) in planned:
             return True
-        if request.configs and features(config) not in map(features, request.configs):
+        if request.configs and canonical(config) not in map(canonical, request.configs):
             return False
         # The tag `reference` stands for that configuration alone.
         selecting = asked if config == REFERENCE or request.configs else asked - {REFERENCE}

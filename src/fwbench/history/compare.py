@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from fwbench.envs import canonical
 from fwbench.history.rule import Kind, classify
 from fwbench.report.schema import Environment, Report, Result
 from fwbench.report.table import UNMEASURED, Column, Key, Table, is_local, key, version_order
@@ -15,7 +16,6 @@ __all__ = [
     "Required",
     "classify",
     "compare",
-    "features",
     "nearest",
     "nearest_earlier",
     "not_newer",
@@ -86,11 +86,6 @@ class Comparison:
         return [(old[before], new[after]) for before, after in ids]
 
 
-def features(config: str) -> frozenset[str]:
-    """What identifies a configuration, in whichever order its name gives the features."""
-    return frozenset(config.split("+"))
-
-
 def release_of(environment: str, target: str) -> str:
     """What identifies a release across reports, which an environment's id does not.
 
@@ -143,13 +138,12 @@ def compare(old: Report, new: Report, match: Match, required: Required | None = 
     """Without `required`, a cell that only `old` has is listed and no more."""
     changes: list[Change] = []
     absent: dict[Key, Result] = {}
-    old_columns, new_columns = _by_features(old), _by_features(new)
+    old_columns, new_columns = _by_configuration(old), _by_configuration(new)
     for config, columns in new_columns.items():
         for column in columns:
             counterpart = match(column, old_columns.get(config, []))
             cells = counterpart.cells if counterpart else {}
-            for name, result in column.cells.items():
-                changes.append(Change(classify(cells.get(name), result), cells.get(name), result))
+            changes += [_change(counterpart, result) for result in column.cells.values()]
             if required:
                 lost = [each for name, each in cells.items() if name not in column.cells]
                 absent |= {key(each): each for each in lost if required.scenario(each.scenario)}
@@ -171,22 +165,31 @@ def compare(old: Report, new: Report, match: Match, required: Required | None = 
 def successive(report: Report) -> Comparison:
     """Each measured cell against the last one measured before it. The environments are listed oldest first."""
     order = {each.id: place for place, each in enumerate(report.environments)}
-    last: dict[tuple[str, frozenset[str], str], Result] = {}
+    last: dict[tuple[str, str, str], Column] = {}
     changes = []
-    for config, columns in _by_features(report).items():
+    for config, columns in _by_configuration(report).items():
         for column in sorted(columns, key=lambda each: order[each.environment.id]):
             for new in column.cells.values():
                 if new.verdict not in UNMEASURED:
-                    if old := last.get((new.framework, config, new.scenario)):
-                        changes.append(Change(classify(old, new), old, new))
-                    last[new.framework, config, new.scenario] = new
+                    if before := last.get((new.framework, config, new.scenario)):
+                        changes.append(_change(before, new))
+                    last[new.framework, config, new.scenario] = column
     return Comparison(report, report, changes)
 
 
-def _by_features(report: Report) -> dict[frozenset[str], list[Column]]:
-    found: dict[frozenset[str], list[Column]] = {}
+def _change(before: Column | None, new: Result) -> Change:
+    old = before.cells.get(new.scenario) if before else None
+    kind = classify(old, new)
+    # Nobody ran a configuration on a release that lacks it, so nobody is worse off for its arrival.
+    if before and old and old.verdict == "n/a" and before.config not in before.environment.configs:
+        kind = "other" if kind == "regression" else "scenario" if kind == "edited" else kind
+    return Change(kind, old, new)
+
+
+def _by_configuration(report: Report) -> dict[str, list[Column]]:
+    found: dict[str, list[Column]] = {}
     for column in Table(report).columns:
-        found.setdefault(features(column.config), []).append(column)
+        found.setdefault(canonical(column.config), []).append(column)
     return found
 
 

@@ -17,6 +17,7 @@ from fwbench.report import store
 from fwbench.report.merge import merge
 from fwbench.report.schema import Report, Result, ScenarioInfo
 from fwbench.report.table import UNMEASURED, Key, key, with_results
+from fwbench.resources import data_path
 from fwbench.text import say
 
 __all__ = ["scan"]
@@ -55,6 +56,8 @@ class _Shelf:
 
 def scan(plan: runner.Plan, folder: Path, fresh: bool = False) -> Report:
     """`plan` has the releases oldest first. Unless `fresh`, cells found in `folder` are reused."""
+    # Nothing tells whether the code that a user's adapter file imports is still the same.
+    fresh = fresh or Path(plan.subjects[0].source).is_absolute()
     shelf = _Shelf(folder, _stamp(plan))
     digests: dict[str, dict[Key, str]] = {}
     for environment, config, scenario, digest in plan.cells():
@@ -109,4 +112,6 @@ def _stamp(plan: runner.Plan) -> str:
     for package in (fwbench, fwbench_oracle):
         for path in sorted(Path(package.__path__[0]).rglob("*.py")):
             digest.update(path.read_bytes())
+    for path in sorted(data_path("matrix").rglob("*.toml")):  # they say what a configuration's name means
+        digest.update(path.read_bytes())
     return digest.hexdigest()[:12]

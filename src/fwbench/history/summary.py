@@ -55,9 +55,10 @@ def print_history(report: Report) -> None:
     for change in changes:
         old, new = change.old, change.cell
         assert old is not None
+        since = old.environment if old.version == new.version else old.version  # only a companion moved
         terminal.line(
             f"{'change' if change.kind == 'other' else change.kind} in {headings[new.environment, new.config]}: "
-            f"{new.scenario}: {label(old)} → {label(new)} (since {old.version})",
+            f"{new.scenario}: {label(old)} → {label(new)} (since {since})",
             _HEADINGS[change.kind][1],
         )
         terminal.line(f"  {new.detail}")

@@ -285,6 +285,10 @@ def _columns(report: Report) -> list[Column]:
             each.config,
             version_order(each.environment.version),
             is_local(each.environment),
+            [
+                version_order(version)
+                for version in re.findall(r",[\w.-]+==([^\s,]+)", each.environment.target)
+            ],
             each.environment.id,
         ),
     )

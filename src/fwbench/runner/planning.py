@@ -119,8 +119,14 @@ def cores() -> int:
 
 def plan(request: Request) -> Plan:
     scenarios = catalog.load(request.scenario_dirs).select(request.suites, request.scenarios)
-    own = request.adapter is not None or request.interpreter is not None
-    subjects = [_own(request, scenarios)] if own else list(_from_matrix(request, scenarios))
+    if request.adapter is None and request.interpreter is None:
+        subjects = list(_from_matrix(request, scenarios))
+    elif (
+        request.adapter and request.interpreter is None and (request.targets or request.tags or request.envs)
+    ):
+        subjects = list(_adapted(request, request.adapter, scenarios))
+    else:
+        subjects = [_own(request, scenarios)]
     if not subjects:
         raise UserError("the selected environments run none of the selected scenarios", "see `fwbench list`")
     return Plan(
@@ -164,19 +170,36 @@ def _from_matrix(request: Request, scenarios: Sequence[Scenario]) -> Iterator[Su
             )
 
 
-def _own(request: Request, scenarios: Sequence[Scenario]) -> Subject:
-    if request.adapter is None:
-        raise UserError(
-            "`--interpreter` needs `--adapter`", "name the framework, as in `--adapter langgraph`"
-        )
-    if request.targets or request.tags or request.envs or request.python:
-        hint = "choose the environment with `--interpreter`"
-        raise UserError("`--adapter` does not go with a target, `--tag`, `--env` or `--python`", hint)
-    python = _interpreter(request.interpreter)
+def _adapted(request: Request, adapter: str, scenarios: Sequence[Scenario]) -> Iterator[Subject]:
+    """The selected environments, run by `adapter`."""
     matrix = envs.load_matrix()
-    name, file = request.adapter, Path(request.adapter)
-    if name in matrix.frameworks:
-        return _installed(request, matrix, name, python, scenarios)
+    if adapter in matrix.frameworks:
+        for subject in _from_matrix(request, scenarios):
+            if subject.framework != adapter:
+                raise UserError(
+                    f"`--adapter {adapter}` cannot run `{subject.target}`", "leave out `--adapter`"
+                )
+            yield subject
+        return
+    file = _adapter_file(request, adapter, matrix)
+    # The configurations are the file's own, so they say nothing about which environment is needed.
+    for subject in _from_matrix(replace(request, configs=() if request.envs else ["reference"]), scenarios):
+        assert subject.spec is not None
+        yield replace(
+            subject,
+            id=f"{file.stem}-file-{subject.id}",
+            framework=file.stem,
+            title=f"{file.stem} on {subject.title}",
+            target=f"{subject.target} --adapter FILE",
+            source=str(file.resolve()),
+            columns=dict.fromkeys(request.configs or ["reference"], scenarios),
+            spec=replace(subject.spec, tags=()),
+            configurations={},
+        )
+
+
+def _adapter_file(request: Request, name: str, matrix: envs.Matrix) -> Path:
+    file = Path(name)
     if not file.is_file():
         raise (
             UserError(f"{file}: no such file")
@@ -185,6 +208,24 @@ def _own(request: Request, scenarios: Sequence[Scenario]) -> Subject:
         )
     if request.sweep:
         raise UserError("an adapter file has no features to sweep", "name its configurations with `--config`")
+    return file
+
+
+def _own(request: Request, scenarios: Sequence[Scenario]) -> Subject:
+    if request.adapter is None:
+        raise UserError(
+            "`--interpreter` needs `--adapter`", "name the framework, as in `--adapter langgraph`"
+        )
+    if request.targets or request.tags or request.envs or request.python:
+        if request.interpreter is None:
+            raise UserError("`--python` needs a target", "or choose the environment with `--interpreter`")
+        hint = "each of them chooses the environment: leave one out"
+        raise UserError("`--interpreter` does not go with a target, `--tag`, `--env` or `--python`", hint)
+    python = _interpreter(request.interpreter)
+    matrix = envs.load_matrix()
+    if request.adapter in matrix.frameworks:
+        return _installed(request, matrix, request.adapter, python, scenarios)
+    file = _adapter_file(request, request.adapter, matrix)
     columns = dict.fromkeys(request.configs or ["reference"], scenarios)
     target = "--adapter FILE" + (" --interpreter PYTHON" if request.interpreter else "")
     return Subject(
