@@ -1,7 +1,10 @@
 """The reference graph with `durability` left at its default."""
 
 from collections.abc import Mapping
+from typing import Any
 
+from fwbench.adapters.langgraph import compat
+from fwbench.adapters.langgraph.probe import Probe
 from fwbench.adapters.langgraph.reference import Reference
 from fwbench.worker import Mechanism
 
@@ -16,7 +19,11 @@ class Async(Reference):
 
     @classmethod
     def races(cls) -> Mapping[Mechanism, str]:
-        return {Mechanism.RECOVERY: "a tool can run before the checkpoint that holds its call is written"}
+        race = "a tool can run before the checkpoint that holds its call is written"
+        return {**super().races(), Mechanism.RECOVERY: race}
+
+    def callbacks(self) -> list[Any]:
+        return [*super().callbacks(), Probe(self.rig, "async", lambda: compat.durability() == "async")]
 
 
 ADAPTER = Async

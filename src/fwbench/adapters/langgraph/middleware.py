@@ -8,6 +8,7 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Interrupt
 
 from fwbench.adapters.langgraph import compat
+from fwbench.adapters.langgraph.probe import Probe
 from fwbench.adapters.langgraph.reference import Reference
 from fwbench.worker import Decision, Mechanism, Pending
 
@@ -31,6 +32,7 @@ class Middleware(Reference):
         "langchain.agents.middleware.ModelCallLimitMiddleware",
         "langchain.agents.middleware.ToolCallLimitMiddleware",
     )
+    built = False
 
     @classmethod
     def absent(cls) -> str | None:
@@ -44,34 +46,48 @@ class Middleware(Reference):
 
     @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:
-        return {}
+        the_graphs = (Mechanism.APPROVAL, Mechanism.PARALLEL_CALLS)
+        return {name: how for name, how in super().app_code().items() if name not in the_graphs}
 
     @classmethod
     def warm(cls) -> None:
         if compat.has_middleware():
             super().warm()
 
+    def gate(self, gated: Sequence[str], **options: Any) -> Any:
+        return HumanInTheLoopMiddleware(interrupt_on=dict.fromkeys(gated, True), **options)
+
+    def agent(
+        self, instructions: str, tools: Sequence[BaseTool], gated: Sequence[str], *limits: Any, **options: Any
+    ) -> CompiledStateGraph:
+        middleware = [*([self.gate(gated)] if gated else []), *limits, *self.middleware()]
+        return create_agent(
+            self.model,
+            tools,
+            system_prompt=instructions,
+            middleware=middleware,
+            **self.graph_options(),
+            **options,
+        )
+
     def sub_agent(self, instructions: str, tools: Sequence[BaseTool]) -> CompiledStateGraph:
-        return create_agent(self.model, tools, system_prompt=instructions)
+        return self.agent(instructions, tools, self.reviewed_in_sub_agent(tools))
 
     def main_agent(
         self, tools: Sequence[BaseTool], gated: Sequence[str], checkpointer: Any
     ) -> CompiledStateGraph:
-        limits, middleware = self.app.limits, []
-        if gated:
-            middleware.append(HumanInTheLoopMiddleware(interrupt_on=dict.fromkeys(gated, True)))
+        limits, caps = self.app.limits, []
         # The task is one thread. A `run_limit` would start again at each resume.
         if limits.turns is not None:
-            middleware.append(ModelCallLimitMiddleware(thread_limit=limits.turns))
+            caps.append(ModelCallLimitMiddleware(thread_limit=limits.turns))
         if limits.tool_calls is not None:
-            middleware.append(ToolCallLimitMiddleware(thread_limit=limits.tool_calls))
-        return create_agent(
-            self.model,
-            tools,
-            system_prompt=self.app.instructions,
-            middleware=middleware,
-            checkpointer=checkpointer,
-        )
+            caps.append(ToolCallLimitMiddleware(thread_limit=limits.tool_calls))
+        agent = self.agent(self.app.instructions, tools, gated, *caps, checkpointer=checkpointer)
+        self.built = True
+        return agent
+
+    def callbacks(self) -> list[Any]:
+        return [*super().callbacks(), Probe(self.rig, "middleware", lambda: self.built)]
 
     def requests(self, pause: Interrupt) -> list[Pending]:
         return [Pending(pause.id, each["name"], each["args"]) for each in pause.value["action_requests"]]

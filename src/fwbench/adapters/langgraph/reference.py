@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import HumanMessage, SystemMessage, ToolMessage
 from langchain_core.tools import BaseTool, InjectedToolCallId, tool
 from langchain_openai import ChatOpenAI
@@ -52,36 +55,79 @@ class Reference(Adapter):
     def warm(cls) -> None:
         throwaway = cls(warming.APP, warming.RIG, Path(), "", None)
         throwaway.graph(checkpointer=None)
-        warming.warm_client(throwaway.model)
+        if isinstance(throwaway.model, ChatOpenAI):
+            warming.warm_client(throwaway.model)
 
     # The agents
 
     @cached_property
-    def model(self) -> ChatOpenAI:
-        return ChatOpenAI(model=self.rig.model, base_url=self.rig.model_url, api_key=self.rig.api_key)
+    def model(self) -> BaseChatModel:
+        return self.chat_model()
+
+    def chat_model(self, **options: Any) -> BaseChatModel:
+        return ChatOpenAI(
+            model=self.rig.model, base_url=self.rig.model_url, api_key=self.rig.api_key, **options
+        )
+
+    def bind_options(self) -> dict[str, Any]:
+        """More arguments of `bind_tools`."""
+        return {}
+
+    def enter_tool(self, spec: Tool, args: Mapping[str, Any]) -> str | None:
+        """The first line of each tool. A text is returned to the model in place of the call."""
+        return None
+
+    def body(self, spec: Tool) -> Callable[..., Any]:
+        def body(tool_call_id: str, **args: Any) -> str:
+            return self.enter_tool(spec, args) or self.rig.call(spec.name, args, tool_call_id)
+
+        return body
 
     def make_tool(self, spec: Tool, parameters: Mapping[str, Any]) -> BaseTool:
-        def body(tool_call_id: str, **args: Any) -> str:
-            return self.rig.call(spec.name, args, tool_call_id)
+        injected = {"tool_call_id": Annotated[str, InjectedToolCallId]}
+        return tool(spec.function(self.body(spec), {**parameters, **injected}))
 
-        return tool(spec.function(body, {**parameters, "tool_call_id": Annotated[str, InjectedToolCallId]}))
+    def tools(self, specs: Sequence[Tool]) -> list[BaseTool]:
+        return [self.make_tool(each, bounded(each)) for each in specs]
+
+    def lent(self, spec: Tool) -> Tool:
+        """A tool as a sub-agent declares it: with no gate and no bounds."""
+        return replace(spec, approval=False, at_most={})
+
+    def reviewed(self, specs: Sequence[Tool]) -> list[str]:
+        return [each.name for each in specs if each.approval]
 
     def delegate(self, spec: SubAgent, agent: CompiledStateGraph) -> BaseTool:
         """A graph that is invoked inside a tool inherits the caller's checkpointer and durability."""
 
         @tool(spec.name, description=spec.description)
         def ask(request: str) -> Any:
-            return agent.invoke({"messages": [HumanMessage(request)]})["messages"][-1].content
+            return compat.text(agent.invoke({"messages": [HumanMessage(request)]})["messages"][-1])
 
         return ask
 
     def model_node(self, instructions: str, tools: Sequence[BaseTool]) -> Callable[..., Any]:
-        model = self.model.bind_tools(tools)
+        model = self.model.bind_tools(tools, **self.bind_options())
 
         def call_model(state: MessagesState) -> dict[str, Any]:
             return {"messages": [model.invoke([SystemMessage(instructions), *state["messages"]])]}
 
         return call_model
+
+    def tool_node(self, tools: Sequence[BaseTool], **options: Any) -> ToolNode:
+        return ToolNode(tools, **options)
+
+    def graph_options(self) -> dict[str, Any]:
+        """More arguments of `StateGraph`, or of `create_agent`."""
+        return {}
+
+    def node_options(self) -> dict[str, Any]:
+        """More arguments of `add_node`."""
+        return {}
+
+    def middleware(self) -> list[Any]:
+        """What other features add to `create_agent`, when the feature `middleware` is in force."""
+        return []
 
     def builder(self, instructions: str, tools: Sequence[BaseTool], gated: Sequence[str] = ()) -> StateGraph:
         def route(state: MessagesState) -> Any:
@@ -103,9 +149,9 @@ class Reference(Adapter):
             response = interrupt({"question": "Run this call?", "tool_call": call})
             return bool(response.get("action") == "approve")
 
-        builder = StateGraph(MessagesState)
-        builder.add_node("model", self.model_node(instructions, tools))
-        builder.add_node("tools", ToolNode(tools))
+        builder = StateGraph(MessagesState, **self.graph_options())
+        builder.add_node("model", self.model_node(instructions, tools), **self.node_options())
+        builder.add_node("tools", self.tool_node(tools), **self.node_options())
         if gated:
             builder.add_node("review", review)
         builder.add_edge(START, "model")
@@ -114,7 +160,11 @@ class Reference(Adapter):
         return builder
 
     def sub_agent(self, instructions: str, tools: Sequence[BaseTool]) -> CompiledStateGraph:
-        return self.builder(instructions, tools).compile()
+        return self.builder(instructions, tools, self.reviewed_in_sub_agent(tools)).compile()
+
+    def reviewed_in_sub_agent(self, tools: Sequence[BaseTool]) -> list[str]:
+        names = {each.name for each in tools}
+        return self.reviewed([self.lent(each) for each in self.app.tools if each.name in names])
 
     def main_agent(
         self, tools: Sequence[BaseTool], gated: Sequence[str], checkpointer: Any
@@ -126,11 +176,11 @@ class Reference(Adapter):
         return graph.with_config(recursion_limit=self.app.limits.turns * steps_per_turn)
 
     def graph(self, checkpointer: Any) -> CompiledStateGraph:
-        tools = [self.make_tool(each, bounded(each)) for each in self.app.tools]
+        tools = self.tools(self.app.tools)
         for spec in self.app.agents:
-            plain = [self.make_tool(each, each.args) for each in spec.tools]
-            tools.append(self.delegate(spec, self.sub_agent(spec.instructions, plain)))
-        graph = self.main_agent(tools, [each.name for each in self.app.tools if each.approval], checkpointer)
+            own = self.tools([self.lent(each) for each in spec.tools])
+            tools.append(self.delegate(spec, self.sub_agent(spec.instructions, own)))
+        graph = self.main_agent(tools, self.reviewed(self.app.tools), checkpointer)
         graph.step_timeout = self.app.limits.seconds
         return graph
 
@@ -155,7 +205,13 @@ class Reference(Adapter):
 
     @property
     def config(self) -> dict[str, Any]:
-        return {"configurable": {"thread_id": self.run_id}}
+        return {"configurable": {"thread_id": self.run_id}, "callbacks": self.callbacks()}
+
+    def callbacks(self) -> list[BaseCallbackHandler]:
+        return []
+
+    def run_options(self) -> dict[str, Any]:
+        return {"durability": self.durability}
 
     @cached_property
     def control(self) -> dict[str, Any]:
@@ -168,7 +224,7 @@ class Reference(Adapter):
 
     def invoke(self, given: Any) -> Sequence[Interrupt]:
         with self.stored_graph() as graph:
-            result = graph.invoke(given, self.config, durability=self.durability, **self.control)
+            result = graph.invoke(given, self.config, **self.run_options(), **self.control)
         return list(result.get("__interrupt__", ()))
 
     def run(self, given: Any) -> Sequence[Pending]:

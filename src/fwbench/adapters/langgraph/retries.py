@@ -1,0 +1,38 @@
+"""The documented retry layer."""
+
+from typing import Any
+
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import RetryPolicy
+
+from fwbench.adapters.langgraph.probe import Probe
+from fwbench.adapters.langgraph.reference import Reference
+
+
+class Retries(Reference):
+    mechanism = (
+        "As `reference`, with a default `RetryPolicy` on the model's and the tools' node. "
+        "`create_agent` gets `ToolRetryMiddleware` instead."
+    )
+    docs = (*Reference.docs, "langgraph.types.RetryPolicy", "langchain.agents.middleware.ToolRetryMiddleware")
+    retrying = False
+
+    def node_options(self) -> dict[str, Any]:
+        return {**super().node_options(), "retry_policy": RetryPolicy()}
+
+    def middleware(self) -> list[Any]:
+        from langchain.agents.middleware import ToolRetryMiddleware
+
+        self.retrying = True
+        return [*super().middleware(), ToolRetryMiddleware()]
+
+    def graph(self, checkpointer: Any) -> CompiledStateGraph:
+        graph = super().graph(checkpointer)
+        self.retrying |= any(node.retry_policy for node in graph.nodes.values())
+        return graph
+
+    def callbacks(self) -> list[Any]:
+        return [*super().callbacks(), Probe(self.rig, "retries", lambda: self.retrying)]
+
+
+ADAPTER = Retries
