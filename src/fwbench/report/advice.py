@@ -1,8 +1,10 @@
 """What other columns say about a cell: what makes a red one pass, and which setting a pass depends on."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+
+from packaging.version import Version
 
 from fwbench.report.schema import Result
 from fwbench.report.table import (
@@ -45,11 +47,22 @@ class Advice(NamedTuple):
     cells: Sequence[Cell] = ()
 
 
+class _Lead(NamedTuple):
+    """What one release has to say to a red cell of another."""
+
+    build: _Build
+    version: Version
+    red: bool
+    """The cell's configuration is red there too, or was not measured."""
+    advice: Advice
+
+
 class Adviser:
     def __init__(self, table: Table) -> None:
         self.table = table
         self._cells: dict[tuple[str, str], dict[_Build, list[Cell]]] = defaultdict(lambda: defaultdict(list))
         """By framework and scenario, then by release, the newest first."""
+        self._leads: dict[tuple[str, str, str, str], list[_Lead]] = {}
         recorded = Table(table.baseline).columns if table.baseline else []
         sources = [(each, False) for each in table.columns]
         sources += [(each, True) for each in recorded if each.environment.framework in table.frameworks]
@@ -109,24 +122,33 @@ class Adviser:
 
     def _elsewhere(self, column: Column, result: Result) -> Advice:
         """The newest other release that has a remedy, or in which several configurations were tried in vain."""
-        own = version_order(column.environment.version)
+        # The same question comes from every release of a long scan.
+        question = column.environment.framework, column.config, result.scenario, result.digest
+        if question not in self._leads:
+            self._leads[question] = list(self._find_leads(column, result))
+        own, build = version_order(column.environment.version), column.build
+        for lead in self._leads[question]:
+            # If an earlier release was not red, this is a regression, and its features are not what helped.
+            if lead.build != build and (lead.red or lead.version > own):
+                return lead.advice
+        return Advice("")
+
+    def _find_leads(self, column: Column, result: Result) -> Iterator[_Lead]:
         for build in self._cells[column.environment.framework, result.scenario]:
-            cells = self._comparable(column, result, build) if build != column.build else []
+            cells = self._comparable(column, result, build)
             if not cells or is_local(cells[0].column.environment):
                 continue
             version = cells[0].column.environment.version
-            remedies = _smallest(column, cells)
-            # If an earlier release passed as it is, this is a regression, and its features are not what helped.
-            regressed = version_order(version) <= own and any(
-                cell.column.config == column.config and cell.result.verdict not in FAILING for cell in cells
-            )
-            if remedies and not regressed:
-                return Advice(f"In release {version} it passes with:", remedies)
-            if not regressed and (tried := _tried(column, cells)):
-                return Advice(
+            if remedies := _smallest(column, cells):
+                advice = Advice(f"In release {version} it passes with:", remedies)
+            elif tried := _tried(column, cells):
+                advice = Advice(
                     f"In release {version} nothing measured helps ({count(tried, 'other configuration')})."
                 )
-        return Advice("")
+            else:
+                continue
+            red = all(cell.result.verdict in FAILING for cell in cells if cell.column.config == column.config)
+            yield _Lead(build, version_order(version), red, advice)
 
     def _comparable(self, column: Column, result: Result, build: _Build) -> list[Cell]:
         """A release's cells of the very same scenario. What the report measured overrules the baseline."""

@@ -217,7 +217,9 @@ def _notes(table: Table, framework: str) -> Iterator[str]:
                 holders[note, cell.scenario].append(column)
     places: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for (note, scenario), found in holders.items():
-        others = [each for each in columns if scenario in each.cells and each not in found]
+        others = [
+            each for each in columns if scenario in each.cells and note not in each.cells[scenario].notes
+        ]
         if len(others) < len(found):
             where = "every column" + (f" but {', '.join(map(_name, others))}" if others else "")
         else:
