@@ -1,5 +1,6 @@
 """What differs between releases, found by looking at the installed one."""
 
+import re
 import time
 from collections.abc import Mapping
 from importlib import import_module
@@ -16,12 +17,19 @@ from pydantic_ai.models.test import TestModel
 _RUN = signature(Agent.run).parameters
 _TOOL = signature(Tool.__init__).parameters
 
+_CAPABILITIES = import_module("pydantic_ai.capabilities") if "capabilities" in _RUN else None
+
 RUN_TIMEOUT = "timeout" in _RUN
+TOOL_TIMEOUT = "timeout" in _TOOL
+TIMED_OUT = re.compile(r"Timed out (after|while waiting)|Request '?\S+ timed out")
+"""What the model is told of a tool's time-out, or of an MCP server's."""
 ARGS_VALIDATOR = "args_validator" in _TOOL
 CANCELLATION_TOKEN = "cancellation_token" in _RUN
 CONVERSATION = "conversation" in _RUN and hasattr(pydantic_ai, "ConversationTypeAdapter")
 """A `Conversation` carries the usage and the pending requests as well as the messages."""
 VALIDATED_ARGS = hasattr(DeferredToolRequests(), "validated_args")
+RESUME_TOKEN = hasattr(getattr(_CAPABILITIES, "HandleDeferredToolCalls", None), "timeout")
+"""A handler of deferred calls can take a token, and an engine then records its answer."""
 
 # For `mechanism`, so that a comparison of releases shows where the adapter takes up a newer API.
 PAUSING = (
@@ -38,7 +46,7 @@ def no_deadline() -> str | None:
     """Why this release cannot put a deadline on a blocking tool. Only trying it tells."""
     if RUN_TIMEOUT:
         return None
-    if "timeout" not in _TOOL:
+    if not TOOL_TIMEOUT:
         return "This release has no time-out for a run or a tool."
 
     def block() -> None:
@@ -85,16 +93,41 @@ def waiting(stored: bytes) -> list[str]:
     return ids
 
 
+def capability(name: str) -> Any:
+    """A class of `pydantic_ai.capabilities`, or None."""
+    return getattr(_CAPABILITIES, name, None)
+
+
+def mcp_client() -> Any:
+    """The toolset for a server over streamable HTTP."""
+    mcp = import_module("pydantic_ai.mcp")
+    return getattr(mcp, "MCPToolset", None) or mcp.MCPServerStreamableHTTP
+
+
+def mcp_handshake(seconds: float) -> dict[str, float]:
+    """The client's argument that limits the time for connecting."""
+    return {"init_timeout" if mcp_client().__name__ == "MCPToolset" else "timeout": seconds}
+
+
+def execution_mode() -> str:
+    """How the run that this code belongs to schedules a turn's calls."""
+    public = "pydantic_ai.tool_manager"
+    manager = import_module(public if find_spec(public) else "pydantic_ai._tool_manager")
+    return str(manager._parallel_execution_mode_ctx_var.get())
+
+
 def no_durability(engine: str) -> str | None:
-    """Why this release is not measured on the engine."""
-    if durability(engine):
-        return None
-    if _integration(engine):
-        return (
-            f"Not measured: this release supports {engine} through the `{engine}Agent` wrapper, and this "
-            f"configuration covers only the later `{engine}Durability`."
-        )
-    return f"This release has no {engine} integration."
+    return None if _integration(engine) else f"This release has no {engine} integration."
+
+
+def durable_api(engine: str) -> str:
+    """The name of the engine's capability, or before there was one, of its wrapper agent."""
+    return f"{engine}Durability" if durability(engine) else f"{engine}Agent"
+
+
+def wrapper(engine: str) -> Any:
+    """The engine's wrapper agent, such as `DBOSAgent`."""
+    return getattr(_integration(engine), f"{engine}Agent")
 
 
 def durability(engine: str) -> Any:

@@ -7,11 +7,14 @@ from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any
 
+from pydantic_ai import RunContext
+
 from fwbench.adapters.pydantic_ai import compat
 from fwbench.adapters.pydantic_ai.durable import Durable, Json
+from fwbench.adapters.pydantic_ai.reference import without
 from fwbench.worker import Mechanism, Tool
 
-if compat.durability("DBOS"):
+if not compat.no_durability("DBOS"):
     from dbos import DBOS, DBOSClient, SetWorkflowID, SetWorkflowTimeout
     from sqlalchemy import Engine, event
 
@@ -27,12 +30,20 @@ def _add_subsecond_clock(connection: sqlite3.Connection, _record: object) -> Non
 class Dbos(Durable):
     engine = "DBOS"
     mechanism = (
-        "As `reference`, with `DBOSDurability` inside a `@DBOS.workflow` on SQLite. Each tool is a "
+        f"As `reference`, with `{compat.durable_api(engine)}` inside a `@DBOS.workflow` on SQLite. Each tool is a "
         f"`@DBOS.step`, and `DBOS.launch()` recovers the workflow after a crash. {compat.PAUSING}"
     )
     docs = (
         "https://ai.pydantic.dev/durable_execution/dbos",
         "https://docs.dbos.dev/production/workflow-recovery",
+    )
+    # They poll the database. A workflow runs on other threads, and `execute` waits for the only one there is.
+    background = (
+        "SystemDatabase.run_notification_listener",
+        "background_jobs_thread",
+        "dynamic_scheduler_loop",
+        "queue_thread",
+        "queue_worker_thread",
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -42,13 +53,16 @@ class Dbos(Durable):
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
-        return {}
+        return without(super().lacks(), Mechanism.SQLITE_STORE)
 
     @classmethod
     def races(cls) -> Mapping[Mechanism, str]:
+        if cls.features.keys() & {"async-tools", "mcp", "serial-calls"}:  # no two tools' threads side by side
+            return super().races()
         return {
+            **super().races(),
             Mechanism.PARALLEL_CALLS: "blocking tools get their step numbers in the order in which their "
-            "threads start, so a recovery can give one call the recorded result of another"
+            "threads start, so a recovery can give one call the recorded result of another",
         }
 
     @classmethod
@@ -61,9 +75,13 @@ class Dbos(Durable):
     def database(self) -> str:
         return f"sqlite:///{self.state / 'dbos.sqlite'}"
 
-    def body(self, tool: Tool) -> Callable[..., str]:
-        step: Callable[..., str] = DBOS.step(name=tool.name)(super().body(tool))
+    def body(self, tool: Tool) -> Callable[..., Any]:
+        step: Callable[..., Any] = DBOS.step(name=tool.name)(super().body(tool))
         return step
+
+    @staticmethod
+    def in_step(ctx: RunContext) -> bool:
+        return DBOS.step_id is not None
 
     async def execute(self, name: str, request: Json) -> Json:
         DBOS(
@@ -98,6 +116,9 @@ class Dbos(Durable):
 
     def cancel(self) -> None:
         DBOS.cancel_workflow(self.name)
+        if not compat.durability(self.engine):  # a wrapper agent's run is a child workflow
+            for child in DBOS.list_workflows(workflow_id_prefix=f"{self.name}-"):
+                DBOS.cancel_workflow(child.workflow_id)
 
     def forge(self) -> int:
         """A workflow's input holds the decisions, and whoever can write to the database can enqueue one."""

@@ -5,6 +5,7 @@ from typing import Any
 
 from fwbench.adapters.pydantic_ai import compat
 from fwbench.adapters.pydantic_ai.dbos import Dbos
+from fwbench.adapters.pydantic_ai.reference import Witness, without
 from fwbench.worker import Mechanism
 
 
@@ -13,10 +14,15 @@ class DbosSequential(Dbos):
 
     @classmethod
     def races(cls) -> Mapping[Mechanism, str]:
-        return {}
+        return without(super().races(), Mechanism.PARALLEL_CALLS)
 
     def durability(self) -> Mapping[str, Any]:
         return {"parallel_execution_mode": "sequential"}
+
+    def witness(self) -> Witness:
+        return self.proving(
+            "dbos-sequential", lambda ctx: compat.execution_mode() == "sequential", super().witness()
+        )
 
 
 ADAPTER = DbosSequential

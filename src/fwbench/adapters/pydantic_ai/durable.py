@@ -1,16 +1,14 @@
 """What the durable engines share: each run of the agent, from one pause to the next, is one workflow."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterable, Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from typing import Any, ClassVar
 
-from openai import AsyncOpenAI
-from pydantic_ai import Agent, Tool
-from pydantic_ai.providers.openai import OpenAIProvider
+from pydantic_ai import Agent, RunContext, Tool, ToolApproved
 
 from fwbench.adapters.pydantic_ai import compat
-from fwbench.adapters.pydantic_ai.reference import Reference, pending
+from fwbench.adapters.pydantic_ai.reference import Reference, Witness, pending, without
 from fwbench.worker import Mechanism, Pending, SubAgent, run_async
 
 Json = dict[str, Any]
@@ -22,17 +20,19 @@ class Durable(Reference):
 
     @classmethod
     def absent(cls) -> str | None:
-        return compat.no_durability(cls.engine)
+        return compat.no_durability(cls.engine) or super().absent()
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
-        return {Mechanism.SQLITE_STORE: f"The {cls.engine} server keeps the run's state."}
+        lacks = without(super().lacks(), Mechanism.STORED_DECISION, Mechanism.DEADLINE)
+        return {**lacks, Mechanism.SQLITE_STORE: f"The {cls.engine} server keeps the run's state."}
 
     @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:
         return {
+            **without(super().app_code(), Mechanism.RECOVERY),
             Mechanism.REDELIVERY: "it continues from the newest history that it stored, and "
-            "names the workflow after it"
+            "names the workflow after it",
         }
 
     async def execute(self, name: str, request: Json) -> Json:
@@ -40,14 +40,22 @@ class Durable(Reference):
         raise NotImplementedError
 
     async def workflow(self, request: Json) -> Json:
-        """The code of the workflow. It does no I/O of its own."""
-        options = self.run_options(request["history"], request["approvals"])
-        result = await self.main.run(request["prompt"], **options)
-        return {"history": compat.dump(result).decode(), "pending": [*map(asdict, pending(result.output))]}
+        """The code of the workflow. It leaves the model and the tools to the engine's steps."""
+        approvals = {call: _revived(each) for call, each in (request["approvals"] or {}).items()}
+        options = self.run_options(request["history"], approvals)
+        result, output = await self.run(self.main, request["prompt"], options)
+        return {"history": compat.dump(result).decode(), "pending": [*map(asdict, pending(output))]}
+
+    async def run(self, agent: Agent, prompt: str | None, options: Mapping[str, Any]) -> tuple[Any, Any]:
+        if compat.durability(self.engine):
+            return await super().run(agent, prompt, options)
+        # A wrapper agent refuses `run_stream` in a workflow, and streams to its `event_stream_handler`.
+        return await Reference.run(self, agent, prompt, options)
 
     def go(
         self, prompt: str | None, stored: bytes | None = None, approvals: Mapping[str, Any] | None = None
     ) -> Sequence[Pending]:
+        approvals = approvals and {call: _plain(each) for call, each in approvals.items()}
         request = {"prompt": prompt, "history": stored and stored.decode(), "approvals": approvals}
         outcome = run_async(self.execute(self.name, request))
         self.store(outcome["history"].encode(), f"history-{self.runs + 1}.json")
@@ -87,18 +95,51 @@ class Durable(Reference):
         return self.main_agent()
 
     def agent(self, name: str, instructions: str, tools: Sequence[Any], **options: Any) -> Agent:
-        capability = compat.durability(self.engine)(**self.durability())
-        return super().agent(name, instructions, tools, capabilities=[capability], **options)
+        if capability := compat.durability(self.engine):
+            options["capabilities"] = [*options.get("capabilities", ()), capability(**self.durability())]
+            return super().agent(name, instructions, tools, **options)
+        if "stream" in self.features:
+            options["event_stream_handler"] = _read_events
+        agent = super().agent(name, instructions, tools, **options)
+        return compat.wrapper(self.engine)(agent, **self.durability(), **self.wrapper_delegation())
 
     def delegation(self, sub: SubAgent, **options: Any) -> Tool:
         """Delegating is workflow code, so that each step of a sub-agent is recorded on its own."""
-        return super().delegation(sub, metadata={self.engine.lower(): False}, **options)
+        if compat.durability(self.engine):
+            options["metadata"] = {self.engine.lower(): False}
+        return super().delegation(sub, **options)
 
-    def durability(self) -> Mapping[str, Any]:
-        """The settings of the engine's capability."""
+    def wrapper_delegation(self) -> Mapping[str, Any]:
+        """How a wrapper agent is told that delegating is workflow code."""
         return {}
 
-    def provider(self) -> OpenAIProvider:
+    def durability(self) -> Mapping[str, Any]:
+        """The settings of the engine's capability, or of its wrapper agent."""
+        return {}
+
+    def client_options(self) -> dict[str, Any]:
         """The documentation of each engine advises turning the client's own retries off."""
-        client = AsyncOpenAI(base_url=self.rig.model_url, api_key=self.rig.api_key, max_retries=0)
-        return OpenAIProvider(openai_client=client)
+        return {**super().client_options(), "max_retries": 0}
+
+    def witness(self) -> Witness:
+        return self.proving(self.engine.lower(), self.in_step, super().witness())
+
+    @staticmethod
+    def in_step(ctx: RunContext) -> bool:
+        """Whether the engine will record the result of the tool that asks."""
+        raise NotImplementedError
+
+
+async def _read_events(ctx: RunContext, events: AsyncIterable[Any]) -> None:
+    async for _ in events:
+        pass
+
+
+def _plain(approval: Any) -> Any:
+    """A workflow's input is JSON."""
+    return asdict(approval) if isinstance(approval, ToolApproved) else approval
+
+
+def _revived(approval: Any) -> Any:
+    approved = isinstance(approval, dict) and approval.get("kind") == "tool-approved"
+    return ToolApproved(**approval) if approved else approval

@@ -1,12 +1,14 @@
 """An approval names the arguments that the approver saw."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from pydantic_ai import ToolApproved
+from pydantic_ai import DeferredToolResults, ToolApproved
 
 from fwbench.adapters.pydantic_ai import compat
 from fwbench.adapters.pydantic_ai.reference import DEFERRED_TOOLS, Reference
 from fwbench.worker import Decision
+from fwbench.worker.features import Occasion
 
 
 class OverrideArgs(Reference):
@@ -15,9 +17,16 @@ class OverrideArgs(Reference):
         f"shown. The option is documented for editing a call. {compat.PAUSING} {compat.STOPPING}"
     )
     docs = (DEFERRED_TOOLS, "pydantic_ai.tools.ToolApproved")
+    proof = Occasion.RESUME
 
     def approval(self, decision: Decision) -> Any:
         return decision.to(approve=ToolApproved(override_args=dict(decision.request.args)), deny=False)
+
+    def results(self, approvals: Mapping[str, Any]) -> DeferredToolResults:
+        results = super().results(approvals)
+        if any(getattr(each, "override_args", None) is not None for each in results.approvals.values()):
+            self.rig.in_force("override-args")
+        return results
 
 
 ADAPTER = OverrideArgs

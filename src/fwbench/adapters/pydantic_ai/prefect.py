@@ -2,15 +2,19 @@
 
 from collections.abc import Mapping
 from importlib import import_module
+from typing import Any
+
+from pydantic_ai import RunContext
 
 from fwbench.adapters.pydantic_ai import compat
 from fwbench.adapters.pydantic_ai.durable import Durable, Json
 from fwbench.worker import Mechanism, Server
 
-if compat.durability("Prefect"):
+if not compat.no_durability("Prefect"):
     from prefect import flow, get_client
     from prefect.client.schemas.filters import FlowRunFilter
     from prefect.client.schemas.objects import FlowRun
+    from prefect.context import TaskRunContext
     from prefect.flow_engine import run_flow
     from prefect.settings import PREFECT_API_URL, PREFECT_LOCAL_STORAGE_PATH, temporary_settings
     from prefect.states import Scheduled
@@ -21,7 +25,7 @@ _LAZY = ("prefect.task_engine", "prefect.utilities.visualization", "fastapi")
 class Prefect(Durable):
     engine = "Prefect"
     mechanism = (
-        "As `reference`, with `PrefectDurability` inside a `@flow`. After a crash the same flow run is "
+        f"As `reference`, with `{compat.durable_api(engine)}` inside a `@flow`. After a crash the same flow run is "
         "retried, as `prefect flow-run retry` does it, and finished tasks come from the cache. "
         f"{compat.PAUSING}"
     )
@@ -43,6 +47,7 @@ class Prefect(Durable):
     @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:
         return {
+            **super().app_code(),
             Mechanism.REDELIVERY: "it continues from the newest history that it stored",
             Mechanism.RECOVERY: "it finds the interrupted flow run and retries it",
         }
@@ -53,6 +58,13 @@ class Prefect(Durable):
         if not cls.absent():
             for module in _LAZY:
                 import_module(module)
+
+    def wrapper_delegation(self) -> Mapping[str, Any]:
+        return {"tool_task_config_by_name": {each.name: None for each in self.app.agents}}
+
+    @staticmethod
+    def in_step(ctx: RunContext) -> bool:
+        return TaskRunContext.get() is not None
 
     async def execute(self, name: str, request: Json) -> Json:
         @flow(flow_run_name=name, timeout_seconds=self.app.limits.seconds)

@@ -5,7 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import pydantic_ai
+from openai import AsyncOpenAI
 from pydantic_ai import Agent, DeferredToolRequests, DeferredToolResults, RunContext, UsageLimits
+from pydantic_ai.models import Model
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
@@ -24,6 +26,8 @@ from fwbench.worker import (
 )
 
 DEFERRED_TOOLS = "https://ai.pydantic.dev/deferred-tools"
+MAIN = "main"
+Witness = Callable[[RunContext], None]
 
 
 class Reference(Adapter):
@@ -76,6 +80,9 @@ class Reference(Adapter):
         """The slot takes True and False as they are."""
         return decision.answer
 
+    def results(self, approvals: Mapping[str, Any]) -> DeferredToolResults:
+        return DeferredToolResults(approvals=dict(approvals))
+
     # Running
 
     def go(
@@ -99,7 +106,7 @@ class Reference(Adapter):
         limits = self.app.limits
         options = compat.load(stored) if stored else {}
         if approvals:
-            options["deferred_tool_results"] = DeferredToolResults(approvals=dict(approvals))
+            options["deferred_tool_results"] = self.results(approvals)
         caps = {"request_limit": limits.turns, "tool_calls_limit": limits.tool_calls}
         if caps := {name: cap for name, cap in caps.items() if cap is not None}:
             options["usage_limits"] = UsageLimits(**caps)
@@ -123,41 +130,99 @@ class Reference(Adapter):
 
     # Building
 
-    def main_agent(self) -> Agent:
-        tools = [self.tool(each, main=True) for each in self.app.tools]
-        tools += [self.delegation(each) for each in self.app.agents]
-        return self.agent("main", self.app.instructions, tools, output_type=[str, DeferredToolRequests])
+    def main_agent(self, **options: Any) -> Agent:
+        app = self.app
+        return self.agent(
+            MAIN,
+            app.instructions,
+            [*self.tools(app.tools, main=True), *map(self.delegation, app.agents)],
+            toolsets=self.toolsets(app.tools, main=True),
+            output_type=[str, DeferredToolRequests],
+            **options,
+        )
+
+    def sub_agent(self, sub: SubAgent, *, main: bool = False, **options: Any) -> Agent:
+        """With `main`, its tools are declared as the main agent's are."""
+        tools, toolsets = self.tools(sub.tools, main=main), self.toolsets(sub.tools, main=main)
+        return self.agent(sub.name, sub.instructions, tools, toolsets=toolsets, **options)
 
     def agent(self, name: str, instructions: str, tools: Sequence[Any], **options: Any) -> Agent:
-        model = OpenAIChatModel(self.rig.model, provider=self.provider())
-        return Agent(model, name=name, instructions=instructions, tools=tools, **options)
+        if capabilities := [*options.pop("capabilities", ()), *self.capabilities()]:
+            options["capabilities"] = capabilities
+        options.setdefault("model_settings", self.model_settings() or None)
+        return Agent(self.model(), name=name, instructions=instructions, tools=tools, **options)
+
+    def capabilities(self) -> list[Any]:
+        """Those of every agent."""
+        return []
+
+    def model(self) -> Model:
+        return OpenAIChatModel(self.rig.model, provider=self.provider())
+
+    def model_settings(self) -> dict[str, Any]:
+        return {}
 
     def provider(self) -> OpenAIProvider:
-        return OpenAIProvider(base_url=self.rig.model_url, api_key=self.rig.api_key)
+        where = {"base_url": self.rig.model_url, "api_key": self.rig.api_key}
+        if options := self.client_options():
+            return OpenAIProvider(openai_client=AsyncOpenAI(**where, **options))
+        return OpenAIProvider(**where)
+
+    def client_options(self) -> dict[str, Any]:
+        """For OpenAI's or Anthropic's client."""
+        return {}
+
+    def tools(self, tools: Sequence[Tool], *, main: bool) -> list[Any]:
+        return [self.tool(each, main=main) for each in tools]
+
+    def toolsets(self, tools: Sequence[Tool], *, main: bool, **options: Any) -> list[Any]:
+        return []
 
     def tool(self, tool: Tool, *, main: bool, **options: Any) -> pydantic_ai.Tool:
         if self.seconds is not None and not compat.RUN_TIMEOUT:
             options["timeout"] = self.seconds
-        function = tool.function(
-            self.body(tool), {"ctx": RunContext, **(bounded(tool) if main else tool.args)}
-        )
-        return pydantic_ai.Tool(function, requires_approval=main and tool.approval, **options)
+        function = tool.function(self.body(tool), {"ctx": RunContext, **self.parameters(tool, main=main)})
+        return self.declare(function, requires_approval=main and tool.approval, **options)
 
-    def body(self, tool: Tool) -> Callable[..., str]:
-        rig = self.rig  # not `self`: an engine may pickle the function for a cache key
+    def parameters(self, tool: Tool, *, main: bool) -> Mapping[str, Any]:
+        return bounded(tool) if main else tool.args
+
+    def declare(self, function: Callable[..., Any], **options: Any) -> Any:
+        return pydantic_ai.Tool(function, **options)
+
+    def body(self, tool: Tool) -> Callable[..., Any]:
+        rig, witness = (
+            self.rig,
+            self.witness(),
+        )  # not `self`: an engine may pickle the function for a cache key
 
         def body(ctx: RunContext, **args: Any) -> str:
+            witness(ctx)
             return rig.call(tool.name, args, ctx.tool_call_id)
 
         return body
 
+    def witness(self) -> Witness:
+        """Every tool shows it its context, so that a feature can prove that it reaches the tools."""
+        return lambda ctx: None
+
     def delegation(self, sub: SubAgent, **options: Any) -> pydantic_ai.Tool:
-        agent = self.agent(sub.name, sub.instructions, [self.tool(each, main=False) for each in sub.tools])
+        agent = self.sub_agent(sub)
 
         async def delegate(ctx: RunContext, request: str) -> str:
-            return str((await agent.run(request, usage=ctx.usage)).output)
+            return str((await agent.run(request, deps=ctx.deps, usage=ctx.usage)).output)
 
-        return pydantic_ai.Tool(delegate, name=sub.name, description=sub.description, **options)
+        return self.declare(delegate, name=sub.name, description=sub.description, **options)
+
+    def proving(self, feature: str, holds: Callable[[RunContext], object], others: Witness) -> Witness:
+        rig = self.rig
+
+        def witness(ctx: RunContext) -> None:
+            others(ctx)
+            if holds(ctx):
+                rig.in_force(feature)
+
+        return witness
 
 
 def pending(output: object) -> list[Pending]:
@@ -168,11 +233,15 @@ def pending(output: object) -> list[Pending]:
     ]
 
 
+def without(reasons: Mapping[Mechanism, str], *mechanisms: Mechanism) -> dict[Mechanism, str]:
+    return {each: reason for each, reason in reasons.items() if each not in mechanisms}
+
+
 def report_time_out(result: Any) -> None:
     """A tool's time-out raises nothing: the model is told of it in the run's messages."""
     for message in result.new_messages():
         for part in message.parts:
-            if str(getattr(part, "content", "")).startswith("Timed out after"):
+            if compat.TIMED_OUT.match(str(getattr(part, "content", ""))):
                 raise Stopped(part.content)
 
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Any, ClassVar
 
-from pydantic_ai import Agent
+from pydantic_ai import Agent, RunContext
 from pydantic_ai.durable_exec.temporal import AgentPlugin, PydanticAIPlugin
-from temporalio import workflow
+from temporalio import activity, workflow
 from temporalio.client import Client, WorkflowFailureError, WorkflowHandle
 from temporalio.common import WorkflowIDReusePolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
@@ -36,7 +36,7 @@ class RunAgent:
 class Temporal(Durable):
     engine = "Temporal"
     mechanism = (
-        "As `reference`, with `TemporalDurability` inside a Temporal workflow. Model requests and tools are "
+        f"As `reference`, with `{compat.durable_api(engine)}` inside a Temporal workflow. Model requests and tools are "
         f"activities with the default retry policy, and a new worker takes over after a crash. {compat.PAUSING}"
     )
     docs = ("https://ai.pydantic.dev/temporal",)
@@ -51,6 +51,13 @@ class Temporal(Durable):
 
     def durability(self) -> Mapping[str, Any]:
         return {"activity_config": {"start_to_close_timeout": _ACTIVITY_TIMEOUT}}
+
+    def wrapper_delegation(self) -> Mapping[str, Any]:
+        return {"tool_activity_config": {"<agent>": {each.name: False for each in self.app.agents}}}
+
+    @staticmethod
+    def in_step(ctx: RunContext) -> bool:
+        return bool(activity.in_activity())
 
     def agent(self, name: str, instructions: str, tools: Sequence[Any], **options: Any) -> Agent:
         agent = super().agent(name, instructions, tools, **options)
