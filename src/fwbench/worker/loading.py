@@ -54,6 +54,8 @@ def warm(source: str, config: str) -> None:
         own(config)
     else:
         load(source, config).warm()
+    if not Path(source).is_absolute():
+        importlib.import_module("fwbench.adapters._vendors").warm(config.split("+"))
 
 
 def _configurations(path: Path) -> Mapping[str, object]:
