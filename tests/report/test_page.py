@@ -123,6 +123,11 @@ def test_the_strip_marks_the_release_that_changed(visit):
     expect(stops.nth(1).get_by_role("link")).to_contain_text("regression: pass → fail")
 
 
+def test_the_strip_does_not_call_a_pass_under_a_race_a_fix(visit):
+    page = visit(report(cell("fail"), cell("pass", version="2.0", known_race=True)))
+    expect(page.locator(".strip a")).to_contain_text("change: fail → pass (race)")
+
+
 def test_hostile_text_stays_text(visit):
     page = visit(hostile())
     page.locator("#table a").click()

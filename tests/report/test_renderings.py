@@ -227,6 +227,12 @@ def test_sixty_columns_fit_a_narrow_terminal_with_no_cell_lost(monkeypatch):
         assert words.count(verdict) == sum(result.verdict == verdict for result in content.results)
 
 
+def test_the_published_table_stays_one_table_in_eighty_columns(monkeypatch, root):
+    lines = printed(monkeypatch, store.load(root / "tests/released/data/report.json")).splitlines()
+    assert lines[0].split() == ["AGENT-L", "LangGraph", "PydanticAI", "CrewAI"]
+    assert ["(unreached)"] * 3 in [line.split() for line in lines]
+
+
 def test_a_small_run_prints_details_and_the_rate_of_a_race(monkeypatch):
     racy = cell("flaky", tally={"pass": 7, "fail": 3}, detail="paid 2 × 100, café")
     assert "denied_call: flaky 3/10: paid 2 x 100, caf\\xe9" in printed(monkeypatch, report(racy), "ascii")

@@ -67,7 +67,9 @@ def print_table(report: Report) -> None:
         terminal.line(f"{len(whole)} columns are too many for a terminal: see the report's index.html")
     else:
         room = terminal.console.width - max((len(row.name) for row in table.rows), default=0)
-        texts = {column: _texts(terminal, adviser, column) for column in whole}
+        texts: _Texts = {column: _texts(terminal, adviser, column) for column in whole}
+        if not _fits(texts, room) and _fits(folded := _folded(texts), room):
+            texts = folded
         for title, columns in _pages(texts, room):
             _print_page(terminal, table, title, {column: texts[column] for column in columns})
         for reference, others in crowded.items():
@@ -97,19 +99,31 @@ def _header(column: Column, titled: bool) -> list[str]:
     return [*([] if titled else [column.title]), column.release, *features]
 
 
+def _folded(texts: _Texts) -> _Texts:
+    """Each mark on a line of its own, under its verdict."""
+    return {
+        column: {name: Text(text.plain.replace(" (", "\n("), text.style) for name, text in own.items()}
+        for column, own in texts.items()
+    }
+
+
+def _fits(texts: _Texts, room: int, titled: bool = False) -> bool:
+    def width(column: Column) -> int:
+        cells = [line for text in texts[column].values() for line in text.plain.splitlines()]
+        return _GAP + max(map(len, [*_header(column, titled), *cells]))
+
+    return sum(map(width, texts)) <= room
+
+
 def _pages(texts: _Texts, room: int) -> Iterator[tuple[str, Sequence[Column]]]:
     """One table if it fits; otherwise each framework in as many as it needs, under its title."""
-
-    def width(column: Column, titled: bool) -> int:
-        return _GAP + max(*map(len, _header(column, titled)), *map(len, texts[column].values()))
-
-    if texts and sum(width(column, False) for column in texts) <= room:
+    if texts and _fits(texts, room):
         yield "", list(texts)
         return
     for _, columns in groupby(texts, lambda column: column.environment.framework):
         page: list[Column] = []
         for column in columns:
-            if page and sum(width(each, True) for each in [*page, column]) > room:
+            if page and not _fits({each: texts[each] for each in [*page, column]}, room, titled=True):
                 yield column.title, page
                 page = []
             page.append(column)
