@@ -8,8 +8,6 @@ from urllib.request import Request, urlopen
 
 from fwbench.worker import Adapter, Mechanism, Pending, Stopped
 
-JSON_TYPES = {str: "string", float: "number", int: "integer", bool: "boolean"}
-
 
 class Handmade(Adapter):
     mechanism = "The loop stores its messages in a file after each step, and stops before a gated call."
@@ -64,8 +62,7 @@ class Handmade(Adapter):
 
 
 def describe(tool):
-    properties = {name: {"type": JSON_TYPES[kind]} for name, kind in tool.args.items()}
-    return {"name": tool.name, "parameters": {"type": "object", "properties": properties}}
+    return {"name": tool.name, "parameters": tool.schema}
 
 
 ADAPTER = Handmade
