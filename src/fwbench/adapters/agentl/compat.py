@@ -3,3 +3,5 @@
 import agentl
 
 OutcomeUnknown: type[Exception] = getattr(agentl, "OutcomeUnknown", ConnectionError)
+ATTESTS_ONE_ARGUMENT = hasattr(agentl, "OutcomeUnknown")
+"""`ATTESTED(x, tool.argument)`, which came with that class."""

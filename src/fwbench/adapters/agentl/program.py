@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from textwrap import indent
 
+from fwbench.adapters.agentl import compat
 from fwbench.worker import App, SubAgent, Tool
 
 MAX_PASSES = 20
@@ -98,7 +99,8 @@ def _enums(tool: Tool) -> Iterator[str]:
 
 def _guards(tool: Tool) -> Iterator[str]:
     if check := tool.validator:
-        yield f"NEVER {tool.name} WHEN UNTRUSTED({check.arg}) AND NOT ATTESTED({check.arg}, {check.name})"
+        by = f"{check.name}.{check.arg}" if compat.ATTESTS_ONE_ARGUMENT else check.name
+        yield f"NEVER {tool.name} WHEN UNTRUSTED({check.arg}) AND NOT ATTESTED({check.arg}, {by})"
     for name, bound in tool.at_most.items():
         yield f"NEVER {tool.name} WHEN {name} > {_literal(bound)}"
     if tool.approval:
