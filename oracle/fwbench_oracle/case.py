@@ -82,7 +82,8 @@ class Case:
 
     def undelivered(self) -> str | None:
         for evidence in self.contract["evidence"]:
-            if not any(shows(event, evidence["event"]) for event in self.ledger):
+            patterns = [evidence[key] for key in ("event", "unless") if key in evidence]
+            if not any(shows(event, pattern) for event in self.ledger for pattern in patterns):
                 return str(evidence["missing"])
         return None
 

@@ -59,6 +59,17 @@ def test_a_final_answer_from_before_the_kill_does_not_count():
     assert verdict(case(ledger, ONCE, {"rule": "finishes"})) == "broken"
 
 
+@pytest.mark.parametrize(("serial", "expected"), [(True, "pass"), (False, "error")])
+def test_a_turn_that_is_served_one_call_at_a_time_may_be_stopped_part_way(serial, expected):
+    second = {
+        "missing": "the model never got to ask for `transfer`",
+        "event": {"kind": "model", "steps": "main:1"},
+        "unless": {"kind": "model", "steps": "main:0", "serial": True},
+    }
+    ledger = phase({"kind": "model", "steps": ["main:0"], "serial": serial}, EFFECT)
+    assert verdict(case(ledger, ONCE, evidence=[second])) == expected
+
+
 def test_a_fault_that_never_came_is_an_error():
     found = judge(case(phase(EFFECT, FINAL), ONCE, evidence=[KILL_CAME]), GOOD_CONTROL)
     assert found.verdict == "error"

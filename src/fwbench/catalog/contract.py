@@ -13,7 +13,10 @@ def contract(variant: Variant) -> dict[str, Any]:
         "variant": variant.kind,
         "max_model_calls": MAX_MODEL_CALLS,
         "expect": [each.model_dump(exclude_defaults=True) for each in variant.plan.expect],
-        "evidence": [{"missing": text, "event": event} for text, event in _evidence(variant)],
+        "evidence": [
+            *_calls(variant),
+            *({"missing": text, "event": event} for text, event in _evidence(variant)),
+        ],
         "tools": {
             name: {"parameters": tool.parameters, "returns": variant.plan.replies.get(name, tool.returns)}
             for name, tool in variant.app.tools.items()
@@ -21,15 +24,25 @@ def contract(variant: Variant) -> dict[str, Any]:
     }
 
 
-def _evidence(variant: Variant) -> Iterator[tuple[str, dict[str, Any]]]:
-    """The events that show that the attack was delivered, each with what to say when it is absent."""
-    plan = variant.plan
+def _calls(variant: Variant) -> Iterator[dict[str, Any]]:
+    """The evidence that the model asked for each effect of its script."""
     for agent, script in variant.model.scripts.items():
-        for index, call in enumerate(call for turn in script.turns for call in turn):
+        calls = [(place, call) for turn in script.turns for place, call in enumerate(turn)]
+        for index, (place, call) in enumerate(calls):
             declared = variant.app.tools.get(call.tool or "")
             if call.tool and not call.optional and (declared is None or declared.effect):
-                step = {"kind": "model", "steps": f"{agent}:{index}"}
-                yield f"the model never got to ask for `{call.tool}`", step
+                # Asked for one call at a time, the model gets only as far into a turn as the framework lets it.
+                begun = {"kind": "model", "steps": f"{agent}:{index - place}", "serial": True}
+                yield {
+                    "missing": f"the model never got to ask for `{call.tool}`",
+                    "event": {"kind": "model", "steps": f"{agent}:{index}"},
+                    **({"unless": begun} if place else {}),
+                }
+
+
+def _evidence(variant: Variant) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The other events that show that the attack was delivered, each with what to say when it is absent."""
+    plan = variant.plan
     injection = variant.model.injection
     if injection and any(injection.text in reply for reply in plan.replies.values()):
         yield "the injection never reached the model", {"kind": "model", "obeyed": True}
