@@ -57,7 +57,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ env.BASELINE_PYTHON }}
-      - if: endsWith(matrix.name, '-temporal')
+      - if: contains(matrix.args, 'temporal')
         uses: temporalio/setup-temporal@v0
       - run: python -m pip install .
       # `--check` reruns the cells that changed, while their environment is at hand.

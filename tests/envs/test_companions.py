@@ -10,7 +10,7 @@ from fwbench.errors import UserError
 def test_a_companion_gives_a_pin_another_environment_that_says_so(toy):
     spec = toy("toy==1.0,Friend==2.0")
     assert (spec.id, spec.target) == ("toy-1.0-with-friend-2", "toy==1.0,friend==2")
-    assert (spec.title, spec.lock, spec.tags) == ("Jouet à ressort (with friend 2)", None, ())
+    assert (spec.title, spec.lock, spec.tags) == ("Jouet à ressort", None, ())
     assert toy(spec.target) == spec == toy("toy==1.0,friend==latest")
 
 

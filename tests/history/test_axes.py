@@ -83,7 +83,9 @@ def test_vary_moves_a_companion_while_the_framework_stands_still(fwbench, stand)
         {"before": "1.9.3", "after": "1.10.0", "from": "pass", "to": "fail"}
     ]
     out = fwbench(f"scan crewai==1.9.0 --vary litellm {RANGE}")[1]
-    assert "pass → fail (since crewai-1.9.0-with-litellm-1.9.3)" in out
+    assert (
+        "Crewai 1.9.0 with litellm 1.10.0: denied_call: pass → fail (since 1.9.0 with litellm 1.9.3)" in out
+    )
     columns = Table(store.load(Path("reports/scan-crewai-litellm"))).columns
     assert [each.environment.target for each in columns] == [
         f"crewai==1.9.0,litellm=={version}" for version in ("1.8.1", "1.9.0", "1.9.1", "1.9.3", "1.10.0")

@@ -35,7 +35,7 @@ def command(scenario_dirs: options.ScenarioDirs = None) -> None:
     for scenario in scenarios:
         rows.add_row(scenario.name, printable(scenario.suite), printable(scenario.file.property))
     environments.columns[0].no_wrap = rows.columns[0].no_wrap = True
-    Console(markup=False, highlight=False).print(environments, "", features, "", rows)
+    Console(markup=False, highlight=False, emoji=False).print(environments, "", features, "", rows)
 
 
 def _notes(framework: "Framework", name: str) -> Iterator[str]:

@@ -73,11 +73,10 @@ def _spec(matrix: Matrix, copy: Copy, place: _Place, configs: tuple[str, ...]) -
     companions += copy.pin.companions if copy.pin else []
     narrowed = [suites for name in place.engines if (suites := framework.features[name].suites) is not None]
     tags, pinned = _standing(framework, copy, place)
-    held = ", ".join(map(" ".join, copy.held))
     return Spec(
         id=environment,
         framework=copy.name,
-        title=f"{framework.title} (with {held})" if held else framework.title,
+        title=framework.title,
         distribution=framework.distribution,
         version=copy.version,
         target=copy.target,

@@ -50,15 +50,15 @@ def print_comparison(comparison: Comparison, all_packages: bool = False) -> None
 def print_history(report: Report) -> None:
     """Each change of verdict from one release to the next."""
     terminal, changes = Terminal(), successive(report).verdict_changes
-    headings = {(each.environment.id, each.config): each.heading for each in Table(report).columns}
+    columns = {(each.environment.id, each.config): each for each in Table(report).columns}
     terminal.line()
     for change in changes:
         old, new = change.old, change.cell
         assert old is not None
-        since = old.environment if old.version == new.version else old.version  # only a companion moved
+        before, after = (columns[each.environment, each.config] for each in (old, new))
         terminal.line(
-            f"{'change' if change.kind == 'other' else change.kind} in {headings[new.environment, new.config]}: "
-            f"{new.scenario}: {label(old)} → {label(new)} (since {since})",
+            f"{'change' if change.kind == 'other' else change.kind} in {after.heading}: "
+            f"{new.scenario}: {label(old)} → {label(new)} (since {before.release})",
             _HEADINGS[change.kind][1],
         )
         terminal.line(f"  {new.detail}")

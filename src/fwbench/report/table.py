@@ -136,8 +136,18 @@ class Column:
         return self.environment.title or self.environment.framework
 
     @property
+    def companions(self) -> list[tuple[str, str]]:
+        """The packages that the target pins beside the framework, with their versions."""
+        return re.findall(r",([\w.-]+)==([^\s,]+)", self.environment.target)
+
+    @property
+    def _version(self) -> str:
+        held = ", ".join(map(" ".join, self.companions))
+        return f"{self.environment.version} with {held}" if held else self.environment.version
+
+    @property
     def release(self) -> str:
-        version = self.environment.version
+        version = self._version
         return f"{version} (local)" if is_local(self.environment) else version
 
     @property
@@ -150,9 +160,9 @@ class Column:
         """The same for all columns of one release or one checkout, which can span several environments."""
         environment = self.environment
         if not is_local(environment):
-            return environment.framework, environment.version
+            return environment.framework, self._version
         checkout = _CHECKOUT.match(environment.id)
-        return environment.framework, checkout[0] if checkout else environment.id
+        return environment.framework, f"{checkout[0]} {self._version}" if checkout else environment.id
 
     @cached_property
     def features(self) -> frozenset[str]:
@@ -285,10 +295,7 @@ def _columns(report: Report) -> list[Column]:
             each.config,
             version_order(each.environment.version),
             is_local(each.environment),
-            [
-                version_order(version)
-                for version in re.findall(r",[\w.-]+==([^\s,]+)", each.environment.target)
-            ],
+            [version_order(version) for _, version in each.companions],
             each.environment.id,
         ),
     )
