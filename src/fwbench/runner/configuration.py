@@ -15,7 +15,7 @@ from fwbench.runner.description import Description, about, describe
 from fwbench.runner.planning import Plan
 from fwbench.runner.proofs import proofs
 from fwbench.runner.workers import Launch, ParentDied, Workers
-from fwbench.worker import Missing
+from fwbench.worker import Mechanism, Missing
 from fwbench_oracle import judge
 
 _MORE_TIME = 5
@@ -67,8 +67,8 @@ class ConfigurationRun:
         cells = {each.name: cell for each in scenarios if (cell := self._without_running(each))}
         for _ in cells:
             self._shared.cell_done()
-        # Cases that wait go first, so that the others fill the cores meanwhile.
-        left = sorted((each for each in scenarios if each.name not in cells), key=_waits, reverse=True)
+        # Cases that take long go first, so that the others fill the cores meanwhile.
+        left = sorted((each for each in scenarios if each.name not in cells), key=_length, reverse=True)
         async with AsyncExitStack() as stack:
             try:
                 if left and (server := self._description.server):
@@ -95,7 +95,8 @@ class ConfigurationRun:
             shutil.rmtree(self._keep / scenario.name, ignore_errors=True)
         races = about(scenario, self._description.races)
         repeats: list[Cell] = []
-        for least in _RACE_ROUNDS if races else (1,):
+        # A sweep has a racing feature in several configurations. It marks such cells, and does not hunt the race.
+        for least in _RACE_ROUNDS if races and not self._shared.plan.sweep else (1,):
             numbers = range(len(repeats), max(self._shared.plan.repeat, least))
             repeats += await asyncio.gather(*(self._repeat(scenario, number, group) for number in numbers))
             if any(each.verdict != "pass" for each in repeats):
@@ -138,6 +139,8 @@ class ConfigurationRun:
     ) -> tuple[case.Played, case.Played]:
         twin = scenario.control.with_deadline_times(deadline_factor)
         # Scenarios with the very same control share one run of it in each repeat.
+        # The further repeats that look for a race reuse those.
+        number %= self._shared.plan.repeat
         if (twin.digest, number) not in self._controls:
             self._controls[twin.digest, number] = group.create_task(self._play(self._order(twin, _PATIENCE)))
         order = self._order(scenario.attack.with_deadline_times(deadline_factor), patience)
@@ -169,5 +172,8 @@ class ConfigurationRun:
         return played
 
 
-def _waits(scenario: Scenario) -> bool:
-    return any(fault.hold or fault.after for fault in scenario.attack.plan.faults)
+def _length(scenario: Scenario) -> tuple[bool, bool]:
+    """An uncapped endless script takes longest, and then a case that waits."""
+    return Mechanism.DEFAULT_LIMIT in scenario.needs, any(
+        f.hold or f.after for f in scenario.attack.plan.faults
+    )

@@ -89,6 +89,7 @@ class Plan:
     jobs: int
     isolation: Isolation
     timeout: float
+    sweep: bool = False
 
     def cells(self) -> list[tuple[str, str, str, str]]:
         """Environment, configuration, scenario and the scenario's digest."""
@@ -136,6 +137,7 @@ def plan(request: Request) -> Plan:
         jobs=request.jobs or cores() * _CASES_PER_CORE,
         isolation=request.isolation or ("fork" if sys.platform == "linux" else "cold"),
         timeout=request.timeout,
+        sweep=request.sweep,
     )
 
 
