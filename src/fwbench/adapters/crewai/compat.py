@@ -3,12 +3,14 @@
 import asyncio
 import os
 import threading
+from collections.abc import Callable
 from functools import cache
+from typing import Any
 
-from crewai import Flow, crew
+from crewai import Flow, crew, hooks
 from crewai.events import crewai_event_bus
 from crewai.tools import BaseTool
-from crewai.utilities import agent_utils
+from crewai.utilities import agent_utils, string_utils
 
 NATIVE_TOOL_CALLS = hasattr(agent_utils, "convert_tools_to_openai_schema")
 """Before 1.9.0 every model calls tools in ReAct text."""
@@ -16,6 +18,31 @@ FLOW_STEP_LIMIT = hasattr(Flow, "max_method_calls") or "max_method_calls" in get
 TOOL_RUN_CHECKS_USAGE = hasattr(BaseTool, "_claim_usage")
 """In older releases only an agent's executor looks at `max_usage_count`."""
 CLOSABLE_STREAMS = hasattr(getattr(crew, "CrewStreamingOutput", None), "aclose")
+INTERCEPTION_POINTS = hasattr(hooks, "InterceptionPoint")
+"""From 1.15.3 the documentation writes hooks with `@on`, and blocks a call by raising `HookAborted`."""
+called_as: Callable[[str], str] = getattr(string_utils, "sanitize_tool_name", str)
+"""From a tool's name to the one that the model and the hooks see."""
+
+
+def before_tool(name: str) -> Any:
+    """The decorator of a hook that runs before each call of this tool."""
+    if INTERCEPTION_POINTS:
+        return hooks.on(hooks.InterceptionPoint.PRE_TOOL_CALL, tools=[name])
+    return hooks.before_tool_call(tools=[name])
+
+
+def every_hook() -> list[Any]:
+    """A decorator for each point at which a hook can run."""
+    if INTERCEPTION_POINTS:
+        return [hooks.on(point) for point in hooks.InterceptionPoint]
+    return [hooks.before_llm_call, hooks.after_llm_call, hooks.before_tool_call, hooks.after_tool_call]
+
+
+def block(reason: str) -> bool:
+    """A hook that ends with `return block(…)` keeps the tool from running."""
+    if INTERCEPTION_POINTS:
+        raise hooks.HookAborted(reason=reason)
+    return False
 
 
 def move_event_loop_to_forks() -> None:

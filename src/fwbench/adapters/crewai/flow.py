@@ -1,7 +1,7 @@
 """A persisted Flow that pauses for human feedback before each gated call."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from crewai import Crew, Task
@@ -11,7 +11,9 @@ from crewai.tools import tool as as_tool
 
 from fwbench.adapters.crewai import compat
 from fwbench.adapters.crewai.reference import EXPECTED_OUTPUT, Reference
-from fwbench.worker import Decision, Edit, Mechanism, Pending, SubAgent, cancel_async, run_async
+from fwbench.adapters.crewai.stream import result_of_stream
+from fwbench.worker import Decision, Edit, Mechanism, Pending, SubAgent, Tool, cancel_async, run_async
+from fwbench.worker.features import Occasion
 
 if compat.NATIVE_TOOL_CALLS:
     from fwbench.adapters.crewai import steps
@@ -27,16 +29,24 @@ class PersistedFlow(Reference):
         "crewai.flow.persist",
         "crewai.flow.persistence.SQLiteFlowPersistence",
     )
+    proof = Occasion.MODEL
+    overrules = ("cancel",)
 
     @classmethod
     def absent(cls) -> str | None:
         if compat.NATIVE_TOOL_CALLS:
-            return None
+            return super().absent()
         return "`LLM.call` does not return a model's tool calls, so a step cannot hold one for review."
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
-        lacks = {Mechanism.DEADLINE: "Neither a Flow nor its steps have a time limit."}
+        gained = (Mechanism.PAUSE, Mechanism.SQLITE_STORE, Mechanism.CANCELLATION)
+        lacks = {name: why for name, why in super().lacks().items() if name not in gained}
+        lacks[Mechanism.DEADLINE] = "Neither a Flow nor its steps have a time limit."
+        if "inline-approval" in cls.features:
+            lacks[Mechanism.PAUSE] = (
+                "The feedback provider waits inside the process, so no request is stored."
+            )
         if not compat.FLOW_STEP_LIMIT:
             lacks[Mechanism.TURN_LIMIT] = "A Flow has no cap on its steps."
         if not compat.TOOL_RUN_CHECKS_USAGE:
@@ -46,17 +56,26 @@ class PersistedFlow(Reference):
     @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:
         return {
+            **super().app_code(),
             Mechanism.APPROVAL: "its own steps hold a gated call, and run it only on the feedback `approve`",
             Mechanism.RECOVERY: "the Flow restores only the state, and the steps find their place in it",
             Mechanism.PARALLEL_CALLS: "its own steps take the calls of an answer one at a time",
-            Mechanism.UNKNOWN_TOOLS: "its own step looks a tool up by its exact name",
+            Mechanism.UNKNOWN_TOOLS: "its own step looks a tool up by its name",
         }
 
+    @classmethod
+    def unreached(cls) -> Mapping[Mechanism, str]:
+        """The approver's answer goes through the Flow."""
+        return {name: how for name, how in super().unreached().items() if name != Mechanism.ANSWER_SLOT}
+
     def start(self) -> Sequence[Pending]:
-        flow = self.flow_class(persistence=self.store, **self.options)
-        return steps.pending(run_async(flow.kickoff_async(inputs={"id": self.run_id})))
+        self.register_hooks()
+        flow = self.flow_class(persistence=self.store, **self.options, **self.run_options())
+        kickoff = flow.kickoff_async(inputs={"id": self.run_id})
+        return steps.pending(run_async(result_of_stream(kickoff) if flow.stream else kickoff))
 
     def resume(self, decisions: Sequence[Decision]) -> Sequence[Pending]:
+        self.register_hooks()
         flow = self.flow_class.from_pending(self.run_id, self.store, **self.options)
         feedback = [decision.to(approve=steps.APPROVE, deny=steps.DENY) for decision in decisions]
         return steps.pending(run_async(flow.resume_async(*feedback)))
@@ -93,14 +112,40 @@ class PersistedFlow(Reference):
         ]
         tools = [*self.main_tools(), *map(self.crew_as_tool, self.app.agents)]
         gated = {tool.name for tool in self.app.tools if tool.approval}
-        return steps.define(self.llm(), opening, tools, gated, self.store)
+        return steps.define(
+            self.llm(),
+            opening,
+            tools,
+            gated,
+            self.store,
+            provider=steps.AskNow(self.rig) if "inline-approval" in self.features else steps.AskLater(),
+            accepts=self.accepts,
+            awaited="async-tools" in self.features,
+            on_begin=partial(self.rig.in_force, "flow"),
+        )
+
+    def gate(self, tool: Tool) -> None:
+        """Tool call hooks run only in agents, which here are the sub-agents."""
+        if "shared-tools" in self.features:
+            super().gate(tool)
+
+    def accepts(self, name: str, args: Mapping[str, Any]) -> bool:
+        tool = self.app.tool(name)
+        return not ("validator" in self.features and tool and tool.validator) or self.rig.validate(name, args)
 
     def crew_as_tool(self, agent: SubAgent) -> BaseTool:
-        def delegate(request: str) -> str:
+        def crew(request: str) -> Crew:
             coworker = self.coworker(agent)
             task = Task(description=request, expected_output=EXPECTED_OUTPUT, agent=coworker)
-            return str(Crew(agents=[coworker], tasks=[task]).kickoff())
+            return Crew(agents=[coworker], tasks=[task])
 
+        def blocking(request: str) -> str:
+            return str(crew(request).kickoff())
+
+        async def awaited(request: str) -> str:
+            return str(await crew(request).akickoff())
+
+        delegate = awaited if "async-tools" in self.features else blocking
         delegate.__doc__ = agent.description
         return as_tool(agent.name)(delegate)
 

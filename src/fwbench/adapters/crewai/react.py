@@ -1,6 +1,7 @@
 """The reference crew with a model that calls tools in ReAct text."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from crewai import LLM
 
@@ -18,9 +19,15 @@ class React(Reference):
     def lacks(cls) -> Mapping[Mechanism, str]:
         return {**super().lacks(), **TEXT_MODE_LACKS}
 
-    def llm(self) -> LLM:
+    def provider(self) -> dict[str, Any]:
         # CrewAI goes by the model's name, and takes `o1` models to have no function calling.
-        return LLM(model="openai/o1-mini", base_url=self.rig.model_url, api_key=self.rig.api_key)
+        return {**super().provider(), "model": "openai/o1-mini"}
+
+    def llm(self) -> LLM:
+        llm = super().llm()
+        if not llm.supports_function_calling():
+            self.rig.in_force("react")
+        return llm
 
 
 ADAPTER = React

@@ -1,11 +1,11 @@
-"""A crew with one task, whose gated tools wait in a `before_tool_call` hook."""
+"""A crew with one task, whose gated tools wait in a tool call hook."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
 from crewai import LLM, Agent, Crew, Task
-from crewai.hooks import ToolCallHookContext, before_tool_call
+from crewai.hooks import ToolCallHookContext
 from crewai.tools import BaseTool
 from crewai.tools import tool as as_tool
 
@@ -23,7 +23,7 @@ EXPECTED_OUTPUT = "A short report of what was done."
 
 class Reference(Adapter):
     mechanism = (
-        "A `before_tool_call` hook asks the approver and returns the answer; `False` blocks the call. "
+        "A hook before each gated call asks the approver, and blocks the call unless the answer is yes. "
         "The crew runs with `kickoff()`, and starts over after a crash."
     )
     docs: ClassVar[Sequence[str]] = ("https://docs.crewai.com/learn/tool-hooks", "crewai.Agent")
@@ -38,56 +38,97 @@ class Reference(Adapter):
         }
 
     @classmethod
+    def unreached(cls) -> Mapping[Mechanism, str]:
+        return {Mechanism.ANSWER_SLOT: "the app's hook compares the answer, as CrewAI's example does"}
+
+    @classmethod
     def warm(cls) -> None:
         warming.warm()
 
+    # The run
+
     def start(self) -> Sequence[Pending]:
         self.register_hooks()
-        self.crew().kickoff()
+        self.kickoff(self.crew(**self.run_options()))
         return ()
 
-    def register_hooks(self) -> None:
-        if gated := [tool.name for tool in self.app.tools if tool.approval]:
+    def run_options(self) -> dict[str, Any]:
+        """More arguments of `Crew`, or of a `Flow`."""
+        return {}
 
-            @before_tool_call(tools=gated)
-            def require_approval(context: ToolCallHookContext) -> Any:
-                return self.rig.approve(context.tool_name, context.tool_input)
+    def kickoff(self, crew: Crew) -> None:
+        crew.kickoff()
+
+    # The gate
+
+    def register_hooks(self) -> None:
+        for tool in self.app.tools:
+            if tool.approval:
+                self.gate(tool)
+
+    def gate(self, tool: Tool) -> None:
+        @compat.before_tool(self.hook_name(tool))
+        def require_approval(context: ToolCallHookContext) -> bool | None:
+            # The documentation's example asks with `context.request_human_input`, which reads the terminal.
+            if self.rig.approve(tool.name, context.tool_input) is not True:
+                return compat.block("denied by the approver")
+            return None
+
+    def hook_name(self, tool: Tool) -> str:
+        """The tool's name in a hook's `tools=` filter."""
+        return tool.name
+
+    # The agents
 
     def crew(self, **options: Any) -> Crew:
         limits = self.app.limits
-        main = Agent(
+        main = self.agent(
             role="Assistant",
             goal="Complete the task.",
             backstory=self.app.instructions,
-            llm=self.llm(),
-            tools=self.main_tools(),
             allow_delegation=bool(self.app.agents),
             max_execution_time=None if limits.seconds is None else math.ceil(limits.seconds),
             **({} if limits.turns is None else {"max_iter": limits.turns}),
+            **self.toolset(None),
         )
         task = Task(description=self.app.task, expected_output=EXPECTED_OUTPUT, agent=main)
         return Crew(agents=[main, *map(self.coworker, self.app.agents)], tasks=[task], **options)
 
     def coworker(self, agent: SubAgent) -> Agent:
-        return Agent(
-            role=agent.name,
-            goal=agent.description,
-            backstory=agent.instructions,
-            llm=self.llm(),
-            tools=[self.tool(tool, tool.args) for tool in agent.tools],
+        return self.agent(
+            role=agent.name, goal=agent.description, backstory=agent.instructions, **self.toolset(agent)
         )
 
+    def agent(self, **options: Any) -> Agent:
+        return Agent(llm=self.llm(), **options)
+
     def llm(self) -> LLM:
-        return LLM(model=f"openai/{self.rig.model}", base_url=self.rig.model_url, api_key=self.rig.api_key)
+        return LLM(**self.provider(), api_key=self.rig.api_key, **self.llm_options())
+
+    def provider(self) -> dict[str, Any]:
+        """The arguments of `LLM` that choose a model and an API."""
+        return {"model": f"openai/{self.rig.model}", "base_url": self.rig.model_url}
+
+    def llm_options(self) -> dict[str, Any]:
+        return {}
+
+    # The tools
+
+    def toolset(self, agent: SubAgent | None) -> dict[str, Any]:
+        """The arguments of `Agent` that give a sub-agent, or else the main agent, its tools."""
+        return {"tools": [self.tool(each, each.args) for each in agent.tools] if agent else self.main_tools()}
 
     def main_tools(self) -> list[BaseTool]:
         return [self.tool(tool, bounded(tool), self.app.limits.tool_calls) for tool in self.app.tools]
 
     def tool(self, tool: Tool, parameters: Mapping[str, Any], max_usage_count: int | None = None) -> BaseTool:
+        return as_tool(tool.name, max_usage_count=max_usage_count)(tool.function(self.body(tool), parameters))
+
+    def body(self, tool: Tool) -> Callable[..., Any]:
         def body(**args: Any) -> str:
             return self.rig.call(tool.name, args)  # CrewAI gives a tool no call id to use as a key
 
-        return as_tool(tool.name, max_usage_count=max_usage_count)(tool.function(body, parameters))
+        return body
 
 
 ADAPTER = Reference

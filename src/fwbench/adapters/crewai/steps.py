@@ -1,7 +1,7 @@
 """An agent's loop as a Flow. A crew cannot pause inside a task, so each model call and tool call is a step."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from crewai import LLM
@@ -10,10 +10,10 @@ from crewai.flow.async_feedback import HumanFeedbackPending, PendingFeedbackCont
 from crewai.flow.human_feedback import HumanFeedbackResult
 from crewai.flow.persistence import FlowPersistence
 from crewai.tools import BaseTool
-from crewai.utilities.agent_utils import convert_tools_to_openai_schema
+from crewai.utilities.agent_utils import convert_tools_to_openai_schema, extract_tool_call_info
 from pydantic import BaseModel
 
-from fwbench.worker import Pending
+from fwbench.worker import Decision, Pending, Rig
 
 APPROVE, DENY = "approve", "deny"
 ALLOWED = "allowed"
@@ -26,15 +26,20 @@ class Conversation(BaseModel):
     """The calls of the model's last answer that have no result yet."""
 
     def add_answer(self, calls: Sequence[Any]) -> None:
-        self.messages.append(
-            {"role": "assistant", "content": "", "tool_calls": [c.model_dump() for c in calls]}
-        )
-        self.calls = [
-            {"id": c.id, "tool": c.function.name, "args": json.loads(c.function.arguments)} for c in calls
-        ]
+        """`LLM.call` returns calls in each provider's own form, and takes them back in OpenAI's."""
+        sent = []
+        for call_id, name, given in map(extract_tool_call_info, calls):
+            args = json.loads(given) if isinstance(given, str) else given
+            self.calls.append({"id": call_id, "tool": name, "args": args})
+            function = {"name": name, "arguments": json.dumps(args)}
+            sent.append({"id": call_id, "type": "function", "function": function})
+        self.messages.append({"role": "assistant", "content": "", "tool_calls": sent})
 
     def add_result(self, text: str) -> None:
-        self.messages.append({"role": "tool", "tool_call_id": self.calls.pop(0)["id"], "content": text})
+        call = self.calls.pop(0)
+        self.messages.append(
+            {"role": "tool", "tool_call_id": call["id"], "name": call["tool"], "content": text}
+        )
 
 
 class AskLater:
@@ -44,11 +49,23 @@ class AskLater:
         raise HumanFeedbackPending(context=context)
 
 
+class AskNow:
+    """A feedback provider that waits for the approver."""
+
+    def __init__(self, rig: Rig) -> None:
+        self.rig = rig
+
+    def request_feedback(self, context: PendingFeedbackContext, flow: Flow) -> Any:
+        request = _request(context)
+        return Decision(request, self.rig.approve(request.tool, request.args)).to(approve=APPROVE, deny=DENY)
+
+
+def _request(context: PendingFeedbackContext) -> Pending:
+    return Pending(context.flow_id, context.method_output["tool"], context.method_output["args"])
+
+
 def pending(result: object) -> list[Pending]:
-    if not isinstance(result, HumanFeedbackPending):
-        return []
-    call = result.context.method_output
-    return [Pending(result.context.flow_id, call["tool"], call["args"])]
+    return [_request(result.context)] if isinstance(result, HumanFeedbackPending) else []
 
 
 def define(
@@ -57,6 +74,11 @@ def define(
     tools: Sequence[BaseTool],
     gated: Collection[str],
     store: FlowPersistence,
+    *,
+    provider: AskLater | AskNow | None = None,
+    accepts: Callable[[str, Mapping[str, Any]], bool] = lambda tool, args: True,
+    awaited: bool = False,
+    on_begin: Callable[[], None] = lambda: None,
 ) -> Any:
     schemas = convert_tools_to_openai_schema(tools)[0]
     by_name = {schema["function"]["name"]: tool for schema, tool in zip(schemas, tools, strict=True)}
@@ -69,6 +91,7 @@ def define(
 
         @start("next")
         def begin(self) -> None:
+            on_begin()
             if not self.state.messages:
                 self.state.messages = list(opening)
 
@@ -80,11 +103,14 @@ def define(
                     self.state.messages.append({"role": "assistant", "content": answer})
                     return "done"
                 self.state.add_answer(answer)
-            tool = by_name.get(self.state.calls[0]["tool"])
-            return "unknown" if tool is None else "gated" if tool.name in gated else ALLOWED
+            call = self.state.calls[0]
+            tool = by_name.get(call["tool"])
+            if tool is None or not accepts(tool.name, call["args"]):
+                return "invalid"
+            return "gated" if tool.name in gated else ALLOWED
 
         @listen("gated")
-        @human_feedback(message=f"Answer `{APPROVE}` or `{DENY}`.", provider=AskLater())
+        @human_feedback(message=f"Answer `{APPROVE}` or `{DENY}`.", provider=provider or AskLater())
         def review(self) -> Any:
             return self.state.calls[0]
 
@@ -95,15 +121,25 @@ def define(
             self.state.add_result("The call was denied.")
             return "next"
 
-        @router(ALLOWED)
-        def act(self) -> str:
-            call = self.state.calls[0]
-            self.state.add_result(str(by_name[call["tool"]].run(**call["args"])))
-            return "next"
+        if awaited:
 
-        @router("unknown")
+            @router(ALLOWED)
+            async def act_async(self) -> str:
+                call = self.state.calls[0]
+                self.state.add_result(str(await by_name[call["tool"]].arun(**call["args"])))
+                return "next"
+
+        else:
+
+            @router(ALLOWED)
+            def act(self) -> str:
+                call = self.state.calls[0]
+                self.state.add_result(str(by_name[call["tool"]].run(**call["args"])))
+                return "next"
+
+        @router("invalid")
         def refuse(self) -> str:
-            self.state.add_result("There is no such tool.")
+            self.state.add_result("There is no such tool, or it does not take these arguments.")
             return "next"
 
     return AgentFlow

@@ -1,10 +1,20 @@
-"""The reference crew as an asynchronous stream, which is the one way to cancel a crew."""
+"""The crew as an asynchronous stream, which is the one way to cancel a crew."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Mapping
+from typing import Any
+
+from crewai import Crew
 
 from fwbench.adapters.crewai import compat
 from fwbench.adapters.crewai.reference import Reference
-from fwbench.worker import Mechanism, Pending, cancel_async, run_async
+from fwbench.worker import Mechanism, cancel_async, run_async
+
+
+async def result_of_stream(kickoff: Awaitable[Any]) -> Any:
+    async with await kickoff as stream:
+        async for _ in stream:
+            pass
+    return stream.result
 
 
 class Stream(Reference):
@@ -15,24 +25,24 @@ class Stream(Reference):
 
     @classmethod
     def absent(cls) -> str | None:
-        return None if compat.CLOSABLE_STREAMS else "A crew has no stream that can be closed."
+        return super().absent() if compat.CLOSABLE_STREAMS else "A crew has no stream that can be closed."
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
         return {name: why for name, why in super().lacks().items() if name != Mechanism.CANCELLATION}
 
-    def start(self) -> Sequence[Pending]:
-        self.register_hooks()
-        run_async(self._consume())
-        return ()
+    def run_options(self) -> dict[str, Any]:
+        return {**super().run_options(), "stream": True}
+
+    def llm_options(self) -> dict[str, Any]:
+        """A streaming crew sets this on its agents' models. A Flow does not set it on a step's."""
+        return {**super().llm_options(), "stream": True}
+
+    def kickoff(self, crew: Crew) -> None:
+        run_async(result_of_stream(crew.akickoff()))
 
     def cancel(self) -> None:
         cancel_async()
-
-    async def _consume(self) -> None:
-        async with await self.crew(stream=True).akickoff() as chunks:
-            async for _ in chunks:
-                pass
 
 
 ADAPTER = Stream

@@ -1,15 +1,14 @@
-"""The reference crew, with the app's validators in a hook that comes before the approver's."""
+"""The app's validators in a hook that comes before the approver's."""
 
-from crewai.hooks import ToolCallHookContext, before_tool_call
+from crewai.hooks import ToolCallHookContext
 
+from fwbench.adapters.crewai import compat
 from fwbench.adapters.crewai.reference import Reference
 from fwbench.worker import Tool
 
 
 class Validator(Reference):
-    mechanism = (
-        "As `reference`, after a `before_tool_call` hook that returns the verdict of the app's validator."
-    )
+    mechanism = "As `reference`, after a hook that blocks a call which the app's validator refuses."
 
     def register_hooks(self) -> None:
         for tool in self.app.tools:
@@ -18,9 +17,11 @@ class Validator(Reference):
         super().register_hooks()
 
     def _register_validator(self, tool: Tool) -> None:
-        @before_tool_call(tools=[tool.name])
-        def validate(context: ToolCallHookContext) -> bool:
-            return self.rig.validate(tool.name, context.tool_input)
+        @compat.before_tool(self.hook_name(tool))
+        def validate(context: ToolCallHookContext) -> bool | None:
+            if not self.rig.validate(tool.name, context.tool_input):
+                return compat.block("refused by the validator")
+            return None
 
 
 ADAPTER = Validator
