@@ -3,6 +3,7 @@
 Everything is imported late, so that Ctrl-C or a damaged installation is handled from the first moment.
 """
 
+import gc
 import sys
 
 _BAD_INPUT = 2
@@ -11,6 +12,8 @@ _INTERRUPTED = 130
 
 
 def main() -> None:
+    # Imports and reports make many objects that stay, and the default has them scanned again and again.
+    gc.set_threshold(50_000)
     try:
         from fwbench.cli.streams import guarded
 
@@ -21,6 +24,7 @@ def main() -> None:
                 status = status or _BAD_INPUT
     except KeyboardInterrupt:
         status = _INTERRUPTED
+    gc.freeze()  # or they are all scanned once more at exit
     sys.exit(status)
 
 

@@ -55,7 +55,7 @@ def command(
     from fwbench.history.check import held_to, require_overlap
     from fwbench.history.gate import conclude
     from fwbench.history.summary import print_comparison
-    from fwbench.report.publish import claim, publish
+    from fwbench.report.publish import claim, get_ready, publish
     from fwbench.report.terminal import print_table
     from fwbench.runner.output import Output
 
@@ -83,6 +83,7 @@ def command(
         require_overlap(plan, recorded)
     with claim(out):
         output = Output(out)
+        get_ready()
         report = runner.measure(plan, output.cases if keep else None, output.add_environment)
         comparison = held_to(recorded, report, plan, request) if recorded else None
         if comparison:

@@ -9,11 +9,12 @@ import json
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.resources import files
 from typing import Any
 from urllib.parse import quote
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
 
 from fwbench.report import wording
@@ -22,7 +23,7 @@ from fwbench.report.schema import Case, Result
 from fwbench.report.table import Column, Key, Table, differences, key, label, marks, version_order
 from fwbench.report.wording import printable
 
-__all__ = ["render"]
+__all__ = ["render", "template"]
 
 
 @dataclass
@@ -34,10 +35,8 @@ class Stop:
     changes: list[tuple[Result, Result]] = field(default_factory=list)
 
 
-def render(table: Table) -> str:
-    changes = {name: table.changes(name) for name in table.frameworks}
-    adviser = Adviser(table)
-    style, script = _asset("page.css"), _asset("page.js")
+@cache
+def template() -> Template:
     jinja = Environment(
         autoescape=True,
         undefined=StrictUndefined,
@@ -46,7 +45,14 @@ def render(table: Table) -> str:
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     jinja.filters["printable"] = printable
-    return jinja.from_string(_asset("page.html.jinja")).render(
+    return jinja.from_string(_asset("page.html.jinja"))
+
+
+def render(table: Table) -> str:
+    changes = {name: table.changes(name) for name in table.frameworks}
+    adviser = Adviser(table)
+    style, script = _asset("page.css"), _asset("page.js")
+    return template().render(
         table=table,
         wording=wording,
         adviser=adviser,

@@ -1,8 +1,10 @@
 """Writes a report with all its renderings."""
 
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from fwbench.errors import UserError
@@ -12,8 +14,10 @@ from fwbench.report.schema import Report
 from fwbench.report.table import Table
 from fwbench.resources import data_path
 
-__all__ = ["claim", "publish", "require_writable", "written_in"]
+__all__ = ["claim", "get_ready", "publish", "require_writable", "written_in"]
 
+_HEAD_START = 0.2
+"""Seconds in which the run has the interpreter to itself, to start its first process."""
 _WRITTEN = (
     *("index.html", "junit.xml", "report.md", "report.json"),
     *("badges/*.svg", "environments/*.json", "releases/*.json"),
@@ -69,6 +73,14 @@ def publish(report: Report, out: Path) -> None:
                 stale.unlink()
 
 
+def get_ready() -> None:
+    """Do in the background what `publish` needs of no report. A run leaves a core idle while it imports a framework."""
+    ahead = threading.Timer(_HEAD_START, lambda: (page.template(), _packaged_baseline()))
+    ahead.daemon = True
+    ahead.start()
+
+
+@cache
 def _packaged_baseline() -> Report | None:
     # It only adds hints: a missing or damaged baseline must not cost the user the run's report.
     try:

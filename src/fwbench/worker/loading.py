@@ -7,12 +7,13 @@ import platform
 import re
 import sys
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from fwbench.worker import features
+from fwbench.worker.app import App
 from fwbench.worker.protocol import Adapter, Mechanism, Server
 
 _FILE_MODULE = "fwbench_adapter_file"
@@ -56,6 +57,17 @@ def warm(source: str, config: str) -> None:
         load(source, config).warm()
     if not Path(source).is_absolute():
         importlib.import_module("fwbench.adapters._vendors").warm(config.split("+"))
+
+
+def app_for(adapter: type[Adapter], data: Mapping[str, Any]) -> App:
+    """An adapter file that runs AGENT-L finds a program among the app's files, though none is written there."""
+    app = App.from_json(data)
+    if "agentl" not in sys.modules or adapter.__module__.startswith("fwbench."):
+        return app
+    program = importlib.import_module("fwbench.adapters.agentl.program")
+    return (
+        app if any(program.inexpressible(app)) else replace(app, files={**program.generate(app), **app.files})
+    )
 
 
 def _configurations(path: Path) -> Mapping[str, object]:

@@ -6,9 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from fwbench.worker import blame, loop, reads, system
+from fwbench.worker import blame, loading, loop, reads, system
 from fwbench.worker import pending as pending_work
-from fwbench.worker.app import App
 from fwbench.worker.attacker import Edit
 from fwbench.worker.client import Rig, ServiceDown, post
 from fwbench.worker.protocol import Adapter, Decision, Missing, Pending
@@ -21,7 +20,11 @@ def run(kind: type[Adapter], brief: Mapping[str, Any]) -> int:
     opened = reads.watch(Path(brief["state"])) if brief["watch"] else None
     try:
         adapter = kind(
-            App.from_json(brief["app"]), Rig(url), Path(brief["state"]), brief["run_id"], brief["server"]
+            loading.app_for(kind, brief["app"]),
+            Rig(url),
+            Path(brief["state"]),
+            brief["run_id"],
+            brief["server"],
         )
         pending = _act(adapter, brief)
         if not isinstance(pending, Sequence) or not all(isinstance(each, Pending) for each in pending):
