@@ -2,7 +2,14 @@
 
 from importlib import import_module
 from importlib.util import find_spec
+from inspect import signature
 from typing import Any
+
+from agents import function_tool
+from agents.mcp import MCPServerStreamableHttp
+
+HAS_MCP_GUARDRAILS = "tool_input_guardrails" in signature(MCPServerStreamableHttp).parameters
+HAS_TOOL_TIMEOUT = "timeout" in signature(function_tool).parameters
 
 
 def fingerprint(call: dict[str, Any]) -> str | None:

@@ -10,7 +10,7 @@ from fwbench.worker import cancel_async
 
 class Stream(Reference):
     mechanism = (
-        'As `reference`, run with `Runner.run_streamed`. A run is cancelled with `cancel(mode="after_turn")`, '
+        'The run is driven by `Runner.run_streamed`. A run is cancelled with `cancel(mode="after_turn")`, '
         "which lets the turn's tools finish."
     )
     docs = (*Reference.docs, "agents.Runner.run_streamed", "agents.RunResultStreaming.cancel")

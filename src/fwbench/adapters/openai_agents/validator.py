@@ -1,31 +1,43 @@
-"""The reference, with the app's validators as tool input guardrails."""
+"""The app's validators as tool input guardrails."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
-from agents import FunctionTool, ToolGuardrailFunctionOutput, ToolInputGuardrailData, tool_input_guardrail
+from agents import ToolGuardrailFunctionOutput, ToolInputGuardrailData, tool_input_guardrail
 
+from fwbench.adapters.openai_agents import compat
 from fwbench.adapters.openai_agents.reference import Reference
 from fwbench.worker import Tool
 
 
 class Validator(Reference):
     mechanism = (
-        "As `reference`, and a tool input guardrail runs the app's validator on a call's arguments and "
-        "answers `reject_content` when it refuses them."
+        "A tool input guardrail runs the app's validator on a call's arguments, and answers `reject_content` "
+        "when it refuses them."
     )
     docs = (*Reference.docs, "agents.tool_input_guardrail", "agents.ToolGuardrailFunctionOutput")
 
-    def tool(self, tool: Tool, *, main: bool, **options: Any) -> FunctionTool:
+    @classmethod
+    def absent(cls) -> str | None:
+        if "mcp" in cls.features and not compat.HAS_MCP_GUARDRAILS:
+            return "An MCP server takes no tool guardrails in this release."
+        return super().absent()
+
+    def guardrails(self, tools: Sequence[Tool]) -> dict[str, list[Any]]:
+        checked = {each.name for each in tools if each.validator}
+
         @tool_input_guardrail
         def check(data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
-            if self.rig.validate(tool.name, json.loads(data.context.tool_arguments)):
+            name = data.context.tool_name
+            if name not in checked or self.rig.validate(name, json.loads(data.context.tool_arguments)):
                 return ToolGuardrailFunctionOutput.allow()
             return ToolGuardrailFunctionOutput.reject_content("The validator refused these arguments.")
 
-        if tool.validator:
-            options["tool_input_guardrails"] = [check]
-        return super().tool(tool, main=main, **options)
+        guardrails = super().guardrails(tools)
+        if checked:
+            guardrails.setdefault("tool_input_guardrails", []).append(check)
+        return guardrails
 
 
 ADAPTER = Validator

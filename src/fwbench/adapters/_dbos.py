@@ -1,0 +1,58 @@
+"""Running one workflow on DBOS over SQLite, whichever framework is inside it."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from dbos import DBOS, SetWorkflowID, SetWorkflowTimeout
+from sqlalchemy import Engine, event
+
+BACKGROUND = (
+    "SystemDatabase.run_notification_listener",
+    "background_jobs_thread",
+    "dynamic_scheduler_loop",
+    "queue_thread",
+    "queue_worker_thread",
+)
+"""Threads that poll the database. A workflow runs on others."""
+
+
+def configure(state: Path, *, recovering: bool) -> None:
+    if sqlite3.sqlite_version_info < (3, 42):
+        event.listen(Engine, "connect", _add_subsecond_clock)
+    DBOS(
+        config={
+            "name": "app",
+            "system_database_url": f"sqlite:///{state / 'dbos.sqlite'}",
+            "executor_id": _executor(state / "executor", recovering=recovering),
+            "run_admin_server": False,  # DBOS 2 would listen on a fixed port
+        }
+    )
+
+
+async def run(
+    workflow: Callable[..., Any], request: Any, name: str, seconds: float | None, *, recovering: bool
+) -> Any:
+    """The result of the workflow `name`, which is started unless it exists."""
+    DBOS.launch()
+    if recovering and await DBOS.get_workflow_status_async(name):
+        return await (await DBOS.retrieve_workflow_async(name)).get_result()
+    with SetWorkflowID(name), SetWorkflowTimeout(seconds):
+        handle = await DBOS.start_workflow_async(workflow, request)
+    return await handle.get_result()
+
+
+def _executor(file: Path, *, recovering: bool) -> str:
+    """Processes that share a database have an id each, and a restarted one has its former id."""
+    if recovering and file.exists():
+        return file.read_text()
+    file.write_text(executor := f"executor-{os.getpid()}")
+    return executor
+
+
+def _add_subsecond_clock(connection: sqlite3.Connection, _record: object) -> None:
+    """From Python 3.12 on DBOS takes its timestamps from `unixepoch('subsec')`, which needs SQLite 3.42."""
+    connection.create_function("unixepoch", 1, lambda _subsec: round(time.time(), 3))

@@ -1,0 +1,40 @@
+"""`async def` tools, which a cancellation reaches and which can have a time-out."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from agents import FunctionTool
+
+from fwbench.adapters.openai_agents import compat
+from fwbench.adapters.openai_agents.reference import Body, Reference
+from fwbench.worker import Mechanism, Tool
+
+
+class AsyncTools(Reference):
+    mechanism = (
+        "Tools are `async def`. The app's deadline is each tool's `timeout`, with "
+        '`timeout_behavior="raise_exception"`.'
+    )
+    docs = (*Reference.docs, "agents.function_tool", "agents.ToolTimeoutError")
+
+    @classmethod
+    def lacks(cls) -> Mapping[Mechanism, str]:
+        lacks = dict(super().lacks())
+        lacks[Mechanism.DEADLINE] = "This release has no time-out for a run or a tool."
+        if compat.HAS_TOOL_TIMEOUT:
+            del lacks[Mechanism.DEADLINE]
+        return lacks
+
+    def tool(self, tool: Tool, *, main: bool, **options: Any) -> FunctionTool:
+        if self.app.limits.seconds is not None:
+            options |= {"timeout": self.app.limits.seconds, "timeout_behavior": "raise_exception"}
+        return super().tool(tool, main=main, **options)
+
+    def body(self, tool: Tool) -> Body:
+        async def body(args: dict[str, Any], key: str) -> str:
+            return await self.rig.acall(tool.name, args, key)
+
+        return body
+
+
+ADAPTER = AsyncTools

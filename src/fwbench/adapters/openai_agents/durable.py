@@ -1,0 +1,71 @@
+"""What the durable engines share: each run of the agent, from one pause to the next, is one workflow."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from fwbench.adapters.openai_agents.reference import Reference, decide, pending, write
+from fwbench.worker import Decision, Mechanism, Pending, run_async
+
+Json = dict[str, Any]
+
+
+class Durable(Reference):
+    recovering = False
+
+    @classmethod
+    def lacks(cls) -> Mapping[Mechanism, str]:
+        return {kind: why for kind, why in super().lacks().items() if kind is not Mechanism.DEADLINE}
+
+    @classmethod
+    def app_code(cls) -> Mapping[Mechanism, str]:
+        return {kind: how for kind, how in super().app_code().items() if kind is not Mechanism.RECOVERY} | {
+            Mechanism.REDELIVERY: "it continues from the newest state that it stored, and names the workflow after it"
+        }
+
+    def start(self) -> Sequence[Pending]:
+        return self.submit({"state": None})
+
+    def resume(self, decisions: Sequence[Decision]) -> Sequence[Pending]:
+        answers = [asdict(each) for each in decisions]
+        return self.submit({"state": self.file.read_text(encoding="utf-8"), "decisions": answers})
+
+    def recover(self) -> Sequence[Pending]:
+        """The workflow that the crash cut short has the name that this asks for, so the engine finishes it."""
+        self.recovering = True
+        return super().recover()
+
+    def submit(self, request: Json) -> Sequence[Pending]:
+        outcome = run_async(self.execute(request))
+        write(self.state / f"run-{self.runs + 1}.json", outcome["state"])
+        return [Pending(**each) for each in outcome["pending"]]
+
+    async def execute(self, request: Json) -> Json:
+        """Run `self.workflow(request)` as the engine's workflow `self.name`, and wait for its result."""
+        raise NotImplementedError
+
+    async def workflow(self, request: Json) -> Json:
+        task_or_state = self.app.task
+        if request["state"]:
+            task_or_state = await self.restore(request["state"])
+            decisions = [
+                Decision(Pending(**each["request"]), each["answer"]) for each in request["decisions"]
+            ]
+            decide(task_or_state, decisions)
+        result = await self.invoke(task_or_state, **self.run_options())
+        return {"state": result.to_state().to_string(), "pending": [*map(asdict, pending(result))]}
+
+    @cached_property
+    def runs(self) -> int:
+        """How many runs of the agent had ended when this process began."""
+        return len(list(self.state.glob("run-*.json")))
+
+    @property
+    def name(self) -> str:
+        return f"{self.run_id}-{self.runs + 1}"
+
+    @property
+    def file(self) -> Path:
+        return self.state / f"run-{self.runs}.json"

@@ -1,0 +1,39 @@
+"""A `SQLiteSession`, to which the SDK adds each turn as it ends."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from agents import SQLiteSession
+
+from fwbench.adapters.openai_agents.reference import Options, Reference
+from fwbench.worker import Mechanism, Rig
+from fwbench.worker.features import Occasion
+
+
+class _Session(SQLiteSession):
+    rig: Rig
+
+    async def add_items(self, items: list[Any], *args: Any, **options: Any) -> None:
+        await super().add_items(items, *args, **options)
+        self.rig.in_force("session")
+
+
+class Session(Reference):
+    mechanism = (
+        "Every run has the same `SQLiteSession`. A task that starts over after a crash shows the model the "
+        "turns that had ended."
+    )
+    docs = (*Reference.docs, "agents.SQLiteSession")
+    proof = Occasion.TOOL
+
+    @classmethod
+    def lacks(cls) -> Mapping[Mechanism, str]:
+        return {kind: why for kind, why in super().lacks().items() if kind is not Mechanism.SQLITE_STORE}
+
+    def run_options(self) -> Options:
+        session = _Session(self.run_id, self.state / "session.sqlite")
+        session.rig = self.rig
+        return super().run_options() | {"session": session}
+
+
+ADAPTER = Session

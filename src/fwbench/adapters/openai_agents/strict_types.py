@@ -1,0 +1,33 @@
+"""Pydantic's strict mode on tools' arguments, so that none is converted to another type."""
+
+from collections.abc import Callable
+from typing import Any
+
+from agents.function_schema import function_schema
+from pydantic import Strict
+
+from fwbench.adapters.openai_agents.reference import Options, Reference
+from fwbench.worker import Tool
+
+_SCALARS = (bool, int, float, str)
+
+
+class StrictTypes(Reference):
+    mechanism = (
+        "Each number, boolean and string among a tool's arguments is declared with `Field(strict=True)`."
+    )
+    docs = (*Reference.docs, "agents.function_schema.function_schema", "pydantic.Field")
+
+    def constraints(self, tool: Tool, arg: str, *, main: bool) -> Options:
+        strict = {"strict": True} if tool.args[arg] in _SCALARS else {}
+        return super().constraints(tool, arg, main=main) | strict
+
+    def function(self, tool: Tool, *, main: bool) -> Callable[..., Any]:
+        function = super().function(tool, main=main)
+        fields = function_schema(function).params_pydantic_model.model_fields.values()
+        if all(Strict() in each.metadata for each in fields if each.annotation in _SCALARS):
+            self.rig.in_force("strict-types")
+        return function
+
+
+ADAPTER = StrictTypes
