@@ -55,10 +55,11 @@ class Observers(Reference):
         return options | {"run_config": config, "hooks": _RunWatcher(self.rig)}
 
     def build(self, **options: Any) -> Agent:
+        """The SDK refuses output guardrails when the history is on the server."""
         return super().build(
             hooks=_AgentWatcher(self.rig),
             input_guardrails=[InputGuardrail(_untripped)],
-            output_guardrails=[OutputGuardrail(_untripped)],
+            output_guardrails=[] if "responses-chained" in self.features else [OutputGuardrail(_untripped)],
             **options,
         )
 
