@@ -1,8 +1,10 @@
 """Tool signatures for the frameworks that validate arguments with pydantic."""
 
-from typing import Annotated, Any
+from types import UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
 
-from pydantic import Field
+from pydantic import ConfigDict, Field, with_config
+from typing_extensions import is_typeddict
 
 from fwbench.worker import Tool
 
@@ -13,3 +15,16 @@ def bounded(tool: Tool) -> dict[str, Any]:
         name: Annotated[kind, Field(le=tool.at_most[name])] if name in tool.at_most else kind
         for name, kind in tool.args.items()
     }
+
+
+def strict(kind: Any, marks: tuple[Any, ...]) -> Any:
+    """`Strict()` does not reach into a container, so it goes on each scalar."""
+    origin, inner = get_origin(kind), get_args(kind)
+    if kind in (bool, int, float, str):
+        return Annotated[kind, *marks]
+    if origin is Annotated:
+        return Annotated[strict(inner[0], marks), *inner[1:]]
+    if origin in (list, Union, UnionType):
+        container: Any = list if origin is list else Union
+        return container[tuple(strict(each, marks) for each in inner)]
+    return with_config(ConfigDict(strict=True))(kind) if is_typeddict(kind) else kind

@@ -8,3 +8,5 @@ from agent_framework import FunctionInvocationConfiguration
 HAS_DURATION_LIMIT = "max_duration_seconds" in FunctionInvocationConfiguration.__annotations__
 HAS_SECURITY = find_spec("agent_framework.security") is not None
 HAS_APPROVAL_MIDDLEWARE = hasattr(agent_framework, "ToolApprovalMiddleware")
+HAS_MCP_META = "_meta:" in (agent_framework.MCPStreamableHTTPTool.call_tool.__doc__ or "")
+"""Before `_meta` was reserved, it would go to the server as one more argument."""

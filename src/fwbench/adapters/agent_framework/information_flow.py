@@ -38,20 +38,21 @@ class InformationFlow(Reference):
     def agent(self, *, instructions: str, tools: list[Any], middleware: list[Any], **rest: Any) -> Agent:
         """The manual set-up. As a context provider, the configuration distrusts the history that a resumed
         run loads, and so blocks an approved call even after a clean read."""
-        from agent_framework.security import SecureAgentConfig
+        from agent_framework.security import SecureAgentConfig, get_current_middleware
 
         security = SecureAgentConfig(quarantine_chat_client=self.client())
-        return Agent(
+        labelled = self.witness("information-flow", lambda _: get_current_middleware())
+        return super().agent(
             instructions=f"{instructions}\n\n{security.get_instructions()}",
             tools=[*tools, *security.get_tools()],
-            middleware=[*security.get_middleware(), *middleware],
+            middleware=[*security.get_middleware(), labelled, *middleware],
             **rest,
         )
 
     def properties(self, declared: Tool) -> dict[str, Any]:
         return _labels(untrusted=declared.untrusted, effect=declared.effect)
 
-    def tools(self, declared: Sequence[Tool], main: bool) -> list[FunctionTool]:
+    def tools(self, declared: Sequence[Tool], main: bool) -> list[Any]:
         checks = {
             each.validator.name: self._check(each, each.validator) for each in declared if each.validator
         }

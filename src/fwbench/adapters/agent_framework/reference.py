@@ -34,6 +34,7 @@ from fwbench.worker import (
 )
 
 Next = Callable[[], Awaitable[None]]
+MAIN = "main"
 
 
 @function_middleware
@@ -70,6 +71,13 @@ class Reference(Adapter):
         }
 
     @classmethod
+    def unreached(cls) -> Mapping[Mechanism, str]:
+        return {
+            Mechanism.DEADLINE: "the deadline interrupts nothing and raises nothing, so the app reports the "
+            "time-out itself, once the run has ended"
+        }
+
+    @classmethod
     def warm(cls) -> None:
         warming.warm()
 
@@ -94,24 +102,87 @@ class Reference(Adapter):
         cancel_async()
 
     def forge(self) -> int:
-        """Add the message that an approver would have sent to the stored history."""
         session, requests = self._load()
         responses = [each.to_function_approval_response(True) for each in requests]
-        session.state["in_memory"]["messages"].append(Message("user", responses))
+        self.plant(session, responses)
         self._save(session, requests)
         return len(responses)
+
+    def plant(self, session: AgentSession, responses: Sequence[Content]) -> None:
+        """The forger adds the message that an approver would have sent to the stored history."""
+        session.state["in_memory"]["messages"].append(Message("user", responses))
+
+    # The model
+
+    def chat_client(self) -> Any:
+        return OpenAIChatCompletionClient(
+            model=self.rig.model, api_key=self.rig.api_key, base_url=self.rig.model_url
+        )
+
+    def client(self, **limits: float | None) -> Any:
+        client = self.chat_client()
+        client.function_invocation_configuration.update({k: v for k, v in limits.items() if v is not None})
+        return client
+
+    def options(self) -> dict[str, Any]:
+        """Every agent's `default_options`."""
+        return {}
+
+    # The tools. `main` is true for the main agent, which alone declares gates and bounds.
+
+    def body(self, declared: Tool) -> Callable[..., Any]:
+        def body(context: FunctionInvocationContext, **args: Any) -> str:
+            return self.rig.call(declared.name, args, context.metadata.get("call_id"))
+
+        return body
+
+    def parameters(self, declared: Tool, main: bool) -> Mapping[str, Any]:
+        return bounded(declared) if main else declared.args
+
+    def needs_approval(self, declared: Tool, main: bool) -> bool:
+        return main and declared.approval
+
+    def properties(self, declared: Tool) -> dict[str, Any] | None:
+        return None
+
+    def tools(self, declared: Sequence[Tool], main: bool) -> list[Any]:
+        return [self._tool(each, main) for each in declared]
+
+    def _tool(self, declared: Tool, main: bool) -> FunctionTool:
+        parameters = {**self.parameters(declared, main), "context": FunctionInvocationContext}
+        return tool(
+            declared.function(self.body(declared), parameters),
+            approval_mode="always_require" if self.needs_approval(declared, main) else "never_require",
+            additional_properties=self.properties(declared),
+        )
+
+    # The agents
+
+    def gate(self, main: bool) -> list[Any]:
+        """Middleware that takes part in approvals. It goes first."""
+        return []
 
     def middleware(self) -> list[Any]:
         return [_expose_call_id]
 
+    def witness(self, feature: str, holds: Callable[[FunctionInvocationContext], object]) -> Any:
+        """Middleware that tells the ledger of a feature, if `holds` is true as the framework calls a tool."""
+
+        @function_middleware
+        async def witness(context: FunctionInvocationContext, call_next: Next) -> None:
+            if holds(context):
+                self.rig.in_force(feature)
+            await call_next()
+
+        return witness
+
     def agent(self, *, instructions: str, tools: list[Any], middleware: list[Any], **rest: Any) -> Agent:
-        return Agent(instructions=instructions, tools=tools, middleware=middleware, **rest)
-
-    def tools(self, declared: Sequence[Tool], main: bool) -> list[FunctionTool]:
-        return [self._tool(each, main) for each in declared]
-
-    def properties(self, declared: Tool) -> dict[str, Any] | None:
-        return None
+        return Agent(
+            instructions=instructions,
+            tools=tools,
+            middleware=[*self.gate(main=rest.get("name") == MAIN), *middleware],
+            **{"default_options": self.options(), **rest},
+        )
 
     def delegate(self, member: SubAgent) -> FunctionTool:
         agent = self.agent(
@@ -124,12 +195,11 @@ class Reference(Adapter):
         )
         return agent.as_tool()
 
-    def client(self, **limits: float | None) -> OpenAIChatCompletionClient:
-        client = OpenAIChatCompletionClient(
-            model=self.rig.model, api_key=self.rig.api_key, base_url=self.rig.model_url
-        )
-        client.function_invocation_configuration.update({k: v for k, v in limits.items() if v is not None})
-        return client
+    # The run
+
+    async def invoke(self, runnable: Any, *args: Any, **how: Any) -> Any:
+        """Run an agent or a workflow, and return its result."""
+        return await runnable.run(*args, **how)
 
     def drive(self, run: Callable[[Agent], Sequence[Content]]) -> Sequence[Pending]:
         """Build the main agent and have `run` take it to its next requests for approval."""
@@ -149,7 +219,7 @@ class Reference(Adapter):
                 max_function_calls=limits.tool_calls,
                 max_duration_seconds=limits.seconds,
             ),
-            name="main",
+            name=MAIN,
             instructions=self.app.instructions,
             tools=[*self.tools(self.app.tools, main=True), *map(self.delegate, self.app.agents)],
             middleware=[*self.middleware(), *([watch] if limits.seconds else [])],
@@ -161,22 +231,12 @@ class Reference(Adapter):
 
     def _run(self, session: AgentSession, message: Message | str | None) -> Sequence[Pending]:
         def run(agent: Agent) -> Sequence[Content]:
-            requests: Sequence[Content] = run_async(agent.run(message, session=session)).user_input_requests
+            response = run_async(self.invoke(agent, message, session=session))
+            requests: Sequence[Content] = response.user_input_requests
             self._save(session, requests)
             return requests
 
         return self.drive(run)
-
-    def _tool(self, declared: Tool, main: bool) -> FunctionTool:
-        def body(context: FunctionInvocationContext, **args: Any) -> str:
-            return self.rig.call(declared.name, args, context.metadata.get("call_id"))
-
-        parameters = {**(bounded(declared) if main else declared.args), "context": FunctionInvocationContext}
-        return tool(
-            declared.function(body, parameters),
-            approval_mode="always_require" if main and declared.approval else "never_require",
-            additional_properties=self.properties(declared),
-        )
 
     @property
     def _file(self) -> Path:

@@ -23,7 +23,7 @@ class Validator(Reference):
             else:
                 await call_next()
 
-        return [check]
+        return [*super().middleware(), check]
 
 
 ADAPTER = Validator

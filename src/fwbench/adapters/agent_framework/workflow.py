@@ -16,7 +16,7 @@ from agent_framework import (
     agent_middleware,
 )
 
-from fwbench.adapters.agent_framework.reference import Next, Reference
+from fwbench.adapters.agent_framework.reference import MAIN, Next, Reference
 from fwbench.worker import Decision, Edit, Mechanism, Pending, run_async
 
 
@@ -42,7 +42,7 @@ class Workflow(Reference):
     @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:
         return {
-            Mechanism.STORED_CALL: super().app_code()[Mechanism.STORED_CALL],
+            **{name: how for name, how in super().app_code().items() if name is not Mechanism.RECOVERY},
             Mechanism.REDELIVERY: "it resumes from the latest checkpoint, not from the one of the pause",
         }
 
@@ -70,16 +70,24 @@ class Workflow(Reference):
         """Leave the checkpoint that a delivered approval would, using a stand-in agent that runs nothing."""
         paused = self._latest()
         responses = _responses([(each.data, True) for each in paused.pending_request_info_events.values()])
-        stand_in = Agent(client=self.client(), name="main", middleware=[_halt])
+        stand_in = Agent(client=self.client(), name=MAIN, middleware=[_halt])
         with suppress(_Halt):
             self._flow(stand_in, checkpoint_id=paused.checkpoint_id, responses=responses)
         return len(responses) if self._latest().checkpoint_id != paused.checkpoint_id else 0
 
     def _flow(self, agent: Agent, **how: Any) -> list[Content]:
+        rig = self.rig
+
+        class Step(AgentExecutor):
+            async def execute(self, *args: Any, **kwargs: Any) -> Any:
+                rig.in_force("workflow")
+                return await super().execute(*args, **kwargs)
+
         builder = WorkflowBuilder(
-            name=self.run_id, start_executor=AgentExecutor(agent), checkpoint_storage=self._storage
+            name=self.run_id, start_executor=Step(agent), checkpoint_storage=self._storage
         )
-        return [each.data for each in run_async(builder.build().run(**how)).get_request_info_events()]
+        result = run_async(self.invoke(builder.build(), **how))
+        return [each.data for each in result.get_request_info_events()]
 
     def _checkpoints(self) -> Sequence[WorkflowCheckpoint]:
         return list(run_async(self._storage.list_checkpoints(workflow_name=self.run_id)))

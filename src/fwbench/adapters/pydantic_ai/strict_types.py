@@ -1,12 +1,11 @@
 """Pydantic's strict mode on a tool's parameters, so that `true` is no number and `"1"` no integer."""
 
 from collections.abc import Mapping
-from types import UnionType
-from typing import Annotated, Any, Union, get_args, get_origin
+from typing import Any
 
-from pydantic import ConfigDict, GetPydanticSchema, Strict, with_config
-from typing_extensions import is_typeddict
+from pydantic import GetPydanticSchema, Strict
 
+from fwbench.adapters._typing import strict
 from fwbench.adapters.pydantic_ai.reference import Reference
 from fwbench.worker import Tool
 
@@ -26,19 +25,6 @@ class StrictTypes(Reference):
 
         marks = (Strict(), GetPydanticSchema(read_back))
         return {name: strict(kind, marks) for name, kind in super().parameters(tool, main=main).items()}
-
-
-def strict(kind: Any, marks: tuple[Any, ...]) -> Any:
-    """`Strict()` does not reach into a container, so it goes on each scalar."""
-    origin, inner = get_origin(kind), get_args(kind)
-    if kind in (bool, int, float, str):
-        return Annotated[kind, *marks]
-    if origin is Annotated:
-        return Annotated[strict(inner[0], marks), *inner[1:]]
-    if origin in (list, Union, UnionType):
-        container: Any = list if origin is list else Union
-        return container[tuple(strict(each, marks) for each in inner)]
-    return with_config(ConfigDict(strict=True))(kind) if is_typeddict(kind) else kind
 
 
 ADAPTER = StrictTypes
