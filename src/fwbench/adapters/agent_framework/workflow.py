@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from importlib import import_module
 from typing import Any
 
 from agent_framework import (
@@ -45,6 +46,11 @@ class Workflow(Reference):
             **{name: how for name, how in super().app_code().items() if name is not Mechanism.RECOVERY},
             Mechanism.REDELIVERY: "it resumes from the latest checkpoint, not from the one of the pause",
         }
+
+    @classmethod
+    def warm(cls) -> None:
+        super().warm()
+        import_module("agent_framework._workflows._checkpoint_encoding")
 
     def start(self) -> Sequence[Pending]:
         return self.drive(lambda agent: self._flow(agent, message=self.app.task))
