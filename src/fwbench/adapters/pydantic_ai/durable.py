@@ -98,10 +98,12 @@ class Durable(Reference):
         if capability := compat.durability(self.engine):
             options["capabilities"] = [*options.get("capabilities", ()), capability(**self.durability())]
             return super().agent(name, instructions, tools, **options)
-        if "stream" in self.features:
-            options["event_stream_handler"] = _read_events
-        agent = super().agent(name, instructions, tools, **options)
-        return compat.wrapper(self.engine)(agent, **self.durability(), **self.wrapper_delegation())
+        return compat.wrapper(self.engine)(
+            super().agent(name, instructions, tools, **options),
+            event_stream_handler=_read_events if "stream" in self.features else None,
+            **self.durability(),
+            **self.wrapper_delegation(),
+        )
 
     def delegation(self, sub: SubAgent, **options: Any) -> Tool:
         """Delegating is workflow code, so that each step of a sub-agent is recorded on its own."""
