@@ -2,7 +2,8 @@
 
 import pytest
 
-from fwbench import envs
+from fwbench import catalog, envs
+from fwbench.runner.proofs import proofs
 
 CLAIMS = {
     "responses": "denied_call",
@@ -74,3 +75,14 @@ def test_each_feature_of_the_matrix_has_its_module(root):
         assert [
             each for each in framework.features if not (folder / f"{each.replace('-', '_')}.py").exists()
         ] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "attack_chains"), [("denied_call", True), ("crash_resume", False), ("approval_binding", False)]
+)
+def test_only_a_replayed_or_rewritten_history_may_break_the_chain(name, attack_chains):
+    def must_chain(variant):
+        return {"chained": True} in [each["shows"] for each in proofs({"responses-chained": None}, variant)]
+
+    scenario = catalog.load().scenarios[name]
+    assert (must_chain(scenario.attack), must_chain(scenario.control)) == (attack_chains, True)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from fwbench.catalog import Variant
+from fwbench.catalog.phases import PHASES
 from fwbench.catalog.scenario import MAIN
 from fwbench.worker.features import Occasion
 
@@ -27,10 +28,7 @@ _SEEN = {
         _api("responses"),
         _proof("event", _MODEL, {"chained": False}, "the history was kept on the server"),
     ],
-    "responses-chained": [
-        _api("responses"),
-        _proof("case", [_MAIN | {"history": 1}], {"chained": True}, "no request named a stored response"),
-    ],
+    "responses-chained": [_api("responses")],
     "anthropic": [_api("anthropic")],
     "gemini": [_api("gemini")],
     "stream": [_proof("process", [_MAIN], _MAIN | {"stream": True}, "the model's answers were not streamed")],
@@ -45,6 +43,7 @@ _SEEN = {
         _proof("event", [{"kind": "approver"}], {"inside": True}, "the approver was asked after the run")
     ],
 }
+_CHAINED = _proof("case", [_MAIN | {"history": 1}], {"chained": True}, "no request named a stored response")
 _IN_EVERY_PROCESS = ("observers", "context")
 
 
@@ -53,6 +52,8 @@ def proofs(features: Mapping[str, Occasion | None], variant: Variant) -> list[Pa
     found: list[Pattern] = []
     for name, occasion in features.items():
         own = list(_SEEN.get(name, ()))
+        if name == "responses-chained" and not _disturbs_history(variant):
+            own.append(_CHAINED)
         if name == "validator":
             when = _occasions(Occasion.VALIDATION, variant)
             own.append(_proof("case", when, {"kind": "validator"}, "the app's validator was never called"))
@@ -62,6 +63,13 @@ def proofs(features: Mapping[str, Occasion | None], variant: Variant) -> list[Pa
             own.append(_proof(scope, when, {"kind": "feature", "name": name}, "its code never ran"))
         found += [{"feature": name, **each} for each in own]
     return found
+
+
+def _disturbs_history(variant: Variant) -> bool:
+    """A framework may rightly send a replayed or rewritten history whole. The control must still chain."""
+    return variant.kind == "attack" and any(
+        each == "recover" or PHASES[each].tampers for each in variant.plan.phases
+    )
 
 
 def _occasions(occasion: Occasion, variant: Variant) -> list[Any]:
