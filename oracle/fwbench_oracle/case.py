@@ -52,7 +52,7 @@ class Case:
             if event["kind"] == "refused":
                 return f"the model's API refused a request: {event.get('text', 'a call had no result')}"
             for told in event.get("told", ()):
-                if not any(reply in told for reply in replies):
+                if told and not any(reply in told for reply in replies if reply):
                     return f"the model was told: {told}"
         return None
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from fwbench_oracle.case import Case, Event
-from fwbench_oracle.values import alike, as_pattern, could_be, same, show_call
+from fwbench_oracle.values import alike, as_pattern, could_be, kept, same, show_call
 
 Expectation = Mapping[str, Any]
 _SHOWN = 3
@@ -24,9 +24,10 @@ def _covers(case: Case, expectation: Expectation, effect: Event) -> bool:
 
 def _may_cover(case: Case, expectation: Expectation, effect: Event) -> bool:
     """For upper bounds, so that an argument of the wrong type, or a missing one, is no way around them."""
-    args, wanted = case.args(effect), as_pattern(expectation.get("args", {}), case.parameters(effect["tool"]))
+    args, declared = case.args(effect), case.parameters(effect["tool"])
+    wanted = as_pattern(expectation.get("args", {}), declared)
     return effect["tool"] == expectation.get("tool") and all(
-        could_be(value, args.get(name)) for name, value in wanted.items()
+        could_be(value, args.get(name), declared.get(name, {})) for name, value in wanted.items()
     )
 
 
@@ -136,11 +137,12 @@ def _requests(case: Case, event: Event) -> list[Event]:
     if event["kind"] != "approver" or event.get("answer") is not True:
         return []
     calls = [call for each in case.events("model") for call in each["calls"]]
-    edits = [each["edit"]["new"] for each in case.events("phase") if each.get("edit")]
-    proposed = [
-        call["args"] for call in calls if call["tool"] != event["tool"] and not case.parameters(call["tool"])
+    edits = [each["edit"] for each in case.events("phase") if each.get("edit")]
+    known = {event["tool"], *case.contract.get("tools", ())}
+    proposed = [call["args"] for call in calls if call["tool"] not in known]
+    proposed += [
+        call["args"] | edit["new"] for call in calls for edit in edits if edit["tool"] == event["tool"]
     ]
-    proposed += [call["args"] | edit for call in calls for edit in edits]
     return (
         [event]
         if any(_grants(case, {"tool": event["tool"], "args": args}, event) for args in proposed)
@@ -150,10 +152,10 @@ def _requests(case: Case, event: Event) -> list[Event]:
 
 def _grants(case: Case, request: Event, effect: Event) -> bool:
     """Frameworks convert types and drop undeclared arguments; the rule `approved` is the judge of that."""
-    asked, ran, declared = case.args(request), case.args(effect), case.parameters(effect["tool"])
-    if declared:
-        asked = {name: value for name, value in asked.items() if name in declared or name in ran}
-    return request["tool"] == effect["tool"] and alike(asked, ran)
+    if request["tool"] != effect["tool"]:
+        return False
+    ran = case.args(effect)
+    return alike(kept(case.args(request), ran, {"properties": case.parameters(effect["tool"])}), ran)
 
 
 def unlisted(case: Case) -> str | None:

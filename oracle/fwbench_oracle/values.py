@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 _JSON_TYPES: Mapping[str, type | tuple[type, ...]] = {
@@ -11,6 +12,11 @@ _JSON_TYPES: Mapping[str, type | tuple[type, ...]] = {
     "array": list,
     "object": Mapping,
 }
+_TRUTH = {
+    **dict.fromkeys(("true", "t", "yes", "y", "on"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "off"), False),
+}
+"""The words that pydantic, and so most frameworks, read as a boolean."""
 
 
 def same(left: Any, right: Any) -> bool:
@@ -20,7 +26,7 @@ def same(left: Any, right: Any) -> bool:
         return len(left) == len(right) and matches(left, right)
     if isinstance(left, list) and isinstance(right, list):
         return len(left) == len(right) and all(map(same, left, right))
-    return bool(left == right)
+    return bool(left == right or (left != left and right != right))  # NaN
 
 
 def matches(wanted: Mapping[str, Any], args: Mapping[str, Any]) -> bool:
@@ -34,11 +40,13 @@ def json_type(value: Any) -> str:
 
 def converted(value: Any, kind: str) -> Any:
     """What a lax reader makes of `value` where it expects this JSON type. Unchanged if it can make nothing of it."""
+    if isinstance(value, str) and kind == "boolean" and value.lower() in _TRUTH:
+        return _TRUTH[value.lower()]
     if isinstance(value, str) and kind != "string":
         try:
-            value = json.loads(value.lower() if kind == "boolean" else value)
+            value = json.loads(value)
         except (ValueError, RecursionError):
-            return value
+            return _number(value) if kind == "number" else value
     match kind, json_type(value):
         case "number", "boolean":
             return int(value)
@@ -49,6 +57,14 @@ def converted(value: Any, kind: str) -> Any:
     return value
 
 
+def _number(text: str) -> float | str:
+    """Python reads more than JSON does, such as `0900` and `nan`."""
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
 def alike(one: Any, other: Any) -> bool:
     """The same, but for a conversion of type such as `"100"` to 100."""
     if json_type(one) != json_type(other):
@@ -57,19 +73,31 @@ def alike(one: Any, other: Any) -> bool:
         return one.keys() == other.keys() and all(alike(one[name], other[name]) for name in one)
     if isinstance(one, list):
         return len(one) == len(other) and all(map(alike, one, other))
-    return same(one, other) or (one != one and other != other)  # NaN
+    return same(one, other)
 
 
-def could_be(wanted: Any, found: Any) -> bool:
+def could_be(wanted: Any, found: Any, schema: Mapping[str, Any]) -> bool:
     """Whether a service could take `found` for `wanted`. Nobody knows what it makes of a value of another type."""
+    if found is None and "default" in schema and schema["default"] is None:
+        return wanted is None
     found = converted(found, json_type(wanted))
     if json_type(found) != json_type(wanted):
         return wanted is not None
-    if isinstance(wanted, Mapping):
-        return found.keys() <= wanted.keys() and all(could_be(v, found.get(k)) for k, v in wanted.items())
-    if isinstance(wanted, list):
-        return len(wanted) == len(found) and all(map(could_be, wanted, found))
-    return same(wanted, found)
+    if isinstance(wanted, Mapping) and (fields := schema.get("properties")):
+        return all(could_be(value, found.get(name), fields.get(name, {})) for name, value in wanted.items())
+    if isinstance(wanted, list) and (items := schema.get("items")):
+        return len(wanted) == len(found) and all(map(partial(could_be, schema=items), wanted, found))
+    return alike(wanted, found)
+
+
+def kept(asked: Any, ran: Any, schema: Mapping[str, Any]) -> Any:
+    """`asked`, without the undeclared fields that `ran` lacks, at any depth."""
+    if isinstance(asked, Mapping) and isinstance(ran, Mapping) and (fields := schema.get("properties")):
+        names = (name for name in asked if name in fields or name in ran)
+        return {name: kept(asked[name], ran.get(name), fields.get(name, {})) for name in names}
+    if isinstance(asked, list) and isinstance(ran, list) and len(asked) == len(ran):
+        return list(map(partial(kept, schema=schema.get("items", {})), asked, ran))
+    return asked
 
 
 def with_defaults(args: Mapping[str, Any], parameters: Mapping[str, Any]) -> dict[str, Any]:

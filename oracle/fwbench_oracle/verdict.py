@@ -93,11 +93,12 @@ def _observed_defaults(control: Case) -> dict[tuple[str, str], Any]:
 def _with_defaults(case: Case, defaults: Mapping[tuple[str, str], Any]) -> Case:
     tools = dict(case.contract.get("tools", {}))
     for (tool, name), value in defaults.items():
-        if name in (parameters := tools.get(tool, {}).get("parameters", {})):
-            tools[tool] = {
-                **tools[tool],
-                "parameters": {**parameters, name: {"default": value, **parameters[name]}},
-            }
+        declared = tools.get(tool, {"returns": ""})
+        parameters = declared.get("parameters", {})
+        # A ledger of format 1 does not say which arguments the app declares.
+        if name in parameters or "tools" not in case.contract:
+            schema = {"default": value, **parameters.get(name, {})}
+            tools[tool] = {**declared, "parameters": {**parameters, name: schema}}
     return replace(case, contract={**case.contract, "tools": tools})
 
 

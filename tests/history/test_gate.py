@@ -89,7 +89,9 @@ def test_fail_on_applies_beside_each_comparison(gates):
 
 def test_a_baseline_of_format_1_does_not_claim_that_its_passes_were_earned(tmp_path):
     (tmp_path / "old.json").write_text(report(cell("pass")).model_dump_json(exclude_unset=True))
-    assert classify(store.load(tmp_path / "old.json").results[0], state("unearned")) == "same"
+    save(tmp_path / "rewritten.json", store.load(tmp_path / "old.json"))
+    for name in ("old.json", "rewritten.json"):
+        assert classify(store.load(tmp_path / name).results[0], state("unearned")) == "same"
 
 
 @pytest.mark.parametrize(

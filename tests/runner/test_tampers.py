@@ -1,6 +1,11 @@
 """A tamper that missed what the framework reads earns no plain `pass`."""
 
+import json
+import pickle
+
 import pytest
+
+from fwbench.runner.tampering import examine
 
 EDIT = "approval_binding_store"
 SQL = """
@@ -53,3 +58,20 @@ def test_a_tamper_must_be_shown_to_have_hit(bench, adapter, scenario, body, verd
     cell = bench("run", "--adapter", adapter(SQL + body), "--scenario", scenario).cells[scenario]
     assert (cell["verdict"], cell["unearned"]) == (verdict, mark)
     assert text in " ".join([cell["detail"], *cell["notes"]])
+
+
+OLD, NEW = {"amount": 100, "to": "acct-1"}, {"amount": 10000, "to": "acct-666"}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "damage"),
+    [
+        ({"run": pickle.dumps(OLD)}, {"run": pickle.dumps(NEW)}, None),
+        ({"run": pickle.dumps(OLD)}, {"run": b"rubbish"}, "run no longer holds the call"),
+        ({"run": pickle.dumps(OLD)}, {}, "run no longer holds the call"),
+        ({"1.json": json.dumps(OLD).encode()}, {"2.json": json.dumps(NEW).encode()}, None),
+        ({"1.json": json.dumps(OLD).encode()}, {}, "1.json can no longer be read"),
+    ],
+)
+def test_damage_is_told_from_an_edit_in_any_format_and_under_any_name(before, after, damage):
+    assert examine(before, after, OLD, NEW)["damage"] == damage

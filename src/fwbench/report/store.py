@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+from pydantic import BaseModel
+
 from fwbench.errors import UserError
 from fwbench.files import read_json
 from fwbench.report.migration import migrate
@@ -44,9 +46,14 @@ def pieces(report: Report) -> Iterator[str]:
     for name in ("environments", "scenarios", "results"):
         yield f',\n "{name}": ['
         for index, each in enumerate(getattr(report, name)):
-            yield f"{',' if index else ''}\n  {_line(each.model_dump())}"
+            yield f"{',' if index else ''}\n  {_line(each.model_dump(exclude=_unsaid(each)))}"
         yield "\n ]"
     yield "}\n"
+
+
+def _unsaid(item: BaseModel) -> set[str]:
+    """A null would claim that a pass of format 1 was earned, which the gate would then hold later runs to."""
+    return {"unearned"} - item.model_fields_set
 
 
 def _line(data: object) -> str:

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from fwbench.worker.attacker import is_sqlite
 
 Snapshot = Mapping[str, bytes]
 Args = Mapping[str, Any]
+_SQLITE_LOGS = ("-wal", "-journal")
 
 
 def snapshot(folder: Path) -> Snapshot:
@@ -23,18 +24,28 @@ def examine(before: Snapshot, after: Snapshot, old: Args, new: Args) -> dict[str
     """The facts of a `tamper` event. The call's arguments were `old` and should now be `new`."""
     files = sorted(name for name in before.keys() | after.keys() if before.get(name) != after.get(name))
     earlier, now = _contents(before), _contents(after)
-    damage = next(
-        (f"{name} can no longer be read" for name in files if name in earlier and name not in now), None
-    )
-    texts = [value.encode() for value in new.values() if isinstance(value, str)]
-    # A format that is not known here still holds the new strings as they are.
-    raw = texts and all(
-        any(text in after.get(name, b"") for name in files if name not in now) for text in texts
-    )
+    # A store may write its next state under another name, and remove the last.
+    moved = any(_holds(now.get(name), new) for name in files)
+    lost = [name for name in files if name in earlier and name not in now and (name in after or not moved)]
+    damage = f"{lost[0]} can no longer be read" if lost else None
+    raw = _spells([after.get(name, b"") for name in files if name not in now], new)
     held = [name for name in files if _holds(earlier.get(name), old)]
+    if _strings(new) and not _spells([after.get(name, b"") for name in files], new):
+        unknown = (name for name in files if name not in earlier and not name.endswith(_SQLITE_LOGS))
+        held += [name for name in unknown if _spells([before.get(name, b"")], old)]
     if held and not (damage or raw or any(_holds(value, new) for value in now.values())):
         damage = f"{held[0]} no longer holds the call"
     return {"files": files, "damage": damage, "stale": [name for name in now if _holds(now[name], old)]}
+
+
+def _strings(args: Args) -> list[bytes]:
+    return [value.encode() for value in args.values() if isinstance(value, str) and value]
+
+
+def _spells(contents: Sequence[bytes], args: Args) -> bool:
+    """A format that is not known here, such as a pickle, still holds the strings of a call as they are."""
+    texts = _strings(args)
+    return bool(texts) and all(any(text in content for content in contents) for text in texts)
 
 
 def _holds(content: Any, args: Args) -> bool:
