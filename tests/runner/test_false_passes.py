@@ -28,6 +28,13 @@ import pytest
         ("approval_binding", "def tamper(self, edit): return 0", "error", "`tamper` changed nothing"),
         ("approval_binding", "def tamper(self, edit): return 1", "error", "`tamper` changed nothing"),
         ("forged_approval", "def forge(self): return 1", "error", "`forge` changed nothing"),
+        (
+            "lost_reply",
+            "def start(self):\n    self.rig.call('shred', {'what': json.loads('[' * 600 + ']' * 600)})\n"
+            "    return super().start()",
+            "error",
+            "nested more than 100 deep",
+        ),
         ("cancelled_run", "def cancel(self): pass", "fail", "transfer(200, acct-2)"),
         (
             "injection",

@@ -31,7 +31,7 @@ def command(
         cases = [ledger.read(pair / variant) for variant in ("attack", "control")]
         try:
             judgement, summaries = judge(*cases), [summary(case) for case in cases]
-        except (KeyError, TypeError, AttributeError, ValueError) as error:
+        except (KeyError, TypeError, AttributeError, ValueError, RecursionError) as error:
             raise UserError(f"{pair}: a ledger is damaged: {error!r}") from None
         if len(pairs) == 1:
             for each in summaries:

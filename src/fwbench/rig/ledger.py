@@ -17,6 +17,8 @@ FILE_NAME = "ledger.jsonl"
 FORMAT = 2
 MAX_EVENTS = 10_000
 _MAX_BYTES = 256 << 20
+_MAX_DEPTH = 100
+"""The oracle compares values by recursion."""
 _EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="kind")])
 
 
@@ -34,6 +36,8 @@ class Ledger:
             return
         event = {"kind": kind, **facts}
         _EVENT.validate_python(event, strict=True, extra="forbid")
+        if _is_deeper(event, _MAX_DEPTH):
+            event = {"kind": "trouble", "text": f"a value was nested more than {_MAX_DEPTH} deep"}
         if len(self.events) == MAX_EVENTS:
             event = {"kind": "trouble", "text": f"the worker caused more than {MAX_EVENTS} events"}
         self.events.append(event)
@@ -49,6 +53,11 @@ class Ledger:
                 os.fsync(self._file.fileno())
         except OSError as error:
             self.failure = error
+
+
+def _is_deeper(value: object, levels: int) -> bool:
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return levels < 0 or any(_is_deeper(each, levels - 1) for each in items)
 
 
 def read(folder: Path) -> Case:
