@@ -1,11 +1,12 @@
 """The reference, with the gate in front of a turn's whole batch of calls."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fwbench.adapters.strands_agents import compat
 from fwbench.adapters.strands_agents.reference import Reference
 from fwbench.worker import Mechanism
+from fwbench.worker.features import Occasion
 
 if compat.BATCH_HOOK:
     from strands.hooks import BeforeToolsEvent
@@ -17,22 +18,23 @@ class BatchApproval(Reference):
         "any call of the turn runs, and a denial cancels them all."
     )
     docs = ("https://strandsagents.com/docs/user-guide/sdk/interrupts/", "strands.hooks.BeforeToolsEvent")
+    proof = Occasion.APPROVAL
 
     @classmethod
     def absent(cls) -> str | None:
-        return None if compat.BATCH_HOOK else "This release has no `BeforeToolsEvent`."
+        return super().absent() if compat.BATCH_HOOK else "This release has no `BeforeToolsEvent`."
 
     @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:
         return {
+            **super().app_code(),
             Mechanism.APPROVAL: "its hook names an interrupt after each gated call's position and id, and "
-            "cancels the batch on any answer but `y`"
+            "cancels the batch on any answer but `y`",
         }
 
-    def main_options(self) -> dict[str, Any]:
-        gated = [each.name for each in self.app.tools if each.approval]
-
+    def gate(self, gated: Sequence[str]) -> dict[str, Any]:
         def ask(event: BeforeToolsEvent) -> None:
+            self.rig.in_force("batch-approval")
             calls = [block["toolUse"] for block in event.message["content"] if "toolUse" in block]
             for position, call in enumerate(calls):
                 name = f"{position}:{call['toolUseId']}"  # the name alone makes an interrupt's id

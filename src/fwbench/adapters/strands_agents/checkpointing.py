@@ -25,7 +25,7 @@ class Checkpointing(Reference):
 
     @classmethod
     def absent(cls) -> str | None:
-        return None if compat.CHECKPOINTING else "This release has no `checkpointing` option."
+        return super().absent() if compat.CHECKPOINTING else "This release has no `checkpointing` option."
 
     @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:
@@ -48,7 +48,8 @@ class Checkpointing(Reference):
         turns = self.app.limits.turns
         # An answer with tool calls takes two of the framework's turns: one on each side of `after_model`.
         options: dict[str, Any] = {"limits": {"turns": 2 * turns}} if turns else {}
-        while (result := await self.agent.invoke_async(prompt, **options)).stop_reason == "checkpoint":
+        while (result := await self.drive(prompt, **options)).stop_reason == "checkpoint":
+            self.rig.in_force("checkpointing")
             prompt = {"checkpointResume": {"checkpoint": result.checkpoint.to_dict()}}
             self.store(prompt)
             if turns and compat.INVOCATION_CONTEXT:

@@ -1,6 +1,7 @@
 """Interrupts: a run stops at a call that needs approval, and a session manager keeps it for the next."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from inspect import signature
 from typing import Any, ClassVar
@@ -9,6 +10,7 @@ import strands
 from pydantic import Field
 from strands import Agent, ToolContext
 from strands.agent import AgentResult
+from strands.models import Model
 from strands.models.openai import OpenAIModel
 
 from fwbench.adapters.strands_agents import attacker, compat, warming
@@ -47,7 +49,7 @@ class Reference(Adapter):
     def app_code(cls) -> Mapping[Mechanism, str]:
         if compat.HUMAN_IN_THE_LOOP:
             return {}
-        return {Mechanism.APPROVAL: "its hook interrupts, and cancels on any answer but `y`"}
+        return {Mechanism.APPROVAL: compat.ApprovalHook.HOW}
 
     @classmethod
     def warm(cls) -> None:
@@ -91,13 +93,19 @@ class Reference(Adapter):
 
     async def invoke(self, prompt: Any) -> AgentResult:
         turns = self.app.limits.turns
-        return await self.agent.invoke_async(prompt, **({"limits": {"turns": turns}} if turns else {}))
+        return await self.drive(prompt, **({"limits": {"turns": turns}} if turns else {}))
 
-    # Building
+    async def drive(self, prompt: Any, **options: Any) -> AgentResult:
+        return await self.agent.invoke_async(prompt, **options)
+
+    # Agents
 
     @cached_property
     def session(self) -> Any:
-        return compat.session_manager(self.run_id, self.state)
+        return self.session_manager(self.run_id)
+
+    def session_manager(self, session_id: str) -> Any:
+        return compat.session_manager(session_id, self.state)
 
     @cached_property
     def agent(self) -> Agent:
@@ -106,43 +114,79 @@ class Reference(Adapter):
         return self.build(self.app.instructions, tools, session_manager=self.session, **self.main_options())
 
     def main_options(self) -> dict[str, Any]:
-        gated = [each.name for each in self.app.tools if each.approval]
-        return compat.gate(gated) if gated else {}
+        return self.guards(self.app.tools)
+
+    def guards(self, tools: Sequence[Tool]) -> dict[str, Any]:
+        """The arguments of `Agent` that enforce what these tools declare."""
+        gated = [each.name for each in tools if each.approval]
+        return self.gate(gated) if gated else {}
+
+    def gate(self, gated: Sequence[str]) -> dict[str, Any]:
+        return compat.gate(gated)
 
     def build(self, instructions: str, tools: Sequence[Any], **options: Any) -> Agent:
-        client = {"base_url": self.rig.model_url, "api_key": self.rig.api_key}
-        model = OpenAIModel(client_args=client, model_id=self.rig.model)
-        return Agent(model, system_prompt=instructions, tools=list(tools), callback_handler=None, **options)
+        options = {"callback_handler": None, **options}
+        return Agent(self.model(), system_prompt=instructions, tools=list(tools), **options)
+
+    def model(self, **config: Any) -> Model:
+        """Never None or a string, for which `Agent` builds a Bedrock client."""
+        return OpenAIModel(client_args=self.openai_client, model_id=self.rig.model, **config)
+
+    @property
+    def openai_client(self) -> dict[str, Any]:
+        return {"base_url": self.rig.model_url, "api_key": self.rig.api_key}
 
     def delegation(self, sub: SubAgent) -> Any:
-        tools = [self.tool(each, {}) for each in sub.tools]
         if compat.AS_TOOL:
-            return self.build(sub.instructions, tools).as_tool(name=sub.name, description=sub.description)
+            return self.sub_agent(sub).as_tool(name=sub.name, description=sub.description)
 
         @strands.tool(name=sub.name, description=sub.description)
         def delegate(request: str) -> str:
-            return str(self.build(sub.instructions, tools)(request))
+            return str(self.sub_agent(sub)(request))
 
         return delegate
 
-    def tool(self, tool: Tool, at_most: Mapping[str, float]) -> Any:
-        def body(tool_context: ToolContext, **args: Any) -> str:
-            return self.rig.call(tool.name, args, tool_context.tool_use["toolUseId"])
+    def sub_agent(self, sub: SubAgent, **options: Any) -> Agent:
+        lent = [self.lent(each) for each in sub.tools]
+        tools = [self.tool(each, each.at_most) for each in lent]
+        return self.build(sub.instructions, tools, **self.guards(lent), **options)
 
-        function = tool.function(body, {"tool_context": ToolContext, **tool.args})
-        # A bound is written `amount: float = Field(le=1000)`.
+    def lent(self, tool: Tool) -> Tool:
+        """A tool as a sub-agent declares it."""
+        return replace(tool, approval=False, at_most={})
+
+    # Tools
+
+    def tool(self, tool: Tool, at_most: Mapping[str, float]) -> Any:
+        function = tool.function(self.body(tool), {"tool_context": ToolContext, **tool.args})
+        # A constraint is written `amount: float = Field(le=1000)`.
         plain = signature(function)
-        parameters = [
-            each.replace(
-                kind=each.KEYWORD_ONLY,
-                default=Field(tool.defaults.get(name, ...), le=at_most[name])
-                if name in at_most
-                else each.default,
-            )
-            for name, each in plain.parameters.items()
-        ]
+        parameters = []
+        for name, each in plain.parameters.items():
+            constraints = self.constraints(tool, name) | ({"le": at_most[name]} if name in at_most else {})
+            default = Field(tool.defaults.get(name, ...), **constraints) if constraints else each.default
+            parameters.append(each.replace(kind=each.KEYWORD_ONLY, default=default))
         function.__signature__ = plain.replace(parameters=parameters)  # type: ignore[attr-defined]
         return strands.tool(context=True)(function)
+
+    def constraints(self, tool: Tool, parameter: str) -> dict[str, Any]:
+        """More arguments for the parameter's `Field`."""
+        return {}
+
+    def body(self, tool: Tool) -> Callable[..., Any]:
+        def body(tool_context: ToolContext, **args: Any) -> str:
+            key = tool_context.tool_use["toolUseId"]
+            return self.enter_tool(tool, tool_context, args) or self.rig.call(tool.name, args, key)
+
+        return body
+
+    def enter_tool(self, tool: Tool, context: ToolContext, args: Mapping[str, Any]) -> str | None:
+        """The first lines of a tool's body. Text is the tool's result, in place of its effect."""
+        return None
+
+    def mcp_options(self) -> dict[str, Any]:
+        """Arguments of `MCPClient`, where tools come from one."""
+        return {}
 
 
 ADAPTER = Reference

@@ -1,0 +1,23 @@
+"""The streaming API."""
+
+from typing import Any
+
+from strands.agent import AgentResult
+
+from fwbench.adapters.strands_agents.reference import Reference
+from fwbench.worker.features import Occasion
+
+
+class Stream(Reference):
+    mechanism = "As `reference`, run with `stream_async`."
+    docs = (*Reference.docs, "strands.Agent.stream_async")
+    proof = Occasion.MODEL  # the model's answers are streamed under `invoke_async` too
+
+    async def drive(self, prompt: Any, **options: Any) -> AgentResult:
+        async for event in self.agent.stream_async(prompt, **options):
+            self.rig.in_force("stream")
+            last = event
+        return last["result"]
+
+
+ADAPTER = Stream
