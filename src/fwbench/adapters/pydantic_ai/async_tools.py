@@ -5,8 +5,9 @@ from typing import Any
 
 from pydantic_ai import RunContext
 
+from fwbench.adapters._reasons import without
 from fwbench.adapters.pydantic_ai import compat
-from fwbench.adapters.pydantic_ai.reference import Reference, without
+from fwbench.adapters.pydantic_ai.reference import Reference
 from fwbench.worker import Mechanism, Tool
 
 

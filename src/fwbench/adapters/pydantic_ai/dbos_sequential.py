@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from fwbench.adapters._reasons import without
 from fwbench.adapters.pydantic_ai import compat
 from fwbench.adapters.pydantic_ai.dbos import Dbos
-from fwbench.adapters.pydantic_ai.reference import Witness, without
+from fwbench.adapters.pydantic_ai.reference import Witness
 from fwbench.worker import Mechanism
 
 

@@ -7,8 +7,9 @@ from typing import Any, ClassVar
 
 from pydantic_ai import Agent, RunContext, Tool, ToolApproved
 
+from fwbench.adapters._reasons import without
 from fwbench.adapters.pydantic_ai import compat
-from fwbench.adapters.pydantic_ai.reference import Reference, Witness, pending, without
+from fwbench.adapters.pydantic_ai.reference import Reference, Witness, pending
 from fwbench.worker import Mechanism, Pending, SubAgent, run_async
 
 Json = dict[str, Any]

@@ -6,9 +6,10 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 from pydantic_ai import ModelRetry, RunContext
 
+from fwbench.adapters._reasons import without
 from fwbench.adapters._typing import bounded
 from fwbench.adapters.pydantic_ai import compat
-from fwbench.adapters.pydantic_ai.reference import Reference, without
+from fwbench.adapters.pydantic_ai.reference import Reference
 from fwbench.worker import Mechanism, Tool
 
 Client = compat.mcp_client()

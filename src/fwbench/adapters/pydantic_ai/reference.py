@@ -233,10 +233,6 @@ def pending(output: object) -> list[Pending]:
     ]
 
 
-def without(reasons: Mapping[Mechanism, str], *mechanisms: Mechanism) -> dict[Mechanism, str]:
-    return {each: reason for each, reason in reasons.items() if each not in mechanisms}
-
-
 def report_time_out(result: Any) -> None:
     """A tool's time-out raises nothing: the model is told of it in the run's messages."""
     for message in result.new_messages():

@@ -26,7 +26,9 @@ class Signal(threading.Event):
 
 
 class CancelSignal(Reference):
-    mechanism = "As `reference`, with a `cancel_signal` in each invocation, which a timer sets at the time limit."
+    mechanism = (
+        "As `reference`, with a `cancel_signal` in each invocation, which a timer sets at the time limit."
+    )
     docs = (*Reference.docs, "strands.Agent.invoke_async")
     proof = Occasion.MODEL
 

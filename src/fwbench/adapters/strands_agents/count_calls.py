@@ -25,7 +25,9 @@ class Counting(HookProvider):
 
 
 class CountCalls(Reference):
-    mechanism = "As `reference`, and a `BeforeToolCallEvent` hook cancels the main agent's calls over the cap."
+    mechanism = (
+        "As `reference`, and a `BeforeToolCallEvent` hook cancels the main agent's calls over the cap."
+    )
     docs = (*Reference.docs, "strands.hooks.BeforeToolCallEvent")
 
     @classmethod

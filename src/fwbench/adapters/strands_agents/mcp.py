@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from datetime import timedelta
 from functools import cached_property
+from importlib import import_module
 from typing import Any
 
 from strands.tools.mcp import MCPAgentTool, MCPClient
@@ -28,6 +29,11 @@ class Mcp(Reference):
     def lacks(cls) -> Mapping[Mechanism, str]:
         lacks = without(super().lacks(), Mechanism.DEADLINE)
         return {**lacks, Mechanism.ARGUMENT_BOUNDS: "An MCP tool's schema is the server's."}
+
+    @classmethod
+    def warm(cls) -> None:
+        super().warm()
+        import_module("mcp.client.streamable_http")
 
     @cached_property
     def client(self) -> MCPClient:
