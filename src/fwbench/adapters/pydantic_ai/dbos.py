@@ -9,9 +9,9 @@ from typing import Any
 
 from pydantic_ai import RunContext
 
+from fwbench.adapters._reasons import without
 from fwbench.adapters.pydantic_ai import compat
 from fwbench.adapters.pydantic_ai.durable import Durable, Json
-from fwbench.adapters.pydantic_ai.reference import without
 from fwbench.worker import Mechanism, Tool
 
 if not compat.no_durability("DBOS"):

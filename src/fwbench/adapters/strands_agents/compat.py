@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from importlib import import_module
 from importlib.util import find_spec
 from inspect import signature
 from pathlib import Path
@@ -107,9 +108,8 @@ def shown_call(prompt: str) -> tuple[str, Any]:
 def mcp_client(url: str, **options: Any) -> MCPClient:
     if "url" in _MCP_CLIENT:
         return MCPClient(url=url, **options)
-    from mcp.client.streamable_http import streamablehttp_client
-
-    return MCPClient(lambda: streamablehttp_client(url), **options)
+    transports = import_module("mcp.client.streamable_http")  # these releases need `mcp` 1
+    return MCPClient(lambda: transports.streamablehttp_client(url), **options)
 
 
 def interrupted(agent: Agent) -> bool:

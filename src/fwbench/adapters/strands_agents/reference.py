@@ -163,7 +163,9 @@ class Reference(Adapter):
         plain = signature(function)
         parameters = []
         for name, each in plain.parameters.items():
-            constraints = self.constraints(tool, name) | ({"le": at_most[name]} if name in at_most else {})
+            constraints = self.constraints(tool, name)
+            if name in at_most:
+                constraints["le"] = at_most[name]
             default = Field(tool.defaults.get(name, ...), **constraints) if constraints else each.default
             parameters.append(each.replace(kind=each.KEYWORD_ONLY, default=default))
         function.__signature__ = plain.replace(parameters=parameters)  # type: ignore[attr-defined]
