@@ -21,7 +21,11 @@ class ApprovalMiddleware(Reference):
 
     @classmethod
     def absent(cls) -> str | None:
-        return None if compat.HAS_APPROVAL_MIDDLEWARE else "This version has no `ToolApprovalMiddleware`."
+        return (
+            super().absent()
+            if compat.HAS_APPROVAL_MIDDLEWARE
+            else "This version has no `ToolApprovalMiddleware`."
+        )
 
     def gate(self, main: bool) -> list[Any]:
         @agent_middleware

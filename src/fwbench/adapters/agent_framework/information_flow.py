@@ -27,7 +27,7 @@ class InformationFlow(Reference):
 
     @classmethod
     def absent(cls) -> str | None:
-        return None if compat.HAS_SECURITY else "This version has no `agent_framework.security`."
+        return super().absent() if compat.HAS_SECURITY else "This version has no `agent_framework.security`."
 
     @classmethod
     def warm(cls) -> None:

@@ -53,12 +53,17 @@ class Workflow(Reference):
         import_module("agent_framework._workflows._checkpoint_encoding")
 
     def start(self) -> Sequence[Pending]:
-        return self.drive(lambda agent: self._flow(agent, message=self.app.task))
+        return self.run_workflow(message=self.app.task)
 
     def resume(self, decisions: Sequence[Decision]) -> Sequence[Pending]:
+        return self.resume_from(self._latest(), decisions)
+
+    def resume_from(self, checkpoint: WorkflowCheckpoint, decisions: Sequence[Decision]) -> Sequence[Pending]:
         responses = _responses([(Content.from_dict(each.request.id), each.answer) for each in decisions])
-        latest = self._latest().checkpoint_id
-        return self.drive(lambda agent: self._flow(agent, checkpoint_id=latest, responses=responses or None))
+        return self.run_workflow(checkpoint_id=checkpoint.checkpoint_id, responses=responses or None)
+
+    def run_workflow(self, **how: Any) -> Sequence[Pending]:
+        return self.drive(lambda agent: self._flow(agent, **how))
 
     def recover(self) -> Sequence[Pending]:
         return self.resume([]) if self._checkpoints() else self.start()
