@@ -57,7 +57,8 @@ class Anthropic(Codec):
                 if "input_schema" in tool
             ],
             choice=_choice(choice),
-            serial=bool(choice.get("disable_parallel_tool_use")),
+            # A choice of `none` cannot carry the flag, and allows no parallel calls either.
+            serial=bool(choice.get("disable_parallel_tool_use")) or choice.get("type") == "none",
             fields=properties(wanted.get("schema")),
             strict_fields=True,
             stream=bool(body.get("stream")),
