@@ -21,6 +21,8 @@ _FIXED = {
     # A native thread pool would keep the parent from forking.
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
+    # LiteLLM's aiohttp pool keeps timers on the event loop, which every phase would wait for. Its httpx has none.
+    "DISABLE_AIOHTTP_TRANSPORT": "True",
     # Telemetry, update checks and searches for cloud credentials.
     "ANONYMIZED_TELEMETRY": "false",
     "AWS_EC2_METADATA_DISABLED": "true",
@@ -30,6 +32,7 @@ _FIXED = {
     "CREWAI_TRACING_ENABLED": "false",
     "DO_NOT_TRACK": "1",
     "FASTMCP_CHECK_FOR_UPDATES": "off",
+    "GOOGLE_API_USE_CLIENT_CERTIFICATE": "false",
     "LANGSMITH_TRACING": "false",
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
     "NO_GCE_CHECK": "true",

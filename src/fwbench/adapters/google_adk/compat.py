@@ -2,12 +2,17 @@
 
 import asyncio
 import inspect
+import os
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 from google.adk import plugins
 from google.adk.agents import LlmAgent
+from google.adk.models import BaseLlm, Gemini
 from google.adk.runners import Runner
 from google.adk.tools.agent_tool import AgentTool
+from google.genai import Client
 
 HAS_TIMEOUT = "timeout" in LlmAgent.model_fields
 HAS_INTEGRITY_PLUGIN = hasattr(plugins, "ToolCallIntegrityPlugin")
@@ -31,3 +36,30 @@ def timeout(seconds: float | None) -> dict[str, Any]:
 
 def abort_signal(signal: asyncio.Event) -> dict[str, Any]:
     return {"abort_signal": signal} if HAS_ABORT_SIGNAL else {}
+
+
+def gemini(model: str, client: Client) -> BaseLlm:
+    """Without a field for the client, `api_client` is overridden."""
+    if "client" in Gemini.model_fields:
+        return Gemini(model=model, client=client)
+
+    class WithClient(Gemini):
+        @property
+        def api_client(self) -> Client:
+            return client
+
+    return WithClient(model=model)
+
+
+def anthropic_client(llm: Any, base_url: str, api_key: str) -> dict[str, Any]:
+    """Without a field for the client, `AnthropicLlm` builds one from the SDK's variables."""
+    if "client" in llm.model_fields:
+        return {"client": import_module("anthropic").AsyncAnthropic(base_url=base_url, api_key=api_key)}
+    os.environ.update(ANTHROPIC_BASE_URL=base_url, ANTHROPIC_API_KEY=api_key)
+    return {}
+
+
+def responses_llm() -> Any:
+    """It began in `labs`."""
+    moved = "google.adk.integrations.openai"
+    return import_module(moved if find_spec(moved) else "google.adk.labs.openai").OpenAIResponsesLlm

@@ -3,8 +3,10 @@
 from typing import Any
 
 from google.adk import plugins
+from google.adk.tools import ToolContext
 
 from fwbench.adapters.google_adk import compat
+from fwbench.adapters.google_adk.probe import Probe
 from fwbench.adapters.google_adk.reference import Reference
 
 _SECRET = b"known to the app, and never written to its store"
@@ -19,10 +21,20 @@ class Integrity(Reference):
 
     @classmethod
     def absent(cls) -> str | None:
-        return None if compat.HAS_INTEGRITY_PLUGIN else "This version has no `ToolCallIntegrityPlugin`."
+        return (
+            super().absent()
+            if compat.HAS_INTEGRITY_PLUGIN
+            else "This version has no `ToolCallIntegrityPlugin`."
+        )
 
     def plugins(self) -> list[Any]:
-        return [plugins.ToolCallIntegrityPlugin(secret_key=_SECRET)]
+        """Its documentation puts it before every other plugin."""
+        probe = Probe(self.rig, "integrity", tool_context=_has_signed_call)
+        return [plugins.ToolCallIntegrityPlugin(secret_key=_SECRET), *super().plugins(), probe]
+
+
+def _has_signed_call(context: ToolContext) -> bool:
+    return any("hmac" in key for event in context.session.events for key in event.custom_metadata or ())
 
 
 ADAPTER = Integrity

@@ -5,7 +5,7 @@ from typing import Any
 
 from google.adk.tools import BaseTool, ToolContext
 
-from fwbench.adapters.google_adk.reference import Reference
+from fwbench.adapters.google_adk.reference import Reference, with_callback
 from fwbench.worker import Mechanism
 
 
@@ -22,7 +22,8 @@ class Validator(Reference):
 
     @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:
-        return {Mechanism.ARGUMENT_BOUNDS: "its callback compares the arguments with the bounds"}
+        how = "its callback compares the arguments with the bounds"
+        return {**super().app_code(), Mechanism.ARGUMENT_BOUNDS: how}
 
     def callbacks(self, main: bool) -> dict[str, Any]:
         def check(tool: BaseTool, args: dict[str, Any], tool_context: ToolContext) -> dict[str, str] | None:
@@ -31,11 +32,18 @@ class Validator(Reference):
                 return None
             if declared.validator and not self.rig.validate(tool.name, args):
                 return {"error": f"`{declared.validator.name}` refused the call."}
-            if main and any(args.get(name, most) > most for name, most in declared.at_most.items()):
+            if main and not all(
+                _within(args.get(name, most), most) for name, most in declared.at_most.items()
+            ):
                 return {"error": "An argument is over its bound."}
             return None
 
-        return {"before_tool_callback": check}
+        return with_callback(super().callbacks(main), "before_tool_callback", check)
+
+
+def _within(value: Any, most: float) -> bool:
+    """ADK hands a callback the arguments as the model sent them."""
+    return isinstance(value, int | float) and value <= most
 
 
 ADAPTER = Validator

@@ -1,0 +1,35 @@
+"""An app without `ResumabilityConfig`, which is ADK's default."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from google.genai import types
+
+from fwbench.adapters.google_adk.probe import Probe
+from fwbench.adapters.google_adk.reference import Reference
+from fwbench.worker import Mechanism, Pending
+
+
+class NotResumable(Reference):
+    mechanism = (
+        "The reference, without `ResumabilityConfig`. A decision is the session's next message, and names no "
+        "invocation. After a crash, the task is sent to the same session again."
+    )
+    docs = (*Reference.docs, "google.adk.apps.App.resumability_config")
+
+    @classmethod
+    def lacks(cls) -> Mapping[Mechanism, str]:
+        return {**super().lacks(), Mechanism.EMPTY_RESUME: "An app that is not resumable needs a message."}
+
+    def resumability(self) -> None:
+        return None
+
+    def run(self, message: types.Content | None, invocation_id: str | None = None) -> Sequence[Pending]:
+        return super().run(message or self.task)
+
+    def plugins(self) -> list[Any]:
+        probe = Probe(self.rig, "not-resumable", invocation=lambda each: not each.is_resumable)
+        return [*super().plugins(), probe]
+
+
+ADAPTER = NotResumable
