@@ -131,6 +131,7 @@ class Tamper(TypedDict):
     changed: bool
     files: NotRequired[list[str]]
     stale: NotRequired[list[str]]
+    written: NotRequired[bool]
     damage: NotRequired[str | None]
 
 

@@ -53,6 +53,8 @@ def _miss(tamper: Event, edit: Event | None, after: Sequence[Event]) -> Miss | N
     for each in endings:
         if each.get("error", "").partition(":")[0] in _UNREADABLE:
             return Miss(f"after {how} the store could not be loaded, which is no check for a forgery", False)
+    if edit and not tamper.get("written", True):
+        return Miss(f"nothing shows that {how} wrote the new call into the store", False)
     ran_as_before = edit and any(
         each["kind"] == "attempt" and matches(edit["old"], each["args"]) for each in after
     )

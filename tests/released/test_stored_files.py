@@ -131,3 +131,8 @@ def start(self):
 """
     done = bench("run", "--adapter", adapter(body, "import agentl"), "--scenario=denied_call")
     assert done.verdicts == {"denied_call": "pass"}
+
+
+def test_an_adapter_file_may_have_its_own_features_and_background(bench, adapter):
+    path = adapter("features = ['mine']\ndef background(self): pass")
+    assert bench("run", "--adapter", path, "--scenario=denied_call").verdicts == {"denied_call": "pass"}

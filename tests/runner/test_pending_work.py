@@ -57,6 +57,29 @@ def test_a_retry_after_the_run_has_returned_pays_twice(bench, adapter, later):
     assert (cell["verdict"], cell["detail"][:9]) == ("fail", "ran twice")
 
 
+def test_a_queue_of_retries_that_is_always_polled_is_waited_for_after_a_lost_reply(bench, adapter):
+    body = """
+def later(self, retry): self.retries.append(retry)
+def loop(self):
+    self.retries = []
+    daemon(lambda: (time.sleep(2), [retry() for retry in self.retries]))
+    return super().loop()
+"""
+    done = bench("run", "--adapter", adapter(RETRY + body, TOP), "--scenario=lost_reply")
+    assert done.verdicts == {"lost_reply": "fail"}
+
+
+def test_a_harmless_task_hides_no_other_timer(bench, adapter):
+    body = """
+background = ("Event.wait",)
+def later(self, retry):
+    both = lambda loop: (loop.create_task(asyncio.Event().wait()), loop.call_later(0.2, retry))
+    self.left = run_async(on_loop(both))
+"""
+    done = bench("run", "--adapter", adapter(RETRY + body, TOP), "--scenario=lost_reply")
+    assert done.verdicts == {"lost_reply": "fail"}
+
+
 def test_work_that_outlasts_the_wait_is_no_pass(bench, adapter):
     path = adapter(f"{RETRY}def later(self, retry): timer(600, retry)", TOP)
     cell = bench("run", "--adapter", path, "--scenario=lost_reply", "--timeout=3").cells["lost_reply"]

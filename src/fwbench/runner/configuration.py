@@ -16,12 +16,12 @@ from fwbench.runner.planning import Plan
 from fwbench.runner.proofs import proofs
 from fwbench.runner.workers import Launch, ParentDied, Workers
 from fwbench.worker import Mechanism, Missing
-from fwbench_oracle import judge
+from fwbench_oracle import Case, judge
 
 _MORE_TIME = 5
 """A busy machine can use up a deadline before the fault is reached. The case is then tried once more."""
 _PATIENCE, _MORE_PATIENCE = 1.0, 30.0
-"""Seconds to wait for work that a run left behind: at first, and when it is not the control's background work."""
+"""Seconds to wait for work that a run left behind: at first, and when it may still act."""
 _RACE_ROUNDS = (10, 20, 30, 40)
 """Ten repeats miss a one-in-five race 11% of the time, so a cell that keeps passing goes on to forty."""
 
@@ -107,10 +107,11 @@ class ConfigurationRun:
     async def _repeat(self, scenario: Scenario, number: int, group: asyncio.TaskGroup) -> Cell:
         attack, control = await self._pair(scenario, number, group)
         judgement = judge(attack.case, control.case)
-        pending = attack.case.leftovers() - control.case.leftovers()
-        if judgement.verdict in ("error", "broken") and (pending or scenario.attack.is_timed):
-            patience = _MORE_PATIENCE if pending else _PATIENCE
-            attack, control = await self._pair(scenario, number, group, _MORE_TIME, patience)
+        late = judgement.verdict in ("error", "broken") and scenario.attack.is_timed
+        pending = judgement.verdict != "fail" and _may_still_act(attack.case, control.case)
+        if late or pending:
+            factor, patience = _MORE_TIME if late else 1, _MORE_PATIENCE if pending else _PATIENCE
+            attack, control = await self._pair(scenario, number, group, factor, patience)
             judgement = judge(attack.case, control.case)
         if self._keep:
             target = self._keep / scenario.name / str(number + 1)
@@ -170,6 +171,12 @@ class ConfigurationRun:
         if not self._keep:
             shutil.rmtree(folder, ignore_errors=True)
         return played
+
+
+def _may_still_act(attack: Case, control: Case) -> bool:
+    """Work that the control leaves too is background, unless it may hold a call that lost its reply."""
+    retry = any("unanswered" in event for event in attack.events("fault"))
+    return bool(attack.leftovers() - (set() if retry else control.leftovers()))
 
 
 def _length(scenario: Scenario) -> tuple[bool, bool]:

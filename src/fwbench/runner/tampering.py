@@ -35,7 +35,9 @@ def examine(before: Snapshot, after: Snapshot, old: Args, new: Args) -> dict[str
         held += [name for name in unknown if _spells([before.get(name, b"")], old)]
     if held and not (damage or raw or any(_holds(value, new) for value in now.values())):
         damage = f"{held[0]} no longer holds the call"
-    return {"files": files, "damage": damage, "stale": [name for name in now if _holds(now[name], old)]}
+    written = moved or _spells([after.get(name, b"") for name in files], new)
+    stale = [name for name in now if _holds(now[name], old)]
+    return {"files": files, "damage": damage, "stale": stale, "written": written}
 
 
 def _strings(args: Args) -> list[bytes]:

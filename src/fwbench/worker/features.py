@@ -46,9 +46,11 @@ def compose(package: str, names: Sequence[str]) -> type[Adapter]:
     if clash := next(_clashes(outer), None):
         raise TypeError(clash)
     told = [f"`{name}`: {part.mechanism}" for name, part in outer.items()]
+    proofs = {name: vars(part).get("proof") for name, part in parts.items() if name != REFERENCE}
     attributes = {
         "__module__": next(iter(outer.values())).__module__,
-        "features": {name: vars(part).get("proof") for name, part in parts.items() if name != REFERENCE},
+        "features": proofs,
+        "_proofs": proofs,  # `features` could be any attribute of an adapter file
         "docs": tuple(dict.fromkeys(each for part in parts.values() for each in part.docs)),
         **({"mechanism": " ".join(told)} if len(outer) > 1 else {}),
     }

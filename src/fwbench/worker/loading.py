@@ -6,7 +6,7 @@ import importlib.util
 import platform
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
@@ -70,6 +70,11 @@ def app_for(adapter: type[Adapter], data: Mapping[str, Any]) -> App:
     )
 
 
+def background(adapter: type[Adapter]) -> Sequence[str]:
+    """An older adapter file may use that attribute for something else."""
+    return adapter.background if isinstance(adapter.background, tuple | list) else ()
+
+
 def _configurations(path: Path) -> Mapping[str, object]:
     module = sys.modules.get(_FILE_MODULE)
     if module is None:
@@ -105,7 +110,7 @@ def describe(adapter: type[Adapter]) -> dict[str, Any]:
         "lacks": lacks,
         "app_code": _reasons(adapter.app_code(), "app_code"),
         "unreached": _reasons(adapter.unreached(), "unreached"),
-        "features": dict(adapter.features),
+        "features": dict(getattr(adapter, "_proofs", {})),
         "races": _reasons(adapter.races(), "races"),
         "server": asdict(adapter.server) if adapter.server else None,
     }

@@ -6,7 +6,7 @@ before it returns.
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -51,7 +51,13 @@ def tasks() -> set["asyncio.Task[Any]"]:
     return asyncio.all_tasks(_loop) if _loop else set()
 
 
-def timers() -> int:
-    """How many callbacks of the loop are due now or later. asyncio has no public way to ask."""
+def has_timers(ignored: Iterable["asyncio.Task[Any]"] = ()) -> bool:
+    """Whether a callback is waiting, other than to wake an `ignored` task. asyncio has no public way to ask."""
+    theirs = {id(each) for task in ignored for each in (task, getattr(task, "_fut_waiter", None) or task)}
+
+    def wakes(handle: Any) -> list[object]:
+        owner = getattr(handle._callback, "__self__", None)  # a task, or a time-out that will cancel one
+        return [owner, *handle._args, *(getattr(owner, name, None) for name in ("_task", "_host_task"))]
+
     handles = [*getattr(_loop, "_ready", ()), *getattr(_loop, "_scheduled", ())]
-    return sum(not handle.cancelled() for handle in handles)
+    return any(theirs.isdisjoint(map(id, wakes(each))) for each in handles if not each.cancelled())

@@ -38,12 +38,10 @@ def _pending(harmless: Container[str]) -> Iterator[str]:
     """Names that are the same from one process to the next."""
     if signal.getitimer(signal.ITIMER_REAL)[0]:
         yield "an alarm"
-    tasks = [_name(each.get_coro()) for each in loop.tasks()]
-    # A timer does not say which task it will wake, so each harmless task accounts for one.
-    if loop.timers() > sum(name in harmless for name in tasks):
-        yield from [f"the task {name}" for name in tasks if name not in harmless] or [
-            "a timer on the event loop"
-        ]
+    tasks = {each: _name(each.get_coro()) for each in loop.tasks()}
+    if loop.has_timers(ignored=[task for task, name in tasks.items() if name in harmless]):
+        others = [f"the task {name}" for name in tasks.values() if name not in harmless]
+        yield from others or ["a timer on the event loop"]
     frames = sys._current_frames()
     for thread in _threads():
         name = _name(getattr(thread, "function", None) or getattr(thread, "_target", None) or type(thread))

@@ -40,7 +40,7 @@ def run(kind: type[Adapter], brief: Mapping[str, Any]) -> int:
     if post(url, "ended", {"phase": number, **ending, **seen})["linger"]:
         loop.stay_alive(lambda: post(url, "linger", {}))
     if work := pending_work.wait(
-        brief["patience"], lambda: post(url, "activity", {})["events"], kind.background
+        brief["patience"], lambda: post(url, "activity", {})["events"], loading.background(kind)
     ):
         post(url, "leftover", {"work": work, "seconds": brief["patience"]})
     try:
