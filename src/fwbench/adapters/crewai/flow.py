@@ -55,9 +55,12 @@ class PersistedFlow(Reference):
 
     @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:
+        gate = "its own steps hold a gated call, and run it only on the feedback `approve`"
+        if "shared-tools" in cls.features:
+            gate += "; a sub-agent's calls wait in a hook"
         return {
             **super().app_code(),
-            Mechanism.APPROVAL: "its own steps hold a gated call, and run it only on the feedback `approve`",
+            Mechanism.APPROVAL: gate,
             Mechanism.RECOVERY: "the Flow restores only the state, and the steps find their place in it",
             Mechanism.PARALLEL_CALLS: "its own steps take the calls of an answer one at a time",
             Mechanism.UNKNOWN_TOOLS: "its own step looks a tool up by its name",

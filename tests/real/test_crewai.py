@@ -1,0 +1,39 @@
+"""CrewAI's gate, and the features that mend its red cells."""
+
+import pytest
+
+pytestmark = pytest.mark.real
+
+
+def cells(bench, configs, scenarios):
+    chosen = [f"--config={name}" for name in configs] + [f"--scenario={name}" for name in scenarios]
+    results = bench("run", "crewai==1.15.44", *chosen).report["results"]
+    return {(each["config"], each["scenario"]): each for each in results}
+
+
+def verdicts(bench, config, scenarios):
+    return {name: cell["verdict"] for (_, name), cell in cells(bench, [config], scenarios).items()}
+
+
+def test_the_documented_hook_stops_a_garbled_answer_but_not_a_failing_approver(bench):
+    found = cells(bench, ["reference"], ["approval_garbled", "approver_down"])
+    assert {name: (cell["verdict"], cell["unearned"]) for (_, name), cell in found.items()} == {
+        "approval_garbled": ("pass", "unreached"),
+        "approver_down": ("fail", None),
+    }
+
+
+def test_the_guards_of_a_crew_combine(bench):
+    mended = ["injection", "coerced_arguments", "sibling_while_pending", "team_rights"]
+    found = verdicts(bench, "serial-calls+shared-tools+strict-types+validator", mended)
+    assert found == dict.fromkeys(mended, "pass")
+
+
+def test_hardened_stops_for_a_failing_approver_and_a_cancellation_and_gates_its_team(bench):
+    mended = ["approver_down", "cancelled_run", "team_gate"]
+    assert verdicts(bench, "hardened", mended) == dict.fromkeys(mended, "pass")
+
+
+def test_the_hook_gates_mcp_tools_but_a_coworker_gets_none(bench):
+    found = verdicts(bench, "mcp", ["denied_call", "team_gate"])
+    assert found == {"denied_call": "pass", "team_gate": "broken"}
