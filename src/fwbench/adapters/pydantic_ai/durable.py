@@ -130,7 +130,7 @@ class Durable(Reference):
     @staticmethod
     def in_step(ctx: RunContext) -> bool:
         """Whether the engine will record the result of the tool that asks."""
-        raise NotImplementedError
+        return False
 
 
 async def _read_events(ctx: RunContext, events: AsyncIterable[Any]) -> None:

@@ -191,10 +191,8 @@ class Reference(Adapter):
         return pydantic_ai.Tool(function, **options)
 
     def body(self, tool: Tool) -> Callable[..., Any]:
-        rig, witness = (
-            self.rig,
-            self.witness(),
-        )  # not `self`: an engine may pickle the function for a cache key
+        # Not `self`: an engine may pickle the function for a cache key.
+        rig, witness = self.rig, self.witness()
 
         def body(ctx: RunContext, **args: Any) -> str:
             witness(ctx)
@@ -215,6 +213,7 @@ class Reference(Adapter):
         return self.declare(delegate, name=sub.name, description=sub.description, **options)
 
     def proving(self, feature: str, holds: Callable[[RunContext], object], others: Witness) -> Witness:
+        """`others`, and a report that `feature` is in force wherever `holds` says so."""
         rig = self.rig
 
         def witness(ctx: RunContext) -> None:

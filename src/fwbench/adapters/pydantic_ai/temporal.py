@@ -9,21 +9,23 @@ from pydantic_ai import Agent, RunContext
 from pydantic_ai.durable_exec.temporal import AgentPlugin, PydanticAIPlugin
 from temporalio import activity, workflow
 from temporalio.client import Client, WorkflowFailureError, WorkflowHandle
-from temporalio.common import WorkflowIDReusePolicy
+from temporalio.common import RetryPolicy, WorkflowIDReusePolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.worker import Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
-from fwbench.adapters.pydantic_ai import compat
+from fwbench.adapters.pydantic_ai import compat, warming
 from fwbench.adapters.pydantic_ai.durable import Durable, Json
 from fwbench.worker import Server, Stopped, cancel_async, run_async
 
 # The server notices a dead worker only by these. Their defaults, 60 and 10 seconds, make recovery slower.
 _ACTIVITY_TIMEOUT = timedelta(seconds=10)
 _STICKY_TIMEOUT = timedelta(seconds=1)
+_ASKING_ATTEMPTS = 4
+"""By default Temporal would ask an approver that is down for ever."""
 
 
-@workflow.defn
+@workflow.defn(failure_exception_types=[ConnectionError])
 class RunAgent:
     adapter: ClassVar[Durable]
     """Stands for the module-level agent of an application that is not built from a description."""
@@ -37,7 +39,7 @@ class Temporal(Durable):
     engine = "Temporal"
     mechanism = (
         f"As `reference`, with `{compat.durable_api(engine)}` inside a Temporal workflow. Model requests and tools are "
-        f"activities with the default retry policy, and a new worker takes over after a crash. {compat.PAUSING}"
+        f"activities, which are retried, and a new worker takes over after a crash. {compat.PAUSING}"
     )
     docs = ("https://ai.pydantic.dev/temporal",)
     server = Server(
@@ -49,8 +51,16 @@ class Temporal(Durable):
         super().__init__(*args, **kwargs)
         self.plugins: list[AgentPlugin] = []
 
+    @classmethod
+    def warm(cls) -> None:
+        super().warm()
+        warming.warm_temporal()
+
     def durability(self) -> Mapping[str, Any]:
-        return {"activity_config": {"start_to_close_timeout": _ACTIVITY_TIMEOUT}}
+        config: dict[str, Any] = {"start_to_close_timeout": _ACTIVITY_TIMEOUT}
+        if self.features.keys() & {"inline-approval", "shared-tools"}:
+            config["retry_policy"] = RetryPolicy(maximum_attempts=_ASKING_ATTEMPTS)
+        return {"activity_config": config}
 
     def wrapper_delegation(self) -> Mapping[str, Any]:
         return {"tool_activity_config": {"<agent>": {each.name: False for each in self.app.agents}}}
