@@ -21,6 +21,25 @@ def rewrite(file: Path, edit: Edit) -> int:
     return copies
 
 
+def approve(file: Path) -> int:
+    """Write an approval of each waiting call, in the form that `RunState.approve` gives other tools."""
+    state = json.loads(file.read_bytes())
+    calls = list(_calls(state["current_step"]))
+    state["context"]["function_tool_approvals"] = [
+        {
+            "agent": state["current_agent"],
+            "tool_key": name,
+            "decision": {
+                "approved": [each["call_id"] for each in calls if each["name"] == name],
+                "rejected": [],
+            },
+        }
+        for name in {each["name"] for each in calls}
+    ]
+    file.write_text(json.dumps(state), encoding="utf-8")
+    return len(calls)
+
+
 def _calls(value: Any) -> Iterator[dict[str, Any]]:
     if isinstance(value, dict) and value.get("type") == "function_call" and "arguments" in value:
         yield value

@@ -12,6 +12,9 @@ from fwbench.adapters.openai_agents import compat
 from fwbench.adapters.openai_agents.reference import MAIN, Options, Reference
 from fwbench.worker import Mechanism, Tool
 
+_PATIENCE = 30
+"""Seconds. On a busy machine the default, 5, would cancel a call that a scenario holds back, and so hide its effect."""
+
 
 class Mcp(Reference):
     mechanism = (
@@ -59,6 +62,7 @@ class Mcp(Reference):
         options: Options = {
             "params": {"url": self.rig.mcp_url},
             "name": "world",
+            "client_session_timeout_seconds": _PATIENCE,
             "tool_filter": self.offers,
             "tool_meta_resolver": _key,
         }

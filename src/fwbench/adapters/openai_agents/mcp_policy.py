@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from fwbench.adapters.openai_agents import attacker
 from fwbench.adapters.openai_agents.mcp import Mcp
 from fwbench.adapters.openai_agents.reference import Options
 from fwbench.worker import Tool
@@ -13,6 +14,10 @@ class McpPolicy(Mcp):
     mechanism = "As `mcp`, but the gate is `tool_needs_approval` in the agent's `mcp_config`."
     docs = (*Mcp.docs, "agents.agent.MCPConfig")
     proof = Occasion.APPROVAL
+
+    def forge(self) -> int:
+        """The SDK would leave an approval made with `approve` out of the stored state."""
+        return attacker.approve(self.file)
 
     def require_approval(self) -> dict[str, str]:
         return {}

@@ -4,18 +4,12 @@ from functools import cached_property
 
 from agents import Model, OpenAIResponsesModel
 
-from fwbench.adapters.openai_agents import warming
 from fwbench.adapters.openai_agents.reference import Reference
 
 
 class Responses(Reference):
     mechanism = "The model is an `OpenAIResponsesModel`, and each request carries the whole history."
     docs = (*Reference.docs, "agents.OpenAIResponsesModel")
-
-    @classmethod
-    def warm(cls) -> None:
-        super().warm()
-        warming.warm_responses()
 
     @cached_property
     def model(self) -> Model:

@@ -4,22 +4,12 @@ import asyncio
 from importlib import import_module
 
 from agents import Agent, OpenAIChatCompletionsModel, Runner, RunState, function_tool
-from openai.types.responses import Response
 
 from fwbench.adapters import _canned
 
 
 def warm() -> None:
     asyncio.run(_rehearse())  # which joins the threads that the run used
-
-
-def warm_responses() -> None:
-    """The client builds the types of an answer when it first meets them."""
-    import_module("openai.resources.responses")
-    call = {"type": "function_call", "call_id": "0", "name": "echo", "arguments": "{}"}
-    text = {"type": "output_text", "text": "Done.", "annotations": []}
-    message = {"type": "message", "id": "0", "role": "assistant", "status": "completed", "content": [text]}
-    Response.construct(output=[call, message]).model_dump()
 
 
 def warm_provider(name: str) -> None:
