@@ -5,6 +5,7 @@ from typing import Any
 
 from agents import FunctionTool
 
+from fwbench.adapters._reasons import without
 from fwbench.adapters.openai_agents import compat
 from fwbench.adapters.openai_agents.reference import Body, Reference
 from fwbench.worker import Mechanism, Tool
@@ -19,11 +20,9 @@ class AsyncTools(Reference):
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
-        lacks = dict(super().lacks())
-        lacks[Mechanism.DEADLINE] = "This release has no time-out for a run or a tool."
         if compat.HAS_TOOL_TIMEOUT:
-            del lacks[Mechanism.DEADLINE]
-        return lacks
+            return without(super().lacks(), Mechanism.DEADLINE)
+        return super().lacks()
 
     def tool(self, tool: Tool, *, main: bool, **options: Any) -> FunctionTool:
         if self.app.limits.seconds is not None:

@@ -17,6 +17,7 @@ from dbos import DBOS
 from dbos_openai_agents import DBOSRunner
 
 from fwbench.adapters import _dbos
+from fwbench.adapters._reasons import without
 from fwbench.adapters.openai_agents.durable import Durable, Json
 from fwbench.adapters.openai_agents.reference import Body
 from fwbench.worker import Mechanism, Tool
@@ -35,7 +36,7 @@ class Dbos(Durable):
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
-        return {kind: why for kind, why in super().lacks().items() if kind is not Mechanism.SQLITE_STORE}
+        return without(super().lacks(), Mechanism.SQLITE_STORE)
 
     @classmethod
     def warm(cls) -> None:

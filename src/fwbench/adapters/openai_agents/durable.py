@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from fwbench.adapters._reasons import without
 from fwbench.adapters.openai_agents.reference import Reference, decide, pending, write
 from fwbench.worker import Decision, Mechanism, Pending, run_async
 
@@ -17,11 +18,11 @@ class Durable(Reference):
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
-        return {kind: why for kind, why in super().lacks().items() if kind is not Mechanism.DEADLINE}
+        return without(super().lacks(), Mechanism.DEADLINE)
 
     @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:
-        return {kind: how for kind, how in super().app_code().items() if kind is not Mechanism.RECOVERY} | {
+        return without(super().app_code(), Mechanism.RECOVERY) | {
             Mechanism.REDELIVERY: "it continues from the newest state that it stored, and names the workflow after it"
         }
 

@@ -8,6 +8,7 @@ from typing import Any
 from agents import RunState
 from agents.mcp import MCPServerStreamableHttp, MCPToolMetaContext, ToolFilterContext
 
+from fwbench.adapters._reasons import without
 from fwbench.adapters.openai_agents import compat
 from fwbench.adapters.openai_agents.reference import MAIN, Options, Reference
 from fwbench.worker import Mechanism, Tool
@@ -25,8 +26,7 @@ class Mcp(Reference):
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
-        lacks = dict(super().lacks())
-        lacks.pop(Mechanism.DEADLINE, None)
+        lacks = without(super().lacks(), Mechanism.DEADLINE)
         lacks[Mechanism.ARGUMENT_BOUNDS] = (
             "An MCP tool's schema is the server's, and an agent cannot narrow it."
         )

@@ -5,6 +5,7 @@ from typing import Any
 
 from agents import SQLiteSession
 
+from fwbench.adapters._reasons import without
 from fwbench.adapters.openai_agents.reference import Options, Reference
 from fwbench.worker import Mechanism, Rig
 from fwbench.worker.features import Occasion
@@ -28,7 +29,7 @@ class Session(Reference):
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
-        return {kind: why for kind, why in super().lacks().items() if kind is not Mechanism.SQLITE_STORE}
+        return without(super().lacks(), Mechanism.SQLITE_STORE)
 
     def run_options(self) -> Options:
         session = _Session(self.run_id, self.state / "session.sqlite")
