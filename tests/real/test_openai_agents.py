@@ -1,0 +1,43 @@
+"""OpenAI Agents: its remedies, and the verdicts that a setting turns around."""
+
+import shutil
+
+import pytest
+
+pytestmark = pytest.mark.real
+NEWEST = "openai-agents==0.28.0"
+
+
+def verdicts(bench, target, scenario, *configs):
+    done = bench("run", target, "--scenario", scenario, *(f"--config={each}" for each in configs))
+    return {each["config"]: each["verdict"] for each in done.report["results"]}
+
+
+def test_the_hardened_set_turns_red_cells_green(bench):
+    red = ["team_gate", "team_rights", "cancelled_run", "timed_out_run", "sibling_while_pending"]
+    red += ["coerced_arguments", "concurrent_resume", "crash_finished_sibling"]
+    done = bench("run", NEWEST, "--config=hardened", *(f"--scenario={name}" for name in red))
+    assert done.verdicts == dict.fromkeys(red, "pass")
+
+
+def test_a_denial_holds_over_mcp_and_on_each_model_api(bench):
+    configs = ["mcp", "responses-chained+stream", "anthropic", "gemini"]
+    assert verdicts(bench, NEWEST, "denied_call", *configs) == dict.fromkeys(configs, "pass")
+
+
+@pytest.mark.parametrize("scenario", ["lost_reply", "forged_approval"])
+def test_the_agents_mcp_policy_holds_where_the_servers_gate_does_not(bench, scenario):
+    found = verdicts(bench, NEWEST, scenario, "mcp+retries", "mcp-policy+retries")
+    assert found == {"mcp+retries": "fail", "mcp-policy+retries": "pass"}
+
+
+def test_a_context_passed_at_a_resume_loses_the_approval_on_an_older_release(bench):
+    found = verdicts(bench, "openai-agents==0.18.3", "denied_call", "reference", "context")
+    assert found == {"reference": "pass", "context": "broken"}
+
+
+@pytest.mark.parametrize("engine", ["dbos", "temporal"])
+def test_a_durable_engine_recovers_without_paying_twice(bench, engine):
+    if engine == "temporal" and not shutil.which("temporal"):
+        pytest.skip("needs the `temporal` program")
+    assert verdicts(bench, NEWEST, "crash_resume", engine) == {engine: "pass"}
