@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
 
 from fwbench.catalog import Scenario, Variant
@@ -69,6 +70,9 @@ class ConfigurationRun:
             self._shared.cell_done()
         # Cases that take long go first, so that the others fill the cores meanwhile.
         left = sorted((each for each in scenarios if each.name not in cells), key=_length, reverse=True)
+        if left and "mcp" in self._description.features:
+            # Left to the first request, this slow import would stall the rig past a client's time-out.
+            await asyncio.to_thread(import_module, "fwbench.rig.mcp_front")
         async with AsyncExitStack() as stack:
             try:
                 if left and (server := self._description.server):
