@@ -23,6 +23,9 @@ from fwbench.adapters.openai_agents.reference import Body
 from fwbench.worker import Mechanism, Tool
 from fwbench.worker.features import Occasion
 
+_LONGEST_RUN = 60
+"""Seconds. `DBOSRunner` holds a call for ever when an earlier one of its turn waits for approval."""
+
 
 class Dbos(Durable):
     mechanism = (
@@ -74,7 +77,7 @@ class Dbos(Durable):
             return await self.workflow(request)
 
         try:
-            seconds = self.app.limits.seconds
+            seconds = self.app.limits.seconds or _LONGEST_RUN
             return dict(await _dbos.run(run_agent, request, self.name, seconds, recovering=self.recovering))
         finally:
             steps = await DBOS.list_workflow_steps_async(self.name)
