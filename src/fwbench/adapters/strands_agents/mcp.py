@@ -1,18 +1,19 @@
 """Tools from an MCP server over streamable HTTP."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from datetime import timedelta
 from functools import cached_property
 from importlib import import_module
 from typing import Any
 
+from strands import Agent
+from strands.hooks import AfterToolCallEvent
 from strands.tools.mcp import MCPAgentTool, MCPClient
 
 from fwbench.adapters._reasons import without
 from fwbench.adapters.strands_agents import compat
 from fwbench.adapters.strands_agents.reference import Reference
-from fwbench.worker import Mechanism, Pending, Tool
+from fwbench.worker import Mechanism, Pending, Stopped, Tool
 
 _STARTUP = 100
 """The default, 30 seconds, can pass on a busy machine."""
@@ -24,6 +25,7 @@ class Mcp(Reference):
         "idempotency key. A time limit is each tool's `timeout`."
     )
     docs = (*Reference.docs, "strands.tools.mcp.MCPClient", "strands.tools.mcp.MCPAgentTool")
+    timed_out = ""
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
@@ -43,16 +45,35 @@ class Mcp(Reference):
     def listed(self) -> dict[str, Any]:
         return {each.tool_name: each.mcp_tool for each in self.client.list_tools_sync()}
 
+    @property
+    def timeout(self) -> timedelta | None:
+        seconds = self.app.limits.seconds
+        return None if seconds is None or "cancel-signal" in self.features else timedelta(seconds=seconds)
+
     def tool(self, tool: Tool, at_most: Mapping[str, float]) -> Any:
-        seconds = None if "cancel-signal" in self.features else self.app.limits.seconds
-        return MCPAgentTool(
-            self.listed[tool.name], self.client, timeout=timedelta(seconds=seconds) if seconds else None
-        )
+        return MCPAgentTool(self.listed[tool.name], self.client, timeout=self.timeout)
+
+    def build(self, instructions: str, tools: Sequence[Any], **options: Any) -> Agent:
+        agent = super().build(instructions, tools, **options)
+        if self.timeout:
+            agent.hooks.add_callback(AfterToolCallEvent, self.note_time_out)
+        return agent
+
+    def note_time_out(self, event: AfterToolCallEvent) -> None:
+        """A tool's time-out raises nothing: it is a result for the model."""
+        for block in event.result["content"]:
+            if event.result["status"] == "error" and "timed out" in block.get("text", "").lower():
+                self.timed_out = block["text"]
 
     def run(self, prompt: Any) -> Sequence[Pending]:
-        with ExitStack() as stack:
-            stack.push(self.client)  # it has been entered: `recover` reads the agent before it runs it
-            return super().run(prompt)
+        client = self.client
+        try:
+            pending = super().run(prompt)
+        finally:
+            client.stop(None, None, None)
+        if self.timed_out:
+            raise Stopped(self.timed_out)
+        return pending
 
 
 ADAPTER = Mcp
