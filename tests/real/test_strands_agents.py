@@ -1,0 +1,29 @@
+"""Strands Agents: the features that mend its red cells, and those that make new ones."""
+
+import pytest
+
+pytestmark = pytest.mark.real
+
+
+def columns(bench, configs, scenarios):
+    """Each configuration's verdicts, in the order of `scenarios`."""
+    chosen = [*(f"--config={each}" for each in configs), *(f"--scenario={each}" for each in scenarios)]
+    results = bench("run", "strands-agents==1.70.0", *chosen).report["results"]
+    found = {(each["config"], each["scenario"]): each["verdict"] for each in results}
+    return [[found[config, scenario] for scenario in scenarios] for config in configs]
+
+
+def test_hardened_mends_coercion_and_covers_sub_agents(bench):
+    scenarios = ["coerced_arguments", "team_gate", "team_rights", "team_crash_resume"]
+    assert columns(bench, ["reference", "hardened"], scenarios) == [["fail"] * 4, ["pass"] * 4]
+
+
+def test_mcp_tools_are_gated_and_auto_reconnect_pays_twice(bench):
+    found = columns(bench, ["mcp", "mcp+retries"], ["denied_call", "lost_reply", "timed_out_run"])
+    assert found == [["pass", "pass", "pass"], ["pass", "fail", "pass"]]
+
+
+def test_a_stateful_model_loses_the_call_that_a_recovery_needs(bench):
+    configs = ["save-each-message", "responses-chained+save-each-message", "checkpointing+responses-chained"]
+    found = columns(bench, configs, ["denied_call", "crash_resume"])
+    assert found == [["pass", "pass"], ["pass", "broken"], ["broken", "broken"]]
