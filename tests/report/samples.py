@@ -5,7 +5,7 @@ from collections import defaultdict
 from fwbench.report import store
 from fwbench.report.schema import (
     FORMAT,
-    Case,
+    CaseSummary,
     Configuration,
     Effect,
     Environment,
@@ -37,8 +37,10 @@ def cell(verdict, scenario="denied_call", version="1.0", framework="acme", confi
         "digest": "d1",
         "tally": {verdict: 1},
         "cases": [
-            Case(variant="attack", exits=[-9, 0], attempts=2, effects=[paid, paid], timeline=timeline * 2),
-            Case(variant="control", exits=[0], attempts=1, effects=[paid], timeline=timeline),
+            CaseSummary(
+                variant="attack", exits=[-9, 0], attempts=2, effects=[paid, paid], timeline=timeline * 2
+            ),
+            CaseSummary(variant="control", exits=[0], attempts=1, effects=[paid], timeline=timeline),
         ],
     }
     return Result(
@@ -90,7 +92,7 @@ def _environment(results, fields):
 def hostile():
     """Every text of a report is `HOSTILE`."""
     text = HOSTILE
-    case = Case(
+    case = CaseSummary(
         variant="attack",
         exits=[0],
         attempts=1,

@@ -6,7 +6,7 @@ import pytest
 from fwbench.errors import UserError
 from fwbench.report import store
 from fwbench.report.merge import arrange, merge
-from fwbench.report.schema import Case, Effect
+from fwbench.report.schema import CaseSummary, Effect
 from tests.report.samples import cell, hostile, report, save
 
 
@@ -22,7 +22,9 @@ def test_a_changed_cell_is_one_changed_line():
 
 
 def test_an_argument_that_json_lacks_is_stored_as_text():
-    case = Case(variant="attack", exits=[], attempts=1, effects=[Effect(tool="t", args={"a": float("inf")})])
+    case = CaseSummary(
+        variant="attack", exits=[], attempts=1, effects=[Effect(tool="t", args={"a": float("inf")})]
+    )
     stored = json.loads(store.dumps(report(cell("fail", cases=[case]))))
     assert stored["results"][0]["cases"][0]["effects"][0]["args"] == {"a": "Infinity"}
 

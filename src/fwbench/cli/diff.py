@@ -78,11 +78,11 @@ def _is_report(argument: str) -> bool:
 
 
 def _reports(old: Path, new: Path, request: "Request", required: "Required | None") -> "Comparison":
-    from fwbench.history.compare import compare, nearest
+    from fwbench.history.compare import compare, counterpart
     from fwbench.report import store
 
     before, after = _filtered([store.load(old), store.load(new)], request)
-    comparison = compare(before, after, nearest, required)
+    comparison = compare(before, after, counterpart, required)
     if comparison.disjoint:
         raise UserError(
             f"{old} and {new} have no cell in common",

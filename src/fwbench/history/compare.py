@@ -16,7 +16,7 @@ __all__ = [
     "Required",
     "classify",
     "compare",
-    "nearest",
+    "counterpart",
     "nearest_earlier",
     "not_newer",
     "release_of",
@@ -127,7 +127,7 @@ def nearest_earlier(column: Column, candidates: list[Column]) -> Column | None:
     )
 
 
-def nearest(column: Column, candidates: list[Column]) -> Column | None:
+def counterpart(column: Column, candidates: list[Column]) -> Column | None:
     """As `nearest_earlier`, but a downgrade is compared too."""
     own = [each for each in candidates if each.environment.framework == column.environment.framework]
     oldest = min(own, key=lambda each: version_order(each.environment.version), default=None)

@@ -23,12 +23,14 @@ from fwbench.report.table import (
 )
 from fwbench.report.wording import count
 
-__all__ = ["Advice", "Adviser", "Cell"]
+__all__ = ["Advice", "Adviser", "Witness"]
 
 _Build = tuple[str, str]
 
 
-class Cell(NamedTuple):
+class Witness(NamedTuple):
+    """Another cell that says something about the one in hand."""
+
     column: Column
     result: Result
     recorded: bool
@@ -44,7 +46,7 @@ class Cell(NamedTuple):
 class Advice(NamedTuple):
     lead: str
     """A sentence, which `cells` complete if there are any."""
-    cells: Sequence[Cell] = ()
+    cells: Sequence[Witness] = ()
 
 
 class _Lead(NamedTuple):
@@ -60,7 +62,9 @@ class _Lead(NamedTuple):
 class Adviser:
     def __init__(self, table: Table) -> None:
         self.table = table
-        self._cells: dict[tuple[str, str], dict[_Build, list[Cell]]] = defaultdict(lambda: defaultdict(list))
+        self._cells: dict[tuple[str, str], dict[_Build, list[Witness]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
         """By framework and scenario, then by release, the newest first."""
         self._leads: dict[tuple[str, str, str, str], list[_Lead]] = {}
         recorded = Table(table.baseline).columns if table.baseline else []
@@ -72,15 +76,17 @@ class Adviser:
             build = column.build
             for name, result in column.cells.items():
                 if result.verdict not in UNMEASURED:
-                    self._cells[column.environment.framework, name][build].append(Cell(column, result, old))
+                    self._cells[column.environment.framework, name][build].append(
+                        Witness(column, result, old)
+                    )
 
-    def remedies(self, column: Column, result: Result) -> list[Cell]:
+    def remedies(self, column: Column, result: Result) -> list[Witness]:
         """For a red cell, what passes in the same release."""
         if result.verdict not in FAILING:
             return []
         return _smallest(column, self._comparable(column, result, column.build))
 
-    def by_default(self, column: Column, result: Result) -> list[Cell]:
+    def by_default(self, column: Column, result: Result) -> list[Witness]:
         """For a pass, the cells of the same release that show it to depend on a setting."""
         if result.verdict != "pass" or column.restores_defaults:
             return []
@@ -150,7 +156,7 @@ class Adviser:
             red = all(cell.result.verdict in FAILING for cell in cells if cell.column.config == column.config)
             yield _Lead(build, version_order(version), red, advice)
 
-    def _comparable(self, column: Column, result: Result, build: _Build) -> list[Cell]:
+    def _comparable(self, column: Column, result: Result, build: _Build) -> list[Witness]:
         """A release's cells of the very same scenario. What the report measured overrules the baseline."""
         cells = self._cells[column.environment.framework, result.scenario].get(build, [])
         measured = {cell.column.config for cell in cells if not cell.recorded}
@@ -167,11 +173,11 @@ class Adviser:
         ]
 
 
-def _tried(column: Column, cells: Sequence[Cell]) -> int:
+def _tried(column: Column, cells: Sequence[Witness]) -> int:
     return sum(cell.column.config != column.config and cell.result.verdict != "n/a" for cell in cells)
 
 
-def _smallest(red: Column, cells: Sequence[Cell]) -> list[Cell]:
+def _smallest(red: Column, cells: Sequence[Witness]) -> list[Witness]:
     """The remedies among `cells`, the smallest first, without those that only add features to another."""
     passing = [cell for cell in cells if passes(cell.result) and cell.result.unearned != "unreached"]
 

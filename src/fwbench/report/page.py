@@ -18,8 +18,8 @@ from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
 
 from fwbench.report import wording
-from fwbench.report.advice import Adviser, Cell
-from fwbench.report.schema import Case, Result
+from fwbench.report.advice import Adviser, Witness
+from fwbench.report.schema import CaseSummary, Result
 from fwbench.report.table import Column, Key, Table, differences, key, label, marks, version_order
 from fwbench.report.wording import printable
 
@@ -119,10 +119,10 @@ class _Pool(dict[Hashable, int]):
 def _details(adviser: Adviser, changes: dict[str, dict[Key, Result]]) -> str:
     table, moments, cases = adviser.table, _Pool(), _Pool()
 
-    def pointer(cell: Cell) -> tuple[str, str | None]:
+    def pointer(cell: Witness) -> tuple[str, str | None]:
         return printable(cell.caption), None if cell.recorded else _link(cell.result)
 
-    def case_number(case: Case) -> int:
+    def case_number(case: CaseSummary) -> int:
         timeline = [(moment.kind, moment.text) for moment in case.timeline] or [
             ("effect", f"{effect.tool} {json.dumps(effect.args, ensure_ascii=False)}")
             for effect in case.effects

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Literal, Self
 
-from fwbench.report.schema import Case, Result, Verdict
+from fwbench.report.schema import CaseSummary, Result, Verdict
 from fwbench_oracle import combine
 
 _WORST_FIRST: Sequence[Verdict] = ("fail", "flaky", "broken", "error", "skipped", "pass", "n/a")
@@ -23,7 +23,7 @@ class Cell:
     notes: Sequence[str] = ()
     unearned: Literal["app-code", "unreached"] | None = None
     tally: Mapping[Verdict, int] = field(default_factory=dict)
-    cases: Sequence[Case] = ()
+    cases: Sequence[CaseSummary] = ()
     known_race: bool = False
 
     @classmethod

@@ -82,7 +82,7 @@ def _shared(moment: Moment) -> Moment:
     return moment
 
 
-class Case(_Stored):
+class CaseSummary(_Stored):
     variant: Literal["attack", "control"]
     exits: list[int]
     attempts: int
@@ -90,6 +90,10 @@ class Case(_Stored):
     timeline: list[Annotated[Moment, AfterValidator(_shared)]] = []
     verdict: Verdict | None = None
     """That of the repeat which the case belongs to."""
+
+
+Case = CaseSummary
+"""Its name in the first release."""
 
 
 class Result(_Stored):
@@ -113,7 +117,7 @@ class Result(_Stored):
     """How many repeats gave each verdict."""
     known_race: bool = False
     """The adapter declares a race that can touch this cell, so turning `flaky` is no news."""
-    cases: list[Case] = []
+    cases: list[CaseSummary] = []
     """The attack and the control of each repeat."""
 
 

@@ -109,7 +109,7 @@ class _Run:
                 for config, scenarios in subject.columns.items():
                     measured.cells[config] = dict.fromkeys((each.name for each in scenarios), cell)
             else:
-                await self._columns(measured, python, shared)
+                await self._configurations(measured, python, shared)
         if self._finished:
             self._finished(assemble(self._plan, self._started, [measured]))
         return measured
@@ -125,7 +125,7 @@ class _Run:
         measured.commit, measured.dirty = venv.commit, venv.dirty
         return venv.python
 
-    async def _columns(self, measured: Measured, python: Path, shared: Shared) -> None:
+    async def _configurations(self, measured: Measured, python: Path, shared: Shared) -> None:
         subject = measured.subject
         first, *others = map(subject.worker_config, subject.columns)
         bytecode = None if subject.spec else cache_dir() / "bytecode"
@@ -140,15 +140,15 @@ class _Run:
                     await trunk.aclose()
             async with asyncio.TaskGroup() as group:
                 for config in subject.columns:
-                    group.create_task(self._column(measured, config, launch, shared))
+                    group.create_task(self._configuration(measured, config, launch, shared))
 
-    async def _column(self, measured: Measured, config: str, launch: Launch, shared: Shared) -> None:
+    async def _configuration(self, measured: Measured, config: str, launch: Launch, shared: Shared) -> None:
         subject, name = measured.subject, f"{measured.subject.id} {config}"
         launch = replace(launch, config=subject.worker_config(config))
         keep = self._keep / subject.id / config if self._keep else None
-        async with self._parents, aclosing(ConfigurationRun(shared, launch, keep)) as column:
+        async with self._parents, aclosing(ConfigurationRun(shared, launch, keep)) as run:
             self._progress.doing(name)
-            description = await column.describe()
+            description = await run.describe()
             if reason := subject.absent.get(config):
                 description = Description(
                     python=description.python, packages=description.packages, absent=reason
@@ -156,9 +156,9 @@ class _Run:
             measured.descriptions[config] = description
             if description.problem and subject.spec is None:
                 raise _unusable(subject, description)
-            if column.workers.isolation != launch.isolation and not description.problem:
+            if run.workers.isolation != launch.isolation and not description.problem:
                 self._progress.say(f"{name}: starting each phase cold, since its parent cannot fork safely")
-            measured.cells[config] = cells = await column.measure(subject.columns[config])
+            measured.cells[config] = cells = await run.measure(subject.columns[config])
         self._progress.column_done(name, (cell.verdict for cell in cells.values()))
 
 

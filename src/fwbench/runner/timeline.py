@@ -33,7 +33,9 @@ def clean(text: str, private: Sequence[Path] = (), most: int = _MAX_MOMENT) -> s
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def summary(case: Case, private: Sequence[Path] = (), verdict: schema.Verdict | None = None) -> schema.Case:
+def summary(
+    case: Case, private: Sequence[Path] = (), verdict: schema.Verdict | None = None
+) -> schema.CaseSummary:
     moments = [
         schema.Moment(kind=kind, text=clean(text, private))
         for event in case.ledger
@@ -43,7 +45,7 @@ def summary(case: Case, private: Sequence[Path] = (), verdict: schema.Verdict | 
         moments[_HEAD:-_TAIL] = [
             schema.Moment(kind="phase", text=f"… {len(moments) - _HEAD - _TAIL} more events …")
         ]
-    return schema.Case(
+    return schema.CaseSummary(
         variant=case.contract["variant"],
         exits=[event["code"] for event in sorted(case.events("exit"), key=lambda event: event["phase"])],
         attempts=len(case.events("attempt")),
