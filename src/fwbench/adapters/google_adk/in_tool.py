@@ -31,6 +31,8 @@ class InTool(Reference):
         if tool.approval and context.tool_confirmation is None:
             self.rig.in_force("in-tool")
             context.request_confirmation(hint=f"Approve or reject the call of {tool.name}.")
+            # As ADK's own gate does. Without it, an app that is not resumable asks the model again at once.
+            context.actions.skip_summarization = True
             return {"status": "Approval is required."}
         if tool.approval and not context.tool_confirmation.confirmed:
             return {"status": "The call was rejected."}

@@ -1,13 +1,13 @@
 """An app without `ResumabilityConfig`, which is ADK's default."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from google.genai import types
 
 from fwbench.adapters.google_adk.probe import Probe
 from fwbench.adapters.google_adk.reference import Reference
-from fwbench.worker import Mechanism, Pending
+from fwbench.worker import Pending
 
 
 class NotResumable(Reference):
@@ -17,15 +17,14 @@ class NotResumable(Reference):
     )
     docs = (*Reference.docs, "google.adk.apps.App.resumability_config")
 
-    @classmethod
-    def lacks(cls) -> Mapping[Mechanism, str]:
-        return {**super().lacks(), Mechanism.EMPTY_RESUME: "An app that is not resumable needs a message."}
-
     def resumability(self) -> None:
         return None
 
     def run(self, message: types.Content | None, invocation_id: str | None = None) -> Sequence[Pending]:
-        return super().run(message or self.task)
+        return super().run(message, None if message else invocation_id)
+
+    def recover(self) -> Sequence[Pending]:
+        return self.run(self.task) if self._session() else self.start()
 
     def plugins(self) -> list[Any]:
         probe = Probe(self.rig, "not-resumable", invocation=lambda each: not each.is_resumable)

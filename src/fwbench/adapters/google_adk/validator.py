@@ -5,6 +5,7 @@ from typing import Any
 
 from google.adk.tools import BaseTool, ToolContext
 
+from fwbench.adapters._reasons import without
 from fwbench.adapters.google_adk.reference import Reference, with_callback
 from fwbench.worker import Mechanism
 
@@ -18,7 +19,7 @@ class Validator(Reference):
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
-        return {each: why for each, why in super().lacks().items() if each != Mechanism.ARGUMENT_BOUNDS}
+        return without(super().lacks(), Mechanism.ARGUMENT_BOUNDS)
 
     @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:
