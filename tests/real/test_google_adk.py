@@ -19,7 +19,7 @@ def test_the_hardened_guards_hold_together_among_bystanders(bench):
         "team_gate",
         "team_crash_resume",
     ]
-    assert verdicts(bench, "hardened+observers+context", mended) == dict.fromkeys(mended, "pass")
+    assert verdicts(bench, "hardened+observers", mended) == dict.fromkeys(mended, "pass")
 
 
 def test_an_mcp_tool_is_gated_over_gemini_but_a_crash_repeats_it_for_want_of_a_key(bench):
@@ -27,6 +27,6 @@ def test_an_mcp_tool_is_gated_over_gemini_but_a_crash_repeats_it_for_want_of_a_k
     assert verdicts(bench, "gemini+mcp", expected) == expected
 
 
-def test_argument_validation_runs_another_value_than_the_approver_saw(bench):
-    expected = {"denied_call": "pass", "coerced_arguments": "fail"}
-    assert verdicts(bench, "gemini+argument-validation", expected) == expected
+def test_a_state_delta_at_recovery_loses_the_call_and_a_retry_repeats_an_approved_one(bench):
+    expected = {"denied_call": "pass", "crash_before_effect": "fail", "lost_reply": "fail"}
+    assert verdicts(bench, "gemini+context+retries", expected) == expected

@@ -1,5 +1,6 @@
 """A run context, passed at the start and at each resume."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from google.adk.agents import RunConfig
@@ -8,6 +9,7 @@ from google.adk.tools import ToolContext
 
 from fwbench.adapters.google_adk.probe import Probe
 from fwbench.adapters.google_adk.reference import Reference
+from fwbench.worker import Mechanism
 
 _TENANT = {"tenant": "tenant-1"}
 
@@ -24,6 +26,13 @@ class Context(Reference):
         "google.adk.runners.Runner.run_async",
         "google.adk.agents.RunConfig.custom_metadata",
     )
+
+    @classmethod
+    def app_code(cls) -> Mapping[Mechanism, str]:
+        how = (
+            "its `state_delta` is stored as a later user event, and ADK reads confirmations from the last one"
+        )
+        return {**super().app_code(), Mechanism.STORED_DECISION: how}
 
     def run_config(self, **options: Any) -> RunConfig:
         return super().run_config(custom_metadata=dict(_TENANT), **options)
