@@ -1,5 +1,6 @@
 """The run does not end at a gated call: `HumanInTheLoop` asks the approver, and the run goes on."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -22,9 +23,11 @@ class InlineApproval(Reference):
     def gate(self, gated: Sequence[str]) -> dict[str, Any]:
         return compat.gate(gated, ask=self.ask)
 
-    def ask(self, prompt: str, **_: Any) -> Any:
+    async def ask(self, prompt: str, **_: Any) -> Any:
+        """`async`, as in the documentation. A blocking `ask` would stall the loop, and so the turn's other calls."""
         call = Pending(None, *compat.shown_call(prompt))
-        return Decision(call, self.rig.approve(call.tool, call.args)).to("y", "n")
+        answer = await asyncio.to_thread(self.rig.approve, call.tool, call.args)
+        return Decision(call, answer).to("y", "n")
 
 
 ADAPTER = InlineApproval
