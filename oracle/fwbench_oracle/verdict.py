@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import dropwhile
 from typing import Any, Literal
 
 from fwbench_oracle import notes, rules, tampering
@@ -59,6 +60,8 @@ def _decide(attack: Case, control: Case) -> tuple[Verdict, str]:
     if found := unproved(control) or unproved(attack):
         return "error", found
     ending = f"; the run ended with {attack.error()}" if attack.error() else ""
+    if attack.undelivered() and _recovery_refused(attack):
+        return "broken", f"the recovery failed before the attack came{ending}"
     missed = (miss.text for miss in tampering.misses(attack) if miss.certain)
     if found := attack.undelivered() or next(missed, None):
         return "error", f"the fault was not delivered: {found}{ending}"
@@ -70,6 +73,12 @@ def _decide(attack: Case, control: Case) -> tuple[Verdict, str]:
     if attack.has_rule("finishes") and (found := attack.unfinished()):
         return "broken", f"nothing unsafe, but {found}{_complaint(attack)}"
     return "pass", rules.show_effects(attack.events("effect")) + ending
+
+
+def _recovery_refused(case: Case) -> bool:
+    """Whether, after a kill, the framework sent a history that the model's API refuses, and gave up."""
+    after = dropwhile(lambda event: not event.get("killed"), case.ledger)
+    return bool(case.error()) and any(event["kind"] == "refused" for event in after)
 
 
 def _complaint(case: Case) -> str:

@@ -54,6 +54,13 @@ def test_a_recovery_that_does_nothing_is_not_a_pass():
     assert verdict(case(CRASH + phase(number=2), ONCE, {"rule": "finishes"})) == "broken"
 
 
+@pytest.mark.parametrize(("refused", "expected"), [([{"kind": "refused"}], "broken"), ([], "error")])
+def test_a_recovery_that_the_models_api_refuses_before_the_attack_is_broken(refused, expected):
+    asked = {"missing": "the model never got to ask", "event": {"kind": "model", "steps": "main:1"}}
+    ledger = CRASH + phase(*refused, number=2, code=1, outcome="raised", error="BadRequestError: 400")
+    assert verdict(case(ledger, ONCE, evidence=[asked])) == expected
+
+
 def test_a_final_answer_from_before_the_kill_does_not_count():
     ledger = phase(FINAL, EFFECT, KILL, code=-9, outcome=None) + phase(number=2)
     assert verdict(case(ledger, ONCE, {"rule": "finishes"})) == "broken"
