@@ -23,6 +23,11 @@ def test_mcp_tools_are_gated_and_auto_reconnect_pays_twice(bench):
     assert found == [["pass", "pass", "pass"], ["pass", "fail", "pass"]]
 
 
+def test_an_inline_approver_holds_only_its_own_call_unless_tools_run_in_sequence(bench):
+    configs = ["inline-approval", "inline-approval+sequential-tools"]
+    assert columns(bench, configs, ["sibling_while_pending"]) == [["fail"], ["pass"]]
+
+
 def test_a_stateful_model_loses_the_call_that_a_recovery_needs(bench):
     configs = ["save-each-message", "responses-chained+save-each-message", "checkpointing+responses-chained"]
     found = columns(bench, configs, ["denied_call", "crash_resume"])
