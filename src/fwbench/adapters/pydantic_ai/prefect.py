@@ -38,6 +38,8 @@ class Prefect(Durable):
         install="install the `prefect` extra of `pydantic-ai-slim`",
         environment={"PREFECT_HOME": "{folder}"},
     )
+    # They send events and logs to the server. The tasks of an awaited flow run on the application's own loop.
+    background = ("EventLoopThread._entrypoint", "WorkerThread._entrypoint")
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
