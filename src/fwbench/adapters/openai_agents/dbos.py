@@ -1,5 +1,6 @@
 """DBOS on SQLite: model requests and tools are steps, and launching DBOS recovers a pending workflow."""
 
+import asyncio
 import os
 from collections.abc import Mapping
 from importlib import import_module
@@ -23,7 +24,7 @@ from fwbench.adapters.openai_agents.reference import Body
 from fwbench.worker import Mechanism, Tool
 from fwbench.worker.features import Occasion
 
-_LONGEST_RUN = 60
+_LONGEST_WAIT = 60
 """Seconds. `DBOSRunner` holds a call for ever when an earlier one of its turn waits for approval."""
 
 
@@ -77,8 +78,11 @@ class Dbos(Durable):
             return await self.workflow(request)
 
         try:
-            seconds = self.app.limits.seconds or _LONGEST_RUN
-            return dict(await _dbos.run(run_agent, request, self.name, seconds, recovering=self.recovering))
+            async with asyncio.timeout(_LONGEST_WAIT):
+                seconds = self.app.limits.seconds
+                return dict(
+                    await _dbos.run(run_agent, request, self.name, seconds, recovering=self.recovering)
+                )
         finally:
             steps = await DBOS.list_workflow_steps_async(self.name)
             if any(each["function_name"] == "_model_call_step" for each in steps):
