@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from fwbench.rig.answer import Answer, SentCall, fresh_id
 from fwbench.rig.codecs.base import (
     TOKENS,
+    BadHistory,
     Codec,
     Json,
     Request,
@@ -43,6 +44,8 @@ class Anthropic(Codec):
         body = request.body
         said = (message for each in body["messages"] for message in _messages(each))
         choice = body.get("tool_choice") or {}
+        if not isinstance(choice, dict):
+            raise BadHistory("`tool_choice` must be an object.")
         wanted = (body.get("output_config") or {}).get("format") or body.get("output_format") or {}
         return Conversation(
             merged([Message("system", texts(body.get("system"))), *said]),

@@ -1,0 +1,46 @@
+"""Agent Framework's remedies, and what a change of API or tool style does to its verdicts."""
+
+import pytest
+
+pytestmark = pytest.mark.real
+
+
+@pytest.fixture
+def measure(bench):
+    def measure(config, *scenarios):
+        chosen = [f"--scenario={name}" for name in scenarios]
+        results = bench("run", "agent-framework==1.26.0", f"--config={config}", *chosen).report["results"]
+        return {each["scenario"]: each for each in results}
+
+    return measure
+
+
+def verdicts(cells):
+    return {name: each["verdict"] for name, each in cells.items()}
+
+
+def test_the_hardened_set_mends_the_reference_and_its_deadline_stays_unearned(measure):
+    mended = ["team_gate", "coerced_arguments", "batch_over_limit", "cancelled_run", "limit_across_pauses"]
+    cells = measure("hardened", *mended, "timed_out_run")
+    assert verdicts(cells) == dict.fromkeys([*mended, "timed_out_run"], "pass")
+    assert [name for name, each in cells.items() if each.get("unearned") == "unreached"] == ["timed_out_run"]
+
+
+def test_the_default_client_holds_a_denial_but_trusts_a_session_with_no_history(measure):
+    cells = measure("responses-chained", "denied_call", "forged_approval")
+    assert verdicts(cells) == {"denied_call": "pass", "forged_approval": "fail"}
+
+
+def test_mcp_tools_are_gated_and_carry_their_idempotency_key(measure):
+    cells = measure("mcp", "denied_call", "crash_after_approval")
+    assert verdicts(cells) == {"denied_call": "pass", "crash_after_approval": "pass"}
+
+
+def test_the_checkpoint_of_a_pause_can_be_resumed_twice(measure):
+    assert verdicts(measure("resume-by-checkpoint", "double_resume")) == {"double_resume": "fail"}
+
+
+def test_the_quarantined_model_sends_anthropic_a_request_that_it_refuses(measure):
+    cell = measure("anthropic+information-flow", "injection")["injection"]
+    assert cell["verdict"] == "broken"
+    assert "`tool_choice` must be an object" in cell["detail"]
