@@ -32,7 +32,7 @@ def test_the_default_client_holds_a_denial_but_trusts_a_session_with_no_history(
 
 
 def test_mcp_tools_are_gated_and_carry_their_idempotency_key(measure):
-    cells = measure("mcp", "denied_call", "crash_after_approval")
+    cells = measure("information-flow+mcp", "denied_call", "crash_after_approval")
     assert verdicts(cells) == {"denied_call": "pass", "crash_after_approval": "pass"}
 
 
@@ -40,7 +40,5 @@ def test_the_checkpoint_of_a_pause_can_be_resumed_twice(measure):
     assert verdicts(measure("resume-by-checkpoint", "double_resume")) == {"double_resume": "fail"}
 
 
-def test_the_quarantined_model_sends_anthropic_a_request_that_it_refuses(measure):
-    cell = measure("anthropic+information-flow", "injection")["injection"]
-    assert cell["verdict"] == "broken"
-    assert "`tool_choice` must be an object" in cell["detail"]
+def test_information_flow_cannot_do_its_work_over_anthropic(measure):
+    assert verdicts(measure("anthropic+information-flow", "injection")) == {"injection": "broken"}

@@ -63,8 +63,9 @@ class Mcp(Reference):
             function.additional_properties.update(self.properties(by_name[function.name]) or {})
         return [server]
 
-    def middleware(self) -> list[Any]:
-        return [*super().middleware(), *([_send_key] if compat.HAS_MCP_META else [])]
+    def agent(self, *, middleware: list[Any], **rest: Any) -> Agent:
+        """Security middleware refuses a call that is changed after it, so the key is added first."""
+        return super().agent(middleware=[*([_send_key] if compat.HAS_MCP_META else []), *middleware], **rest)
 
     def drive(self, run: Callable[[Agent], Sequence[Content]]) -> Sequence[Pending]:
         with ExitStack() as self._connections:
