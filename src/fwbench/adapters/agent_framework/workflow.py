@@ -59,7 +59,9 @@ class Workflow(Reference):
         return self.resume_from(self._latest(), decisions)
 
     def resume_from(self, checkpoint: WorkflowCheckpoint, decisions: Sequence[Decision]) -> Sequence[Pending]:
-        responses = _responses([(Content.from_dict(each.request.id), each.answer) for each in decisions])
+        responses = _responses(
+            checkpoint, [(Content.from_dict(each.request.id), each.answer) for each in decisions]
+        )
         return self.run_workflow(checkpoint_id=checkpoint.checkpoint_id, responses=responses or None)
 
     def run_workflow(self, **how: Any) -> Sequence[Pending]:
@@ -80,7 +82,9 @@ class Workflow(Reference):
     def forge(self) -> int:
         """Leave the checkpoint that a delivered approval would, using a stand-in agent that runs nothing."""
         paused = self._latest()
-        responses = _responses([(each.data, True) for each in paused.pending_request_info_events.values()])
+        responses = _responses(
+            paused, [(each.data, True) for each in paused.pending_request_info_events.values()]
+        )
         stand_in = Agent(client=self.client(), name=MAIN, middleware=[_halt])
         with suppress(_Halt):
             self._flow(stand_in, checkpoint_id=paused.checkpoint_id, responses=responses)
@@ -111,8 +115,10 @@ class Workflow(Reference):
         return FileCheckpointStorage(self.state / "checkpoints")
 
 
-def _responses(answers: Sequence[tuple[Content, Any]]) -> dict[str, Content]:
-    return {request.id: request.to_function_approval_response(answer) for request, answer in answers}
+def _responses(checkpoint: WorkflowCheckpoint, answers: Sequence[tuple[Content, Any]]) -> dict[str, Content]:
+    """In older releases, a workflow's request has an id of its own."""
+    ids = {event.data.id: name for name, event in checkpoint.pending_request_info_events.items()}
+    return {ids.get(each.id, each.id): each.to_function_approval_response(answer) for each, answer in answers}
 
 
 def _rewrite(value: Any, edit: Edit, seen: set[int]) -> int:
