@@ -20,13 +20,17 @@ BACKGROUND = (
 """Threads that poll the database. A workflow runs on others."""
 
 
+def database(state: Path) -> str:
+    return f"sqlite:///{state / 'dbos.sqlite'}"
+
+
 def configure(state: Path, *, recovering: bool) -> None:
     if sqlite3.sqlite_version_info < (3, 42):
         event.listen(Engine, "connect", _add_subsecond_clock)
     DBOS(
         config={
             "name": "app",
-            "system_database_url": f"sqlite:///{state / 'dbos.sqlite'}",
+            "system_database_url": database(state),
             "executor_id": _executor(state / "executor", recovering=recovering),
             "run_admin_server": False,  # DBOS 2 would listen on a fixed port
         }

@@ -2,25 +2,19 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from datetime import timedelta
 from typing import Any, ClassVar
 
 from pydantic_ai import Agent, RunContext
 from pydantic_ai.durable_exec.temporal import AgentPlugin, PydanticAIPlugin
 from temporalio import activity, workflow
-from temporalio.client import Client, WorkflowFailureError, WorkflowHandle
-from temporalio.common import RetryPolicy, WorkflowIDReusePolicy
-from temporalio.exceptions import WorkflowAlreadyStartedError
-from temporalio.worker import Worker
-from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
+from temporalio.client import Client, WorkflowHandle
+from temporalio.common import RetryPolicy
 
+from fwbench.adapters import _temporal
 from fwbench.adapters.pydantic_ai import compat, warming
 from fwbench.adapters.pydantic_ai.durable import Durable, Json
-from fwbench.worker import Server, Stopped, cancel_async, run_async
+from fwbench.worker import cancel_async, run_async
 
-# The server notices a dead worker only by these. Their defaults, 60 and 10 seconds, make recovery slower.
-_ACTIVITY_TIMEOUT = timedelta(seconds=10)
-_STICKY_TIMEOUT = timedelta(seconds=1)
 _ASKING_ATTEMPTS = 4
 """By default Temporal would ask an approver that is down for ever."""
 
@@ -42,10 +36,7 @@ class Temporal(Durable):
         f"activities, which are retried, and a new worker takes over after a crash. {compat.PAUSING}"
     )
     docs = ("https://ai.pydantic.dev/temporal",)
-    server = Server(
-        command=("temporal", "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", "{port}"),
-        install="install Temporal's command-line program, for example `temporalio-cli` from conda-forge",
-    )
+    server = _temporal.SERVER
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -57,7 +48,7 @@ class Temporal(Durable):
         warming.warm_temporal()
 
     def durability(self) -> Mapping[str, Any]:
-        config: dict[str, Any] = {"start_to_close_timeout": _ACTIVITY_TIMEOUT}
+        config: dict[str, Any] = {"start_to_close_timeout": _temporal.ACTIVITY_TIMEOUT}
         if self.features.keys() & {"inline-approval", "shared-tools"}:
             config["retry_policy"] = RetryPolicy(maximum_attempts=_ASKING_ATTEMPTS)
         return {"activity_config": config}
@@ -78,40 +69,17 @@ class Temporal(Durable):
         RunAgent.adapter = self
         _ = self.main  # activities are registered before the worker starts
         client = await self.connect()
-        restrictions = SandboxRestrictions.default.with_passthrough_modules("fwbench")
-        worker = Worker(
-            client,
-            task_queue=self.run_id,
-            workflows=[RunAgent],
-            plugins=self.plugins,
-            workflow_runner=SandboxedWorkflowRunner(restrictions=restrictions),
-            sticky_queue_schedule_to_start_timeout=_STICKY_TIMEOUT,
-        )
-        # The worker lives as long as the process: shutting it down would wait for a tool that outlasts its run.
-        self.worker = asyncio.create_task(worker.run())
+        self.worker = _temporal.serve(client, self.run_id, workflows=[RunAgent], plugins=self.plugins)
         self.handle = await self.submit(client, name, request)
-        try:
-            return dict(await self.handle.result())
-        except WorkflowFailureError as error:  # its own text is the same whatever the cause
-            raise Stopped(f"{error}: {error.cause}") from error
+        return dict(await _temporal.result(self.handle))
 
     async def connect(self) -> Client:
         return await Client.connect(self.server_address, plugins=[PydanticAIPlugin()])
 
     async def submit(self, client: Client, name: str, request: Json) -> WorkflowHandle:
-        """An id that is running or has completed gives a handle on that workflow."""
-        seconds = self.app.limits.seconds
-        try:
-            return await client.start_workflow(
-                RunAgent.run,
-                request,
-                id=name,
-                task_queue=self.run_id,
-                id_reuse_policy=WorkflowIDReusePolicy.ALLOW_DUPLICATE_FAILED_ONLY,
-                execution_timeout=None if seconds is None else timedelta(seconds=seconds),
-            )
-        except WorkflowAlreadyStartedError:
-            return client.get_workflow_handle_for(RunAgent.run, name)
+        return await _temporal.start(
+            client, self.run_id, RunAgent.run, request, name, self.app.limits.seconds
+        )
 
     def cancel(self) -> None:
         cancel_async(lambda: asyncio.ensure_future(self.handle.cancel()))
