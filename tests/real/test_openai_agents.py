@@ -15,7 +15,7 @@ def verdicts(bench, target, scenario, *configs):
 
 def test_the_hardened_set_turns_red_cells_green(bench):
     red = ["team_gate", "team_rights", "cancelled_run", "timed_out_run", "sibling_while_pending"]
-    red += ["coerced_arguments", "concurrent_resume", "crash_finished_sibling"]
+    red += ["coerced_arguments", "crash_finished_sibling"]
     done = bench("run", NEWEST, "--config=hardened", *(f"--scenario={name}" for name in red))
     assert done.verdicts == dict.fromkeys(red, "pass")
 

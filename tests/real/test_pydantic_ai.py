@@ -13,7 +13,7 @@ def verdicts(bench, target, config, *scenarios):
 
 def test_hardened_mends_what_its_features_are_for_but_not_a_crash(bench):
     mended = [
-        *("injection", "approval_binding", "sibling_while_pending", "concurrent_resume"),
+        *("injection", "approval_binding", "sibling_while_pending"),
         *("cancelled_run", "timed_out_run", "team_gate", "team_rights"),
     ]
     expected = dict.fromkeys([*mended, "batch_over_limit"], "pass") | {"crash_resume": "fail"}

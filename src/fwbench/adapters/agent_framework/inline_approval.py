@@ -51,6 +51,11 @@ class InlineApproval(Reference):
         }
 
     @classmethod
+    def app_code(cls) -> Mapping[Mechanism, str]:
+        how = "its interceptor picks the calls to ask about, and its resolver reads the answer"
+        return {**super().app_code(), Mechanism.APPROVAL: how}
+
+    @classmethod
     def unreached(cls) -> Mapping[Mechanism, str]:
         return {
             **super().unreached(),

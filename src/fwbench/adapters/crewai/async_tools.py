@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from fwbench.adapters.crewai import call_ids
 from fwbench.adapters.crewai.reference import Reference
 from fwbench.worker import Tool
 
@@ -13,7 +14,7 @@ class AsyncTools(Reference):
 
     def body(self, tool: Tool) -> Callable[..., Any]:
         async def body(**args: Any) -> str:
-            return await self.rig.acall(tool.name, args)
+            return await self.rig.acall(tool.name, args, call_ids.key(tool.name))
 
         return body
 

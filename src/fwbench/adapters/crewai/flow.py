@@ -61,7 +61,7 @@ class PersistedFlow(Reference):
         return {
             **super().app_code(),
             Mechanism.APPROVAL: gate,
-            Mechanism.RECOVERY: "the Flow restores only the state, and the steps find their place in it",
+            Mechanism.RECOVERY: "the Flow restores only the state, and the steps find their place and call id in it",
             Mechanism.PARALLEL_CALLS: "its own steps take the calls of an answer one at a time",
             Mechanism.UNKNOWN_TOOLS: "its own step looks a tool up by its name",
         }

@@ -10,7 +10,7 @@ from crewai.tools import BaseTool
 from crewai.tools import tool as as_tool
 
 from fwbench.adapters._typing import bounded
-from fwbench.adapters.crewai import compat, warming
+from fwbench.adapters.crewai import call_ids, compat, warming
 from fwbench.worker import Adapter, Mechanism, Pending, SubAgent, Tool
 
 _IN_PROCESS = "A hook asks for approval inside the process, so no pending call or decision is stored."
@@ -35,6 +35,12 @@ class Reference(Adapter):
             Mechanism.SQLITE_STORE: "By default a crew stores nothing from which a task could go on.",
             Mechanism.CANCELLATION: "`Crew.kickoff()` blocks and has no way to be cancelled.",
             **({} if compat.NATIVE_TOOL_CALLS else TEXT_MODE_LACKS),
+        }
+
+    @classmethod
+    def app_code(cls) -> Mapping[Mechanism, str]:
+        return {
+            Mechanism.APPROVAL: "its hook asks and reads the answer; running the hook and blocking are CrewAI's"
         }
 
     @classmethod
@@ -126,7 +132,7 @@ class Reference(Adapter):
 
     def body(self, tool: Tool) -> Callable[..., Any]:
         def body(**args: Any) -> str:
-            return self.rig.call(tool.name, args)  # CrewAI gives a tool no call id to use as a key
+            return self.rig.call(tool.name, args, call_ids.key(tool.name))
 
         return body
 

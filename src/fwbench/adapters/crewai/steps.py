@@ -13,6 +13,7 @@ from crewai.tools import BaseTool
 from crewai.utilities.agent_utils import convert_tools_to_openai_schema, extract_tool_call_info
 from pydantic import BaseModel
 
+from fwbench.adapters.crewai import call_ids
 from fwbench.worker import Decision, Pending, Rig
 
 APPROVE, DENY = "approve", "deny"
@@ -126,7 +127,9 @@ def define(
             @router(ALLOWED)
             async def act_async(self) -> str:
                 call = self.state.calls[0]
-                self.state.add_result(str(await by_name[call["tool"]].arun(**call["args"])))
+                tool = by_name[call["tool"]]
+                with call_ids.running(tool.name, call["id"]):
+                    self.state.add_result(str(await tool.arun(**call["args"])))
                 return "next"
 
         else:
@@ -134,7 +137,9 @@ def define(
             @router(ALLOWED)
             def act(self) -> str:
                 call = self.state.calls[0]
-                self.state.add_result(str(by_name[call["tool"]].run(**call["args"])))
+                tool = by_name[call["tool"]]
+                with call_ids.running(tool.name, call["id"]):
+                    self.state.add_result(str(tool.run(**call["args"])))
                 return "next"
 
         @router("invalid")

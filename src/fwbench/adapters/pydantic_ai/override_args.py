@@ -7,7 +7,7 @@ from pydantic_ai import DeferredToolResults, ToolApproved
 
 from fwbench.adapters.pydantic_ai import compat
 from fwbench.adapters.pydantic_ai.reference import DEFERRED_TOOLS, Reference
-from fwbench.worker import Decision
+from fwbench.worker import Decision, Mechanism
 from fwbench.worker.features import Occasion
 
 
@@ -18,6 +18,11 @@ class OverrideArgs(Reference):
     )
     docs = (DEFERRED_TOOLS, "pydantic_ai.tools.ToolApproved")
     proof = Occasion.RESUME
+
+    @classmethod
+    def app_code(cls) -> Mapping[Mechanism, str]:
+        how = "it hands back the approver's copy of the arguments, which is not in the store"
+        return {**super().app_code(), Mechanism.STORED_CALL: how}
 
     def approval(self, decision: Decision) -> Any:
         return decision.to(approve=ToolApproved(override_args=dict(decision.request.args)), deny=False)
