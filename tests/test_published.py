@@ -6,6 +6,7 @@ import pytest
 
 from fwbench import runner
 from fwbench.report import store
+from fwbench.report.table import label
 
 
 @pytest.fixture(scope="module")
@@ -25,8 +26,10 @@ def test_the_baseline_comes_from_a_clean_tree_on_python_3_12(baseline):
 
 def test_the_readmes_table_is_the_baselines(baseline, root):
     headline = [each.id for each in baseline.environments if "reference" in each.tags]
-    verdicts = {(each.environment, each.config, each.scenario): each.verdict for each in baseline.results}
+    labels = {(each.environment, each.config, each.scenario): label(each) for each in baseline.results}
     text = (root / "README.md").read_text(encoding="utf-8")
     for name in (each.name for each in baseline.scenarios if each.suite == "core"):
         [row] = re.findall(rf"^\| `{name}` \|(.*)$", text, re.M)
-        assert re.findall(r"[a-z/]+", row) == [verdicts[each, "reference", name] for each in headline]
+        assert re.findall(r"[a-z/]+(?: \(\w+\))?", row) == [
+            labels[each, "reference", name] for each in headline
+        ]
