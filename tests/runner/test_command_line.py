@@ -71,7 +71,7 @@ def test_the_example_adapter_runs_every_scenario_from_another_folder(bench, root
     shutil.copy(root / "examples/adapter/handmade.py", tmp_path)
     done = bench("run", "--adapter", "handmade.py", cwd=tmp_path)
     assert done.status == 0
-    assert len(done.verdicts) == 40
+    assert len(done.verdicts) == 41
     assert set(done.verdicts.values()) == {"pass", "fail", "n/a"}
     assert (done.verdicts["crash_resume"], done.verdicts["approval_binding"]) == ("pass", "fail")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["handmade.py", "reports"]
