@@ -123,7 +123,7 @@ def test_a_file_in_an_unreadable_folder_is_bad_input(tmp_path, line):
     done = subprocess.run([*bound, *FWBENCH, *line.split()], cwd=tmp_path, capture_output=True, text=True)
     (tmp_path / "shut").chmod(0o700)
     assert done.returncode == 2
-    assert re.fullmatch(r"error: shut/.*Permission denied\n", done.stderr)
+    assert re.fullmatch(r"error: shut/.*Permission denied\n(help: .*\n)?", done.stderr)
 
 
 @pytest.mark.parametrize("number", ["9" * 5000, "0x" + "f" * 5000, "[{b = 0b" + "1" * 20_000 + "}]"], ids=len)
