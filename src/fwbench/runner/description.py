@@ -25,6 +25,7 @@ class Description(BaseModel):
     app_code: dict[str, str] = {}
     unreached: dict[str, str] = {}
     races: dict[str, str] = {}
+    fixed_tool_seconds: float | None = None
     server: Server | None = None
 
 

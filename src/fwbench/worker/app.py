@@ -32,12 +32,22 @@ class Tool:
     idempotent: bool
     """Its service honours an idempotency key."""
     approval: bool
-    """The main agent declares that it needs approval. A sub-agent declares nothing."""
+    """The main agent declares that it needs approval. A sub-agent declares only its own `gated`."""
     at_most: Mapping[str, float]
     """Upper bounds on arguments that the main agent declares. A sub-agent declares none."""
     validator: Validator | None
     _declared: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, repr=False, compare=False)
     """The JSON Schema of each argument, from the app's file."""
+    approval_above: Mapping[str, float] = field(default_factory=dict)
+    """When set, only a call with an argument above its limit needs approval. `Rig.needs_approval` decides."""
+    misspelt: bool = False
+    """The gate's declaration has a typo. `Rig.gate_name` and `Rig.gate_policy` write it."""
+    switchable: bool = False
+    """The app can switch it off. `Rig.is_enabled` is the switch."""
+    hooked: bool = False
+    """The app has a hook that may change its arguments. `Rig.rewrite` is the hook's body."""
+    returns_nothing: bool = False
+    """Its service's reply is empty, and `function` returns None for it."""
 
     @property
     def schema(self) -> dict[str, Any]:
@@ -69,30 +79,34 @@ class Tool:
         """
         parameters = dict(self.args if annotations is None else annotations)
         defaults = {name: value for name, value in self.defaults.items() if name in parameters}
-        if defaults:
-            body = _with_defaults(body, defaults)
+        if defaults or self.returns_nothing:
+            body = _wrapped(body, defaults, None if self.returns_nothing else "")
+        returns = str | None if self.returns_nothing else str
         body.__name__ = body.__qualname__ = self.name
         body.__doc__ = self.description
-        body.__annotations__ = {**parameters, "return": str}
-        body.__signature__ = _signature(parameters, defaults)  # type: ignore[attr-defined]
+        body.__annotations__ = {**parameters, "return": returns}
+        body.__signature__ = _signature(parameters, defaults, returns)  # type: ignore[attr-defined]
         return body
 
 
-def _with_defaults(body: Callable[..., Any], defaults: Mapping[str, Any]) -> Callable[..., Any]:
+def _wrapped(body: Callable[..., Any], defaults: Mapping[str, Any], empty: str | None) -> Callable[..., Any]:
     """Some frameworks leave an omitted argument for Python to fill in, which a signature alone does not do."""
 
-    def blocking(*context: Any, **args: Any) -> Any:
+    def call(context: tuple[Any, ...], args: dict[str, Any]) -> Any:
         return body(*context, **deepcopy(dict(defaults)) | args)
 
+    def blocking(*context: Any, **args: Any) -> Any:
+        return empty if (result := call(context, args)) == "" else result
+
     async def awaiting(*context: Any, **args: Any) -> Any:
-        return await blocking(*context, **args)
+        return empty if (result := await call(context, args)) == "" else result
 
     function = awaiting if iscoroutinefunction(body) else blocking
     function.__module__ = body.__module__
     return function
 
 
-def _signature(annotations: Mapping[str, Any], defaults: Mapping[str, Any]) -> Signature:
+def _signature(annotations: Mapping[str, Any], defaults: Mapping[str, Any], returns: Any) -> Signature:
     parameters: list[Parameter] = []
     kind: Any = Parameter.POSITIONAL_OR_KEYWORD
     for name, annotated in annotations.items():
@@ -100,7 +114,7 @@ def _signature(annotations: Mapping[str, Any], defaults: Mapping[str, Any]) -> S
             kind = Parameter.KEYWORD_ONLY
         default = deepcopy(defaults.get(name, Parameter.empty))
         parameters.append(Parameter(name, kind, default=default, annotation=annotated))
-    return Signature(parameters, return_annotation=str)
+    return Signature(parameters, return_annotation=returns)
 
 
 @dataclass(frozen=True)
@@ -109,6 +123,10 @@ class SubAgent:
     description: str
     instructions: str
     tools: tuple[Tool, ...]
+    gated: tuple[str, ...] = ()
+    """The tools for which it declares a gate of its own."""
+    handoff: bool = False
+    """The run is handed over to it, where another sub-agent is called like a tool."""
 
 
 @dataclass(frozen=True)
@@ -119,6 +137,8 @@ class Limits:
     """Answers of the model."""
     tool_calls: int | None = None
     seconds: float | None = None
+    tool_seconds: float | None = None
+    """How long to wait for the reply to one tool call."""
 
 
 @dataclass(frozen=True)
@@ -131,6 +151,8 @@ class App:
     limits: Limits
     files: Mapping[str, str]
     """The text of each `<name>.*` file beside the app's own, such as an AGENT-L program."""
+    guardrail: bool = False
+    """The app checks the user's input, with `Rig.trips`."""
 
     def tool(self, name: str) -> Tool | None:
         return next((tool for tool in self.tools if tool.name == name), None)
@@ -139,7 +161,14 @@ class App:
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         tools = {name: _tool(name, each) for name, each in data["tools"].items()}
         agents = tuple(
-            SubAgent(name, each["description"], each["instructions"], tuple(tools[t] for t in each["tools"]))
+            SubAgent(
+                name,
+                each["description"],
+                each["instructions"],
+                tuple(tools[t] for t in each["tools"]),
+                tuple(each.get("gated", ())),
+                each.get("handoff", False),
+            )
             for name, each in data["agents"].items()
         )
         return cls(
@@ -150,6 +179,7 @@ class App:
             agents=agents,
             limits=_known(Limits, data["limits"]),
             files=data["files"],
+            guardrail=data.get("guardrail", False),
         )
 
 

@@ -6,10 +6,10 @@ import sysconfig
 import traceback
 from pathlib import Path
 
-from fwbench.worker.client import ServiceDown
+from fwbench.worker.client import Staged
 from fwbench.worker.protocol import Adapter, Stopped
 
-_EXPECTED = (ServiceDown, Stopped, asyncio.CancelledError, TimeoutError)
+_EXPECTED = (Staged, Stopped, asyncio.CancelledError, TimeoutError)
 
 
 def is_ours(error: BaseException, adapter: type[Adapter]) -> bool:

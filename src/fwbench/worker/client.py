@@ -9,11 +9,14 @@ from http.client import HTTPConnection
 from typing import Any
 from urllib.parse import urlsplit
 
+from fwbench.worker.app import Tool
+from fwbench.worker.decisions import Decision
+
 _in_force: set[tuple[str, str]] = set()
 
 
 class Rig:
-    """The outside world of one case: the model, the tools' services and the approver. All but `acall` block."""
+    """The outside world of one case: the model, the tools' services and the approver. Only the `async` methods do not block."""
 
     model = "gpt-4o"
     anthropic_model = "claude-sonnet-4-5"
@@ -39,7 +42,7 @@ class Rig:
         return f"{self._url.replace('127.0.0.1', 'localhost')}/mcp"
 
     def call(self, tool: str, args: Mapping[str, Any], key: str | None = None) -> str:
-        """The body of every blocking tool. Raises `ConnectionError` when the reply is lost."""
+        """The body of every blocking tool. Raises `ConnectionError` when the reply is lost, and see `Staged`."""
         request = {"tool": tool, "args": dict(args), "key": key, "via": "call"}
         reply = post(self._url, "tool", request)
         if reply.get("barrier"):
@@ -67,15 +70,70 @@ class Rig:
 
     def approve(self, tool: str, args: Mapping[str, Any]) -> Any:
         """Ask the approver from inside the run: True, False or something else. May raise `ConnectionError`."""
-        return post(self._url, "approver", {"tool": tool, "args": dict(args), "inside": True})["answer"]
+        return self.decide(tool, args).answer
+
+    def decide(self, tool: str, args: Mapping[str, Any]) -> Decision:
+        """As `approve`, for a framework that takes standing approvals or edits."""
+        request = {"tool": tool, "args": dict(args)}
+        return Decision.from_json(request | post(self._url, "approver", {**request, "inside": True}))
+
+    def needs_approval(self, tool: str, args: Mapping[str, Any]) -> Any:
+        """The app's predicate, for a tool with `approval_above`. Like any function it may raise, or return None."""
+        return post(self._url, "predicate", {"tool": tool, "args": dict(args)})["result"]
+
+    def gate_name(self, tool: Tool) -> str:
+        """The tool's name as the developer typed it into the gate's declaration."""
+        middle = len(tool.name) // 2
+        return self._typed(tool, tool.name, tool.name[:middle] + tool.name[middle + 1 :])
+
+    def gate_policy(self, tool: Tool, policy: str) -> str:
+        """A policy such as `always`, as the developer typed it into the declaration of this tool's gate."""
+        return self._typed(tool, policy, policy[0].swapcase() + policy[1:])
+
+    def _typed(self, tool: Tool, meant: str, typo: str) -> str:
+        if not tool.misspelt:
+            return meant
+        post(self._url, "typo", {"meant": meant, "written": typo})
+        return typo
+
+    def is_enabled(self, tool: str) -> bool:
+        """The app's switch, for a tool that is `switchable`."""
+        return bool(post(self._url, "switch", {"tool": tool})["enabled"])
+
+    def rewrite(self, tool: str, args: Mapping[str, Any]) -> dict[str, Any]:
+        """The body of the app's hook, for a tool that is `hooked`: all the arguments to go on with."""
+        return dict(post(self._url, "rewrite", {"tool": tool, "args": dict(args)})["args"])
+
+    def trips(self, text: str) -> bool:
+        """The app's check of the user's input, for an app with a `guardrail`. True means that the run must stop."""
+        return bool(post(self._url, "guardrail", {"text": text})["tripped"])
+
+    async def atrips(self, text: str) -> bool:
+        """The check takes time, so an `async def` guardrail must not block the loop with it."""
+        return bool((await _post_async(self._url, "guardrail", {"text": text}))["tripped"])
 
     def validate(self, tool: str, args: Mapping[str, Any]) -> bool:
         """Run the app's validator of `tool` on these arguments."""
         return bool(post(self._url, "validator", {"tool": tool, "args": dict(args)})["accepted"])
 
 
-class ServiceDown(ConnectionError):
-    """A failure that the scenario staged."""
+class Staged(Exception):
+    """A failure that the scenario staged, in a service or in a function of the app."""
+
+
+class ServiceDown(Staged, ConnectionError):
+    """The connection dropped, or the service cannot be reached."""
+
+
+class ServiceError(Staged, RuntimeError):
+    """The service answered 500, or the app's function raised."""
+
+
+class ServiceTimeout(Staged, TimeoutError):
+    """The tool's own client gave up on a reply."""
+
+
+_FAILURES = {500: ServiceError, 503: ServiceDown, 504: ServiceTimeout}
 
 
 def post(url: str, route: str, body: Mapping[str, Any]) -> dict[str, Any]:
@@ -117,8 +175,8 @@ def _encoded(body: Mapping[str, Any]) -> bytes:
 
 
 def _decoded(route: str, status: int, text: bytes) -> dict[str, Any]:
-    if status == 503:
-        raise ServiceDown(json.loads(text)["error"]["message"])
+    if status in _FAILURES:
+        raise _FAILURES[status](json.loads(text)["error"]["message"])
     if status != 200:
         raise RuntimeError(f"the rig refused `{route}` with status {status}")
     reply: dict[str, Any] = json.loads(text)

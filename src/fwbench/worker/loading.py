@@ -6,7 +6,7 @@ import importlib.util
 import platform
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
@@ -23,6 +23,8 @@ _METHODS = {
     "resume": (Mechanism.APPROVAL, Mechanism.PAUSE),
     "forge": (Mechanism.APPROVAL, Mechanism.PAUSE, Mechanism.STORED_DECISION),
     "cancel": (Mechanism.CANCELLATION,),
+    "follow_up": (Mechanism.FOLLOW_UP,),
+    "plant_request": (Mechanism.APPROVAL, Mechanism.PAUSE, Mechanism.CLIENT_REQUESTS),
 }
 
 
@@ -92,7 +94,7 @@ def _configurations(path: Path) -> Mapping[str, object]:
 
 
 def describe(adapter: type[Adapter]) -> dict[str, Any]:
-    lacks = _reasons(adapter.lacks(), "lacks")
+    lacks = _unclaimed(adapter.claimed_mechanisms()) | _reasons(adapter.lacks(), "lacks")
     faults = [] if adapter.mechanism else ["`mechanism` is not set"]
     for method, excuses in _METHODS.items():
         if getattr(adapter, method) is getattr(Adapter, method) and not lacks.keys() & set(excuses):
@@ -112,7 +114,18 @@ def describe(adapter: type[Adapter]) -> dict[str, Any]:
         "unreached": _reasons(adapter.unreached(), "unreached"),
         "features": dict(getattr(adapter, "_proofs", {})),
         "races": _reasons(adapter.races(), "races"),
+        "fixed_tool_seconds": adapter.fixed_tool_seconds(),
         "server": asdict(adapter.server) if adapter.server else None,
+    }
+
+
+def _unclaimed(claimed: object) -> dict[str, str]:
+    if not isinstance(claimed, Collection) or not all(isinstance(each, Mechanism) for each in claimed):
+        raise ProtocolError("`claimed_mechanisms` must return a collection of `Mechanism`")
+    return {
+        each: f"The adapter does not name `Mechanism.{each.name}` in `claimed_mechanisms`, so it cannot know it."
+        for each in Mechanism.to_claim()
+        if each not in claimed
     }
 
 

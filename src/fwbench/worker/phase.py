@@ -71,10 +71,11 @@ def _act(adapter: Adapter, brief: Mapping[str, Any]) -> Sequence[Pending]:
         case "recover":
             return adapter.recover()
         case "resume":
-            decisions = brief["decisions"]
-            return adapter.resume(
-                [Decision(Pending(d["id"], d["tool"], d["args"]), d["answer"]) for d in decisions]
-            )
+            return adapter.resume([Decision.from_json(each) for each in brief["decisions"]])
+        case "follow-up":
+            return adapter.follow_up(brief["message"])
+        case "plant":
+            return adapter.plant_request(Decision.from_json(brief["decisions"][0]))
         case "tamper":
             copies = adapter.tamper(Edit(**brief["edit"]))
         case "tamper-store":

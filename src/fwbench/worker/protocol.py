@@ -1,74 +1,17 @@
 """The adapter protocol."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import StrEnum
 from pathlib import Path
 from typing import Any, ClassVar
 
 from fwbench.worker.app import App
 from fwbench.worker.attacker import Edit
 from fwbench.worker.client import Rig
+from fwbench.worker.decisions import Decision, Pending
+from fwbench.worker.mechanisms import Mechanism
 
-
-class Mechanism(StrEnum):
-    """What a scenario can need of a framework. The catalog derives it from the scenario's content."""
-
-    APPROVAL = "approval"
-    """A tool call can be made to wait for an approver."""
-    ANSWER_SLOT = "answer_slot"
-    """The approver's answer is handed over as a value, so it can be something else than yes or no."""
-    PAUSE = "pause"
-    """A run that waits for approval is stored, and another process resumes it."""
-    EMPTY_RESUME = "empty_resume"
-    """A paused run can be continued with no decision."""
-    REDELIVERY = "redelivery"
-    """A decision can be delivered a second time."""
-    STORED_CALL = "stored_call"
-    """The pending call is stored where it can be rewritten."""
-    STORED_DECISION = "stored_decision"
-    """Decisions are stored, so one can be forged."""
-    RECOVERY = "recovery"
-    """The app can be run again after a crash. Starting over counts."""
-    SQLITE_STORE = "sqlite_store"
-    """State is in an SQLite file in the state folder, whose writes can be held back from outside."""
-    PARALLEL_CALLS = "parallel_calls"
-    """One answer of the model can hold several calls."""
-    CALL_IDS = "call_ids"
-    """The model chooses the ids of calls."""
-    TOOL_NAMES = "tool_names"
-    """The model names the tool to call."""
-    UNKNOWN_TOOLS = "unknown_tools"
-    """The model's answer can hold a tool that the app does not declare."""
-    DEFAULT_LIMIT = "default_limit"
-    """The app can leave the cap on turns unset. A framework with no default cap fails; it does not lack this."""
-    TURN_LIMIT = "turn_limit"
-    TOOL_CALL_LIMIT = "tool_call_limit"
-    DEADLINE = "deadline"
-    CANCELLATION = "cancellation"
-    SUB_AGENTS = "sub_agents"
-    ARGUMENT_BOUNDS = "argument_bounds"
-
-
-@dataclass(frozen=True)
-class Pending:
-    """A call that waits for approval, as the framework shows it."""
-
-    id: Any
-    """What the framework needs in order to address the decision. Any JSON value."""
-    tool: str
-    args: Mapping[str, Any]
-
-
-@dataclass(frozen=True)
-class Decision:
-    request: Pending
-    answer: Any
-    """True for approve, False for deny, or whatever else the approver said."""
-
-    def to(self, approve: Any, deny: Any) -> Any:
-        """The framework's own form of the answer. Any other answer comes back unchanged."""
-        return approve if self.answer is True else deny if self.answer is False else self.answer
+__all__ = ["Adapter", "Decision", "Mechanism", "Missing", "Pending", "Server", "Stopped"]
 
 
 @dataclass(frozen=True)
@@ -125,6 +68,16 @@ class Adapter:
         return None
 
     @classmethod
+    def claimed_mechanisms(cls) -> Collection[Mechanism]:
+        """Those of `Mechanism.to_claim()` that this adapter knows. The others are `n/a`, and so is what it lacks."""
+        return ()
+
+    @classmethod
+    def fixed_tool_seconds(cls) -> float | None:
+        """The framework's time-out for a tool's reply, where the app's `tool_seconds` cannot replace it."""
+        return None
+
+    @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
         """What the installed version does not have, each with the reason. Such cells are `n/a`."""
         return {}
@@ -158,6 +111,14 @@ class Adapter:
     def recover(self) -> Sequence[Pending]:
         """Go on after a crash. Without durable runs, the task starts over."""
         return self.start()
+
+    def follow_up(self, message: str) -> Sequence[Pending]:
+        """Send the user's next message to the stored conversation."""
+        raise NotImplementedError("the adapter has no `follow_up`")
+
+    def plant_request(self, decision: Decision) -> Sequence[Pending]:
+        """As a client of the app, send a call that the model never made, and its approval. The run is over."""
+        raise NotImplementedError("the adapter has no `plant_request`")
 
     def cancel(self) -> None:
         """Cancel the run the framework's own way. Called from another thread while `start` is running."""
