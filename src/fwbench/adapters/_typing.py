@@ -1,9 +1,10 @@
 """Tool signatures for the frameworks that validate arguments with pydantic."""
 
+from collections.abc import Mapping
 from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
-from pydantic import ConfigDict, Field, with_config
+from pydantic import ConfigDict, Field, TypeAdapter, with_config
 from typing_extensions import is_typeddict
 
 from fwbench.worker import Tool
@@ -15,6 +16,12 @@ def bounded(tool: Tool) -> dict[str, Any]:
         name: Annotated[kind, Field(le=tool.at_most[name])] if name in tool.at_most else kind
         for name, kind in tool.args.items()
     }
+
+
+def check_bounds(tool: Tool, args: Mapping[str, Any]) -> None:
+    """For a hook, where the schema is not the app's own. Raises pydantic's `ValidationError`."""
+    for name in tool.at_most.keys() & args.keys():
+        TypeAdapter(bounded(tool)[name]).validate_python(args[name])
 
 
 def strict(kind: Any, marks: tuple[Any, ...]) -> Any:
