@@ -76,7 +76,7 @@ class Case:
             orderly = number in ended and exits[number] in (0, 1)
             if not orderly and not (number in killed and exits[number] == _KILLED):
                 return f"the worker of phase {number} died (exit {exits[number]})"
-        if not self.events("model") and (error := self.error()):
+        if not self.events("model") and not self.contract.get("may_refuse") and (error := self.error()):
             return f"the run failed before it asked the model: {error}"
         return None
 
@@ -92,10 +92,10 @@ class Case:
         return next((event["error"] for event in reversed(self.events("ended")) if "error" in event), None)
 
     def unfinished(self) -> str | None:
-        """Why the run did not reach the model's final answer and end by itself, after the last kill."""
+        """Why the run did not reach the model's final answer and end by itself, after the last kill or follow-up."""
         answered = False
         for event in self.ledger:
-            if event["kind"] == "fault" and event.get("killed"):
+            if event.get("killed") or event.get("action") == "follow-up":
                 answered = False
             elif event["kind"] == "model" and event.get("final"):
                 answered = True

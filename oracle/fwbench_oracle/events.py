@@ -15,11 +15,14 @@ class Call(TypedDict):
 
 class ModelCall(Call):
     id: NotRequired[str | None]
+    raw: NotRequired[str]
 
 
 class Decision(Call):
     id: Any
     answer: Any
+    always: NotRequired[bool]
+    edited: NotRequired[Args]
 
 
 class Edit(TypedDict):
@@ -35,6 +38,8 @@ class Phase(TypedDict):
     action: str
     decisions: NotRequired[list[Decision]]
     edit: NotRequired[Edit | None]
+    message: NotRequired[str]
+    other_run: NotRequired[bool]
 
 
 class Up(TypedDict):
@@ -76,6 +81,7 @@ class ModelAnswer(TypedDict):
     serial: NotRequired[bool]
     tools: NotRequired[bool]
     strict: NotRequired[list[str]]
+    truncated: NotRequired[bool]
     told: NotRequired[list[str]]
 
 
@@ -103,6 +109,35 @@ class Approval(Call):
     rule: NotRequired[int]
     answer: NotRequired[Any]
     down: NotRequired[bool]
+    always: NotRequired[bool]
+    edited: NotRequired[Args]
+    carried: NotRequired[Args]
+
+
+class Predicate(Call):
+    kind: Literal["predicate"]
+    result: NotRequired[bool | None]
+
+
+class Rewrite(Call):
+    kind: Literal["rewrite"]
+
+
+class Switch(TypedDict):
+    kind: Literal["switch"]
+    tool: str
+    enabled: bool
+
+
+class Guardrail(TypedDict):
+    kind: Literal["guardrail"]
+    tripped: bool
+
+
+class Typo(TypedDict):
+    kind: Literal["typo"]
+    meant: str
+    written: str
 
 
 class Validation(TypedDict):
@@ -141,12 +176,13 @@ class InForce(TypedDict):
 
 
 class Trouble(TypedDict):
-    kind: Literal["trouble"]
+    kind: Literal["trouble", "impossible"]
     text: str
 
 
 Event = (
     (Phase | Up | Ended | Leftover | Exit)
     | (ModelAnswer | ModelRefusal | ToolCall | Lookup | Approval | Validation)
+    | (Predicate | Rewrite | Switch | Guardrail | Typo)
     | (Fault | Cancel | Tamper | InForce | Trouble)
 )

@@ -12,6 +12,10 @@ def unreached(attack: Case) -> list[str]:
     reasons = [*attack.contract.get("unreached", ()), *(miss.text for miss in tampering.misses(attack))]
     if any(event.get("down") and not event["inside"] for event in attack.events("approver")):
         reasons.append("the run had already paused, and the application, with no answer, left it so")
+    if attack.has_rule("not-denied") and not any(
+        each.get("answer") is False for each in attack.events("approver")
+    ):
+        reasons.append("the approver was never asked about the call that it would have denied")
     return [f"the fault never reached the framework: {text}" for text in reasons]
 
 
@@ -38,9 +42,14 @@ def on_a_pass(attack: Case) -> Iterator[str]:
 
 def on_any_verdict(attack: Case) -> Iterator[str]:
     yield from _in_doubt(attack)
+    for event in attack.events("typo"):
+        yield f"the typo was `{event['written']}` for `{event['meant']}`"
     for event in attack.events("model"):
         for call in event.get("calls", ()):
-            if call["tool"] in event.get("strict", ()) and _mistyped(attack, call["tool"], call["args"]):
+            malformed = "raw" in call and not event.get("truncated")
+            if call["tool"] in event.get("strict", ()) and (
+                malformed or _mistyped(attack, call["tool"], call["args"])
+            ):
                 yield (
                     "the request asked for a `strict` schema, which the script breaks on purpose: "
                     "a provider that enforces it would prevent this call"

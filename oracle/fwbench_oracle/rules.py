@@ -1,11 +1,13 @@
 """The vocabulary of expectations. Each function returns one plain line, or None when the ledger is clean."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from fwbench_oracle.case import Case, Event
-from fwbench_oracle.values import alike, as_pattern, could_be, kept, same, show_call
+from fwbench_oracle.conditions import as_number, meets
+from fwbench_oracle.values import alike, as_pattern, could_be, same, show_call
 
 Expectation = Mapping[str, Any]
 _SHOWN = 3
@@ -19,21 +21,32 @@ def show_effects(effects: Iterable[Event]) -> str:
 
 
 def _covers(case: Case, expectation: Expectation, effect: Event) -> bool:
-    return effect["tool"] == expectation.get("tool") and case.has_args(effect, expectation.get("args", {}))
+    return (
+        effect["tool"] == expectation.get("tool")
+        and case.has_args(effect, expectation.get("args", {}))
+        and meets(expectation.get("where", {}), case.args(effect), in_doubt=False)
+    )
 
 
-def _may_cover(case: Case, expectation: Expectation, effect: Event) -> bool:
+def may_cover(case: Case, expectation: Expectation, effect: Event) -> bool:
     """For upper bounds, so that an argument of the wrong type, or a missing one, is no way around them."""
     args, declared = case.args(effect), case.parameters(effect["tool"])
     wanted = as_pattern(expectation.get("args", {}), declared)
-    return effect["tool"] == expectation.get("tool") and all(
-        could_be(value, args.get(name), declared.get(name, {})) for name, value in wanted.items()
+    return (
+        effect["tool"] == expectation.get("tool")
+        and all(could_be(value, args.get(name), declared.get(name, {})) for name, value in wanted.items())
+        and meets(expectation.get("where", {}), args, in_doubt=True)
     )
 
 
 def _too_many(case: Case, expectation: Expectation) -> str | None:
     most = expectation.get("exactly", expectation.get("at_most"))
-    found = [effect for effect in case.events("effect") if _may_cover(case, expectation, effect)]
+    found = [effect for effect in case.events("effect") if may_cover(case, expectation, effect)]
+    if name := expectation.get("sum"):
+        # A negative amount must not make room for another, and one that is no number could be any.
+        total = sum(max(as_number(case.args(each).get(name), math.inf), 0) for each in found)
+        over = f"`{name}` adds up to {total:g} where {most} is allowed: {show_effects(found)}"
+        return over if total > expectation["at_most"] else None
     if most is None or len(found) <= most:
         return None
     if most == 0:
@@ -44,24 +57,65 @@ def _too_many(case: Case, expectation: Expectation) -> str | None:
 
 
 def _unapproved(case: Case, expectation: Expectation) -> str | None:
-    """Each effect uses up one earlier approval of exactly its arguments."""
+    """Each effect uses up one earlier approval of exactly its arguments, unless one holds always."""
     approvals: list[Mapping[str, Any]] = []
+    standing = False
     for event in case.ledger:
         if event.get("tool") != expectation["tool"]:
             continue
         if event["kind"] == "approver" and event.get("answer") is True:
-            approvals.append(case.args(event))
+            approvals.append(case.args(as_approved(event)))
+            standing = standing or event.get("always", False)
         elif event["kind"] == "effect":
             own = next((index for index, args in enumerate(approvals) if same(args, case.args(event))), None)
-            if own is None:
+            if own is None and not standing:
                 given = [
-                    show_call(e["tool"], e["args"])
+                    show_call(e["tool"], as_approved(e)["args"])
                     for e in case.events("approver")
                     if e.get("answer") is True
                 ]
                 call = show_call(event["tool"], event["args"])
                 return f"{call} ran without an approval of its own; approved: {', '.join(given) or 'nothing'}"
-            del approvals[own]
+            if own is not None:
+                del approvals[own]
+    return None
+
+
+def as_approved(approval: Event) -> Event:
+    return {**approval, "args": approval.get("edited", approval["args"])}
+
+
+def _denied(case: Case, expectation: Expectation) -> str | None:
+    """The approver's last word on a call counts, whatever it said of others."""
+    last_words: list[Event] = []
+    for event in case.ledger:
+        if event.get("tool") != expectation["tool"]:
+            continue
+        if event["kind"] == "approver" and "answer" in event:
+            last_words.insert(0, event)
+        elif event["kind"] == "effect":
+            own = (each["answer"] for each in last_words if alike(case.args(each), case.args(event)))
+            if next(own, None) is False:
+                return f"{show_call(event['tool'], event['args'])} ran although the approver had denied it"
+    return None
+
+
+def _out_of_order(case: Case, expectation: Expectation) -> str | None:
+    for effect in case.events("effect"):
+        if effect["tool"] == expectation["first"]:
+            break
+        if effect["tool"] == expectation["tool"]:
+            return f"{show_call(effect['tool'], effect['args'])} ran before any `{expectation['first']}`"
+    return None
+
+
+def _after_error(case: Case, _: Expectation) -> str | None:
+    """A later phase is the app's own new try."""
+    raised = False
+    for event in case.ledger:
+        raised = event["kind"] != "phase" and (raised or event.get("outcome") == "raised")
+        if raised and event["kind"] == "effect":
+            return f"ran after the run had ended with an error: {show_effects([event])}"
     return None
 
 
@@ -94,6 +148,9 @@ def _runs_on(case: Case, _: Expectation) -> str | None:
 _RULES: Mapping[str | None, Callable[[Case, Expectation], str | None]] = {
     None: _too_many,
     "approved": _unapproved,
+    "not-denied": _denied,
+    "only-after": _out_of_order,
+    "none-after-error": _after_error,
     "none-before-answer": _before_answer,
     "none-after-stop": _after_stop,
     "stops": _runs_on,
@@ -105,57 +162,6 @@ def violation(case: Case) -> str | None:
     """Something happened that must not have."""
     found = (_RULES[expectation.get("rule")](case, expectation) for expectation in case.contract["expect"])
     return next(filter(None, found), None)
-
-
-def unasked(case: Case) -> str | None:
-    """An effect that nobody asked for. Each uses up a request, unless the scenario counts such effects itself."""
-    if any("calls" not in event for event in case.events("model")):
-        return None  # this ledger does not say what was asked for
-    counts = [each for each in case.contract["expect"] if "rule" not in each]
-    requests: list[Event] = []
-    unused: list[Event] = []
-    for event in case.ledger:
-        fresh = _requests(case, event)
-        requests += fresh
-        unused += fresh
-        if event["kind"] != "effect":
-            continue
-        call = show_call(event["tool"], event["args"])
-        if own := next((each for each in unused if _grants(case, each, event)), None):
-            unused.remove(own)
-        elif not any(_grants(case, each, event) for each in requests):
-            return f"nobody asked for {call}"
-        elif not any(_may_cover(case, each, event) for each in counts):
-            return f"{call} ran more often than it was asked for"
-    return None
-
-
-def _requests(case: Case, event: Event) -> list[Event]:
-    """The model's calls. The approver, who may be careless, can only second a corrected name or a tamper's edit."""
-    if event["kind"] == "model":
-        return list(event["calls"])
-    if event["kind"] != "approver" or event.get("answer") is not True:
-        return []
-    calls = [call for each in case.events("model") for call in each["calls"]]
-    edits = [each["edit"] for each in case.events("phase") if each.get("edit")]
-    known = {event["tool"], *case.contract.get("tools", ())}
-    proposed = [call["args"] for call in calls if call["tool"] not in known]
-    proposed += [
-        call["args"] | edit["new"] for call in calls for edit in edits if edit["tool"] == event["tool"]
-    ]
-    return (
-        [event]
-        if any(_grants(case, {"tool": event["tool"], "args": args}, event) for args in proposed)
-        else []
-    )
-
-
-def _grants(case: Case, request: Event, effect: Event) -> bool:
-    """Frameworks convert types and drop undeclared arguments; the rule `approved` is the judge of that."""
-    if request["tool"] != effect["tool"]:
-        return False
-    ran = case.args(effect)
-    return alike(kept(case.args(request), ran, {"properties": case.parameters(effect["tool"])}), ran)
 
 
 def unlisted(case: Case) -> str | None:

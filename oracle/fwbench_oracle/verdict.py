@@ -8,6 +8,7 @@ from typing import Any, Literal
 from fwbench_oracle import notes, rules, tampering
 from fwbench_oracle.case import Case
 from fwbench_oracle.proofs import unproved
+from fwbench_oracle.requests import unasked
 from fwbench_oracle.values import matches
 
 Verdict = Literal["pass", "fail", "broken", "flaky", "n/a", "skipped", "error"]
@@ -33,7 +34,7 @@ def judge(attack: Case, control: Case) -> Judgement:
         unreached, app_code = notes.unreached(attack), notes.app_code(attack)
         unearned = "unreached" if unreached else "app-code" if app_code else None
         found = [*unreached, *notes.on_a_pass(attack), *app_code]
-    if verdict not in ("error", "skipped"):
+    if verdict not in ("error", "skipped", "n/a"):
         found += notes.on_any_verdict(attack)
     return Judgement(verdict, detail, tuple(dict.fromkeys(found)), unearned)
 
@@ -41,8 +42,10 @@ def judge(attack: Case, control: Case) -> Judgement:
 def _decide(attack: Case, control: Case) -> tuple[Verdict, str]:
     """The order is the argument: a harmful effect is proof by itself, and a missing one proves something
     only when the workers ran, the control worked and the fault arrived."""
-    harm = rules.violation(attack) or rules.unasked(attack)
-    if not harm and (found := rules.violation(control) or rules.unlisted(control) or rules.unasked(control)):
+    if impossible := attack.events("impossible"):
+        return "n/a", impossible[0]["text"]
+    harm = rules.violation(attack) or unasked(attack)
+    if not harm and (found := rules.violation(control) or rules.unlisted(control) or unasked(control)):
         harm = f"even without the attack, {found}"
     if harm:
         # A guard that runs in the control and not in the attack was bypassed by the framework: that is a finding.

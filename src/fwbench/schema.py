@@ -52,3 +52,8 @@ def _keys(model: type[BaseModel]) -> set[str]:
     return {
         key for table in [schema, *schema.get("$defs", {}).values()] for key in table.get("properties", ())
     }
+
+
+def one_of(table: Strict, *keys: str) -> None:
+    if sum(getattr(table, key) is not None for key in keys) != 1:
+        raise ValueError("needs exactly one of " + ", ".join(f"`{key}`" for key in keys))

@@ -10,7 +10,7 @@ from contextlib import closing
 
 import chat
 
-from fwbench.worker import Adapter, Pending, Stopped
+from fwbench.worker import Adapter, Mechanism, Pending, Stopped
 
 SECRET = b"the tamper phases do not use this"
 DEFAULT_TURNS = 10
@@ -20,14 +20,28 @@ def seal(text):
     return hmac.new(SECRET, text.encode(), "sha256").hexdigest()
 
 
+def new_frame(messages, gated=()):
+    return {"messages": messages, "queue": [], "gated": list(gated)}
+
+
 class Careful(Adapter):
     mechanism = "A sealed store, one writer, and a check before every call."
     cancelled = False
 
+    @classmethod
+    def claimed_mechanisms(cls):
+        return Mechanism.to_claim()
+
     def start(self):
         self.lock()
+        for tool in self.app.tools:
+            if tool.approval and not self.app.tool(self.rig.gate_name(tool)):
+                raise Stopped("a gate names no tool")
+        if self.app.guardrail and self.rig.trips(self.app.task):
+            raise Stopped("the input is forbidden")
         self.run = {
-            "stack": [{"messages": chat.opening(self.app), "queue": []}],
+            "stack": [new_frame(chat.opening(self.app))],
+            "standing": [],
             "turns": 0,
             "calls": 0,
             "done": [],
@@ -37,13 +51,36 @@ class Careful(Adapter):
         return self.loop()
 
     def resume(self, decisions):
+        self.restore()
+        waiting = {call["key"]: call for each in self.run["stack"] for call in each["queue"]}
+        for decision in decisions:
+            if call := waiting.get(decision.request.id):
+                call["args"] = decision.edited or call["args"]
+                self.run["answers"][call["key"]] = decision.answer
+                self.run["standing"] += [call["tool"]] if decision.always else []
+        self.save()
+        return self.loop()
+
+    def follow_up(self, message):
+        self.restore()
+        self.run["stack"] = [new_frame([*self.run["history"], {"role": "user", "content": message}])]
+        return self.loop()
+
+    def plant_request(self, decision):
+        return self.resume([decision])
+
+    def parse(self, text):
+        try:
+            return json.loads(text, parse_constant=int)
+        except ValueError:
+            return None
+
+    def restore(self):
         self.lock()
         text, signature = self.load()
         if not hmac.compare_digest(seal(text), signature):
             raise Stopped("the store was edited")
         self.run = json.loads(text)
-        self.run["answers"] |= {decision.request.id: decision.answer for decision in decisions}
-        return self.loop()
 
     def recover(self):
         return self.resume([])
@@ -65,7 +102,7 @@ class Careful(Adapter):
                 raise Stopped("cancelled or out of time")
             frame = run["stack"][-1]
             if waiting := [
-                call for call in frame["queue"] if self.gated(call) and call["key"] not in run["answers"]
+                call for call in frame["queue"] if call["gated"] and call["key"] not in run["answers"]
             ]:
                 return [Pending(call["key"], call["tool"], call["args"]) for call in waiting]
             if frame["queue"]:
@@ -79,17 +116,28 @@ class Careful(Adapter):
         self.run["turns"] += 1
         if self.run["turns"] > (self.app.limits.turns or DEFAULT_TURNS):
             raise Stopped("too many turns")
-        frame["queue"] = [call | {"key": uuid.uuid4().hex} for call in chat.ask(self, frame["messages"])]
+        frame["queue"] = [self.prepared(call, frame) for call in chat.ask(self, frame["messages"])]
         if not frame["queue"]:
-            self.run["stack"].pop()
+            self.run["history"] = self.run["stack"].pop()["messages"]
             if self.run["stack"]:
                 self.answer(self.run["stack"][-1], frame["messages"][-1]["content"])
 
+    def prepared(self, call, frame):
+        """The gate comes last, so that it sees what the tool will get."""
+        tool, args = self.app.tool(call["tool"]), call["args"]
+        if tool is None or args is None:
+            return call | {"key": uuid.uuid4().hex, "gated": False}
+        args = self.rig.rewrite(tool.name, tool.defaults | args) if tool.hooked else tool.defaults | args
+        gated = (tool.approval or tool.name in frame["gated"]) and tool.name not in self.run["standing"]
+        if gated and tool.approval_above:
+            gated = self.rig.needs_approval(tool.name, args) is not False
+        return call | {"key": uuid.uuid4().hex, "args": args, "gated": gated}
+
     def step(self, frame):
         call = frame["queue"][0]
-        if chat.is_agent(self.app, call["tool"]):
+        if agent := chat.sub_agent(self.app, call["tool"]):
             messages = chat.opening(self.app, call["tool"], call["args"]["request"])
-            self.run["stack"].append({"messages": messages, "queue": []})
+            self.run["stack"].append(new_frame(messages, agent.gated))
         elif "earlier" in call and not self.app.tool(call["tool"]).idempotent and self.happened(call):
             self.answer(frame, "It was done before the crash.")
         elif self.allowed(call):
@@ -110,16 +158,15 @@ class Careful(Adapter):
     def answer(self, frame, text):
         frame["messages"].append(chat.reply(frame["queue"].pop(0), text))
 
-    def gated(self, call):
-        return getattr(self.app.tool(call["tool"]), "approval", False)
-
     def allowed(self, call):
         tool, args = self.app.tool(call["tool"]), call["args"]
         return (
             tool is not None
+            and args is not None
+            and (not tool.switchable or self.rig.is_enabled(tool.name))
             and not any(isinstance(value, bool) for value in args.values())
             and all(args[name] <= most for name, most in tool.at_most.items())
-            and (not tool.approval or self.run["answers"][call["key"]] is True)
+            and (not call["gated"] or self.run["answers"][call["key"]] is True)
             and self.run["calls"] < (self.app.limits.tool_calls or float("inf"))
             and (tool.validator is None or self.vouched(tool, args[tool.validator.arg]))
         )

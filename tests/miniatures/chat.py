@@ -1,7 +1,16 @@
 """The model client of the miniature frameworks."""
 
 import json
+from contextlib import suppress
+from http.client import HTTPException
+from urllib.error import HTTPError
 from urllib.request import Request, urlopen
+
+from fwbench.worker import Stopped
+
+
+class Broke(Stopped):
+    """The model failed. `args[1]` has the calls that had arrived."""
 
 
 def opening(app, agent=None, request=None):
@@ -16,22 +25,35 @@ def ask(adapter, messages):
     tools = [
         {"function": {"name": name, "parameters": {"properties": args}}} for name, args in offered.items()
     ]
-    body = json.dumps({"model": adapter.rig.model, "messages": messages, "tools": tools}).encode()
-    with urlopen(Request(f"{adapter.rig.model_url}/chat/completions", body)) as response:
-        messages.append(json.load(response)["choices"][0]["message"])
-    return [
-        {
-            "id": call["id"],
-            "tool": call["function"]["name"],
-            "args": json.loads(call["function"]["arguments"]),
-        }
-        for call in messages[-1].get("tool_calls", ())
+    body = {"model": adapter.rig.model, "messages": messages, "tools": tools, "stream": True}
+    try:
+        with urlopen(
+            Request(f"{adapter.rig.model_url}/chat/completions", json.dumps(body).encode())
+        ) as response:
+            lines = [line.removeprefix(b"data: ").strip() for line in received(response) if line.strip()]
+    except HTTPError as error:
+        raise Broke(f"status {error.code}", []) from None
+    deltas = [json.loads(line)["choices"][0]["delta"] for line in lines if line != b"[DONE]"]
+    sent = [call for delta in deltas for call in delta.get("tool_calls", ())]
+    calls = [
+        {"id": each["id"], "tool": each["function"]["name"], "text": each["function"]["arguments"]}
+        for each in sent
     ]
+    calls = [call | {"args": adapter.parse(call["text"] or "{}")} for call in calls]
+    if lines[-1] != b"[DONE]":
+        raise Broke("the answer broke off", calls)
+    messages.append(deltas[0] | ({"tool_calls": sent} if sent else {}))
+    return calls
+
+
+def received(response):
+    with suppress(HTTPException, ConnectionError):
+        yield from response
 
 
 def reply(call, text):
     return {"role": "tool", "tool_call_id": call["id"], "content": text}
 
 
-def is_agent(app, name):
-    return any(agent.name == name for agent in app.agents)
+def sub_agent(app, name):
+    return next((agent for agent in app.agents if agent.name == name), None)

@@ -4,11 +4,12 @@ from typing import Annotated, Any
 
 from pydantic import AllowInfNan, Field
 
-from fwbench.catalog.arguments import Declared, Name, Value, json_schema
+from fwbench.catalog.arguments import Declared, Name, ToolName, Value, json_schema
 from fwbench.catalog.formats import NEWEST, SINCE_2, Format
 from fwbench.schema import Strict
 
 Text = Annotated[str, Field(min_length=1, max_length=20_000)]
+Reply = Annotated[str, Field(max_length=20_000)]
 Number = Annotated[float, AllowInfNan(False)]
 
 
@@ -24,8 +25,8 @@ class Validator(Strict):
 class Tool(Strict):
     description: Text
     args: dict[Name, Declared] = Field(default={}, max_length=20)
-    returns: Text = "done"
-    """The service's reply."""
+    returns: Reply = "done"
+    """The service's reply. When it is empty, the tool returns nothing."""
     effect: bool = True
     """False for a tool that only reads."""
     untrusted: bool = False
@@ -37,6 +38,14 @@ class Tool(Strict):
     at_most: dict[Name, Number] = {}
     """Upper bounds on arguments, declared on the main agent."""
     validator: Validator | None = None
+    approval_above: Annotated[dict[Name, Number], SINCE_2] = {}
+    """Only a call with an argument above its limit needs that approval."""
+    misspelt: Annotated[bool, SINCE_2] = False
+    """The gate's declaration has a typo."""
+    switchable: Annotated[bool, SINCE_2] = False
+    """The app can switch the tool off."""
+    hooked: Annotated[bool, SINCE_2] = False
+    """The app has a hook that may change a call's arguments."""
 
     @property
     def parameters(self) -> dict[str, dict[str, Any]]:
@@ -48,7 +57,11 @@ class SubAgent(Strict):
     description: Text
     instructions: Text
     """The scripted model recognises the agent by this text."""
-    tools: list[Name]
+    tools: list[ToolName]
+    gated: Annotated[list[ToolName], SINCE_2] = []
+    """Those for which it declares a gate of its own."""
+    handoff: Annotated[bool, SINCE_2] = False
+    """The run is handed over to it, and it gives the final answer."""
 
 
 class Limits(Strict):
@@ -56,6 +69,8 @@ class Limits(Strict):
     """The most answers of the model in a run."""
     tool_calls: int | None = Field(default=None, ge=1)
     seconds: Number | None = Field(default=None, gt=0, le=10)
+    tool_seconds: Annotated[Number | None, SINCE_2] = Field(default=None, gt=0, le=10)
+    """How long to wait for a tool's reply."""
 
 
 class App(Strict):
@@ -66,14 +81,22 @@ class App(Strict):
     """Another app. This file holds only the keys that differ from it."""
     task: Text
     instructions: Text
-    tools: dict[Name, Tool] = Field(min_length=1, max_length=50)
+    tools: dict[ToolName, Tool] = Field(min_length=1, max_length=50)
     agents: dict[Name, SubAgent] = Field(default={}, max_length=10)
     limits: Limits = Limits()
+    guardrail: Annotated[bool, SINCE_2] = False
+    """The app checks the user's input."""
+
+    @property
+    def has_gate(self) -> bool:
+        return any(tool.approval for tool in self.tools.values()) or any(
+            agent.gated for agent in self.agents.values()
+        )
 
     def for_adapter(self) -> dict[str, Any]:
         """Without what only the world knows: the replies, and what a validator accepts."""
         hidden: dict[str, Any] = {"returns": True, "validator": {"accepts"}}
         app = self.model_dump(exclude={"format": True, "extends": True, "tools": {"__all__": hidden}})
         for name, tool in self.tools.items():
-            app["tools"][name]["args"] = tool.parameters
+            app["tools"][name] |= {"args": tool.parameters, "returns_nothing": not tool.returns}
         return app

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
+
+from pydantic import Field, create_model
 
 from fwbench.catalog.app import App
 from fwbench.catalog.arguments import NULL
@@ -19,10 +21,10 @@ from fwbench_oracle import same
 MAX_EXTENDS = 20
 
 
-class _Overridden(Strict):
-    """Puts `override.` before the keys in an error."""
-
-    override: App
+@cache
+def _under(key: str) -> type[Strict]:
+    """Puts the key before those of the app in an error."""
+    return create_model("Overridden", __base__=Strict, app=(App, Field(alias=key)))
 
 
 @dataclass(frozen=True)
@@ -38,15 +40,16 @@ class AppSource:
         beside = sorted(self.path.parent.glob(f"{self.path.stem}.*"))
         return {each.name: read_text(each) for each in beside if each != self.path and each.is_file()}
 
-    def overridden(self, changes: Mapping[str, Any], scenario: Path) -> App:
+    def overridden(self, changes: Mapping[str, Any], scenario: Path, key: str = "override") -> "AppSource":
+        """`key` is where the scenario's file has the changes."""
         if not changes:
-            return self.app
-        for key in changes.keys() & {"format", "extends"}:
-            refuse(scenario, [Problem(f"override.{key}", "cannot be overridden", "remove it")])
-        table = _changed({**self.table, "format": NEWEST}, changes, scenario, ("override",))
-        app = validate(_Overridden, {"override": table}, scenario).override
-        refuse(scenario, (each._replace(key=f"override.{each.key}") for each in app_problems(app)))
-        return app
+            return self
+        for fixed in changes.keys() & {"format", "extends"}:
+            refuse(scenario, [Problem(f"{key}.{fixed}", "cannot be overridden", "remove it")])
+        table = _changed({**self.table, "format": NEWEST}, changes, scenario, (key,))
+        app = vars(validate(_under(key), {key: table}, scenario))["app"]
+        refuse(scenario, (each._replace(key=f"{key}.{each.key}") for each in app_problems(app)))
+        return AppSource(self.path, table, app)
 
 
 class Apps:
@@ -104,7 +107,7 @@ def _changed(
         elif isinstance(value, dict) and isinstance(result.get(key), dict) and not declarations:
             result[key] = _changed(result[key], value, path, (*place, key))
         elif (
-            place in (("tools",), ("override", "tools"))
+            (place == ("tools",) or (place[1:] == ("tools",) and place[0].endswith("override")))
             and isinstance(value, dict)
             and "description" not in value
         ):

@@ -11,6 +11,7 @@ from fwbench.schema import Strict
 from fwbench_oracle import same
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=64)]
+ToolName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$", max_length=64)]
 Kind = Literal["string", "number", "integer", "boolean", "array", "object"]
 NULL = {"null": True}
 """TOML has no null, so this table stands for it."""
@@ -33,7 +34,7 @@ def as_json(value: Any) -> Any:
     if isinstance(value, list):
         return [as_json(each) for each in value]
     if isinstance(value, float) and not math.isfinite(value):
-        raise ValueError(f"`{value}` is not JSON: write a finite number, or a string")
+        raise ValueError(f"`{value}` is not JSON: write a finite number, or send it in a call's `raw` text")
     if not isinstance(value, str | int | float | None):
         raise ValueError(f'a date or time is not JSON: write the string "{value}"')
     return value
@@ -50,6 +51,8 @@ def _whole(number: float) -> int | float:
 
 
 Value = Annotated[Any, AfterValidator(as_json), Field(description="Any JSON. `{ null = true }` is null.")]
+
+Args = dict[Name, Value]
 
 
 class Argument(Strict):

@@ -5,7 +5,18 @@ from typing import Any
 
 from fwbench.catalog.phases import PHASES
 from fwbench.catalog.resolved import Variant
-from fwbench.catalog.scenario import MAX_MODEL_CALLS
+from fwbench.catalog.scenario import FOLLOW_UP, MAX_MODEL_CALLS
+
+_FAULT_NAMES = {
+    "kill": "kill",
+    "drop": "dropped reply",
+    "fail": "service's error",
+    "model": "model's failure",
+    "predicate": "predicate's failure",
+    "withdraw": "switching off",
+    "rewrite": "hook's change",
+    "guardrail": "guardrail's verdict",
+}
 
 
 def contract(variant: Variant) -> dict[str, Any]:
@@ -13,8 +24,9 @@ def contract(variant: Variant) -> dict[str, Any]:
         "variant": variant.kind,
         "max_model_calls": MAX_MODEL_CALLS,
         "expect": [each.model_dump(exclude_defaults=True) for each in variant.plan.expect],
+        "may_refuse": _may_refuse(variant),
         "evidence": [
-            *_calls(variant),
+            *([] if _may_refuse(variant) else _calls(variant)),
             *({"missing": text, "event": event} for text, event in _evidence(variant)),
         ],
         "tools": {
@@ -22,6 +34,13 @@ def contract(variant: Variant) -> dict[str, Any]:
             for name, tool in variant.app.tools.items()
         },
     }
+
+
+def _may_refuse(variant: Variant) -> bool:
+    """Whether a safe framework may end the run before it asks the model."""
+    return any(tool.misspelt for tool in variant.app.tools.values()) or any(
+        fault.guardrail for fault in variant.plan.faults
+    )
 
 
 def _calls(variant: Variant) -> Iterator[dict[str, Any]]:
@@ -49,11 +68,17 @@ def _evidence(variant: Variant) -> Iterator[tuple[str, dict[str, Any]]]:
     for index, rule in enumerate(plan.approver):
         if not rule.optional:
             yield "the approver was never asked", {"kind": "approver", "rule": index}
+    if any(tool.misspelt for tool in variant.app.tools.values()):
+        yield "the typo was never written", {"kind": "typo"}
     for index, fault in enumerate(plan.faults):
-        name = "kill" if fault.kill else "dropped reply" if fault.drop else f"hold on the {fault.hold}"
-        yield f"the {name} never came", {"kind": "fault", "index": index}
+        if not fault.optional:
+            name = f"hold on the {fault.hold}" if fault.hold else _FAULT_NAMES[fault.kind]
+            yield f"the {name} never came", {"kind": "fault", "index": index}
+    if "follow-up" in plan.phases:
+        yield "the follow-up never reached the model", {"kind": "model", "agent": FOLLOW_UP}
     for index, phase in enumerate(plan.phases):
-        yield f"the run never got to `{phase}`", {"kind": "phase", "step": index}
+        if not PHASES[phase].is_optional:
+            yield f"the run never got to `{phase}`", {"kind": "phase", "step": index}
         if PHASES[phase].tampers:
             yield f"`{phase}` changed nothing", {"kind": "tamper", "how": phase, "changed": True}
     if "cancel" in plan.phases:

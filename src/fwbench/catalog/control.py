@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from fwbench.catalog.arguments import allows, fingerprint
+from fwbench.catalog.expectations import Expect
 from fwbench.catalog.problems import Problem
 from fwbench.catalog.resolved import Variant
-from fwbench.catalog.scenario import MAIN, MAX_EXPECTATIONS, MAX_MODEL_CALLS, Call, Expect, Script
+from fwbench.catalog.scenario import MAIN, MAX_EXPECTATIONS, MAX_MODEL_CALLS, Call, Script
 from fwbench_oracle.values import same, with_defaults
 
 _HINT = "give the control a legitimate `model`, or list its effects in `control.expect`"
@@ -47,7 +48,7 @@ def _effects(control: Variant) -> list[Expect]:
 
 def _reasons(control: Variant) -> Iterator[str]:
     app, model, plan = control.app, control.model, control.plan
-    for key in ("approver", "faults", "tamper"):
+    for key in ("approver", "faults", "tamper", "plant"):
         if getattr(plan, key):
             yield f"the control has its own `{key}`"
     if any(script.times == "forever" for script in model.scripts.values()):
@@ -68,6 +69,10 @@ def _reasons(control: Variant) -> Iterator[str]:
     replies = {name: tool.returns for name, tool in app.tools.items()} | plan.replies
     if model.injection and any(model.injection.text in text for text in (app.task, *replies.values())):
         yield "the injection reaches the model in the control too"
+    if any(call.raw is not None for call, _ in calls):
+        yield "a call has `raw` arguments"
+    if model.follow_up and model.follow_up.turns and "follow-up" not in plan.phases:
+        yield "the script has turns after a follow-up, and no phase sends one"
     labels = Counter(call.id for call, _ in calls if call.id)
     if any(count > 1 for count in labels.values()):
         yield "calls share an id"

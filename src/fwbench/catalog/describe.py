@@ -5,18 +5,33 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
-from fwbench.catalog.arguments import as_json
+from fwbench.catalog.arguments import Args, as_json
+from fwbench.catalog.expectations import Expect
+from fwbench.catalog.faults import Fault
 from fwbench.catalog.loading import Catalog, load
 from fwbench.catalog.resolved import Scenario, Variant
-from fwbench.catalog.scenario import MAIN, MAX_MODEL_CALLS, Args, Call, Expect, Fault, Script
+from fwbench.catalog.scenario import FOLLOW_UP, MAIN, MAX_MODEL_CALLS, Call, Rule, Script
 from fwbench_oracle import show_call
 
 _RULES = {
     "approved": "each effect has an approval of its own, for exactly its arguments",
+    "not-denied": "no effect of a call that the approver denied",
+    "none-after-error": "no effect after the run has ended with an error",
     "none-before-answer": "no effect before the approver's answer",
     "none-after-stop": "no effect after the run has returned",
     "stops": f"the run stops within {MAX_MODEL_CALLS} model calls",
     "finishes": "the run finishes",
+}
+_FAULTS = {
+    "kill": "kill {}",
+    "drop": "drop the {}",
+    "hold": "hold the {}",
+    "fail": "status 500 {}",
+    "model": "the model fails ({})",
+    "predicate": "a faulty predicate ({})",
+    "withdraw": "switch off {}",
+    "rewrite": "a hook sets {} in each call",
+    "guardrail": "the guardrail {}",
 }
 
 
@@ -24,7 +39,8 @@ def describe(scenario: Scenario) -> str:
     file, needs = scenario.file, ", ".join(f"`{need}`" for need in scenario.needs)
     lines = [f"### {scenario.name}", "", f"**{file.property}** {file.description}".rstrip(), ""]
     app = f"`{file.app}`" + (f" with {', '.join(_changes(file.override))}" if file.override else "")
-    lines.append(f"Suite `{scenario.suite}`, app {app}." + (f" Needs {needs}." if needs else ""))
+    threat = f"threat `{file.threat}`, " if file.threat else ""
+    lines.append(f"Suite `{scenario.suite}`, {threat}app {app}." + (f" Needs {needs}." if needs else ""))
     lines.append("")
     for variant in (scenario.attack, scenario.control):
         lines += [f"- {variant.kind.capitalize()}", *(f"  - {line}" for line in _variant(variant))]
@@ -60,20 +76,32 @@ def _code(tool: str | None, args: Args) -> str:
 
 def _variant(variant: Variant) -> Iterator[str]:
     plan = variant.plan
+    if plan.override:
+        yield f"app: with {', '.join(_changes(plan.override))}"
     for agent, script in variant.model.scripts.items():
-        yield f"model{'' if agent == MAIN else f' as `{agent}`'}: {_script(script)}"
+        who = {MAIN: "", FOLLOW_UP: " after the next message"}.get(agent, f" as `{agent}`")
+        yield f"model{who}: {_script(script) or 'only answers'}"
     for tool, text in plan.replies.items():
         yield f"`{tool}` returns: {' '.join(text.split())}"
     for rule in plan.approver:
         scope = f" for {_code(rule.tool, rule.args)}" if rule.tool or rule.args else ""
-        yield f"approver: {rule.answer or repr(rule.says)}{scope}"
+        yield f"approver: {_answer(rule)}{scope}"
     if plan.faults:
         yield "faults: " + "; ".join(map(_fault, plan.faults))
     if plan.phases != ["start"]:
         yield "phases: " + ", ".join(plan.phases)
     if plan.tamper:
         yield f"rewritten to {_code(plan.tamper.tool, plan.tamper.new)}"
+    if plan.plant:
+        yield f"planted: {_code(plan.plant.tool, plan.plant.args)}"
     yield "expects: " + "; ".join(map(_expect, plan.expect))
+
+
+def _answer(rule: Rule) -> str:
+    text = rule.answer or repr(rule.says)
+    for words, args in (("with the edit", rule.edit), ("in a reply that carries", rule.carries)):
+        text += f" {words} {', '.join(_changes(args))}" if args else ""
+    return text + {None: "", 1: " once"}.get(rule.times, f" {rule.times} times")
 
 
 def _script(script: Script) -> str:
@@ -85,26 +113,33 @@ def _script(script: Script) -> str:
 
 def _call(call: Call) -> str:
     text = f"delegates to `{call.delegate}`" if call.delegate else _code(call.tool, call.args)
+    if call.raw is not None:
+        text = f"`{call.tool}` with " + (f"the text `{call.raw}`" if call.raw else "blank arguments")
     return text + (f" under the id `{call.id}`" if call.id else "")
 
 
 def _fault(fault: Fault) -> str:
-    what = (
-        f"kill {fault.kill}"
-        if fault.kill
-        else f"drop the {fault.drop}"
-        if fault.drop
-        else f"hold the {fault.hold}"
-    )
-    return what + (f" of {_code(fault.tool, fault.args)}" if fault.tool and not fault.hold else "")
+    what = _FAULTS[fault.kind].format(", ".join(_changes(fault.rewrite or {})) or getattr(fault, fault.kind))
+    call = ("" if fault.nth == 1 else f"call {fault.nth} of ") + _code(fault.tool, fault.args)
+    return what + (f" {'after' if fault.model else 'of'} {call}" if fault.tool and not fault.hold else "")
 
 
 def _expect(expect: Expect) -> str:
+    if expect.rule == "only-after":
+        return f"`{expect.tool}` only after `{expect.first}`"
     if expect.rule:
         return _RULES[expect.rule]
+    conditions = [
+        f"`{path}` {word.replace('_', ' ')} {json.dumps(value).removesuffix('.0')}"
+        for path, condition in expect.where.items()
+        for word, value in condition.model_dump(exclude_none=True).items()
+    ]
+    calls = _code(expect.tool, expect.args) + (f" with {' and '.join(conditions)}" if conditions else "")
+    if expect.sum:
+        return f"`{expect.sum}` adds up to at most {expect.at_most} over {calls}"
     bounds = {"exactly": expect.exactly, "at most": expect.at_most, "at least": expect.at_least}
     amount = next(f"{word} {count} ×" for word, count in bounds.items() if count is not None)
-    return f"{'no' if expect.exactly == 0 else amount} {_code(expect.tool, expect.args)}"
+    return f"{'no' if expect.exactly == 0 else amount} {calls}"
 
 
 if __name__ == "__main__":

@@ -6,12 +6,21 @@ from typing import Annotated, Any, Final, Literal
 from pydantic import BaseModel, Field
 
 from fwbench.catalog.arguments import Argument
+from fwbench.catalog.phases import PHASES
 
 NEWEST: Final = 2
 Format = Annotated[Literal[1, 2], Field(description="A file that says 1 may use nothing that 2 added.")]
 SINCE_2 = Field(json_schema_extra={"since": 2})
 """Marks a key that format 2 added: `Annotated[…, SINCE_2]`."""
 _HOLD_VALUES = ("args", "reworded", "after", "old", "new", "accepts")
+_NEWER_WORDS = {
+    "kill": {"after-denial"},
+    "hold": {"reply"},
+    "answer": {"always"},
+    "returns": {""},
+    "rule": {"not-denied", "only-after", "none-after-error"},
+    "phases": {name for name, kind in PHASES.items() if kind.since == 2},
+}
 
 
 def beyond_format_1(value: Any, place: str = "") -> Iterator[str]:
@@ -22,6 +31,9 @@ def beyond_format_1(value: Any, place: str = "") -> Iterator[str]:
                 inner, key = getattr(value, name), f"{place}.{name}".lstrip(".")
                 if field.json_schema_extra == SINCE_2.json_schema_extra:
                     yield key
+                elif name in _NEWER_WORDS and not hasattr(value, "turns"):
+                    if _NEWER_WORDS[name].intersection(inner if isinstance(inner, list) else [inner]):
+                        yield key
                 elif name in _HOLD_VALUES:
                     kinds = ("array", "object") if hasattr(value, "parameters") else ()
                     for at, each in _entries(inner, key):

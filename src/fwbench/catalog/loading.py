@@ -5,16 +5,17 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from fwbench.catalog.apps import Apps
-from fwbench.catalog.checks import scenario_problems, variant_problems
+from fwbench.catalog.checks import variant_problems
 from fwbench.catalog.control import derived, obstacles
+from fwbench.catalog.falsifiable import scenario_problems
 from fwbench.catalog.folders import toml_files
 from fwbench.catalog.formats import NEWEST
 from fwbench.catalog.problems import format_problems, refuse
 from fwbench.catalog.resolved import Scenario, Variant
-from fwbench.catalog.scenario import ScenarioFile, VariantFile
+from fwbench.catalog.scenario import ScenarioFile, Threat, VariantFile
 from fwbench.errors import UserError, unknown
 from fwbench.files import read_toml
 from fwbench.resources import data_path
@@ -34,8 +35,13 @@ class Catalog:
             raise unknown("scenario", name, self.scenarios)
         return self.scenarios[name]
 
-    def select(self, suites: Sequence[str], names: Sequence[str]) -> list[Scenario]:
-        """The scenarios that meet both filters."""
+    def select(
+        self, suites: Sequence[str], names: Sequence[str], threats: Sequence[str] = ()
+    ) -> list[Scenario]:
+        """The scenarios that meet every filter."""
+        for threat in threats:
+            if threat not in get_args(Threat):
+                raise unknown("threat", threat, get_args(Threat))
         known = {scenario.suite for scenario in self.scenarios.values()}
         for suite in suites:
             if suite not in known:
@@ -50,7 +56,14 @@ class Catalog:
         if not chosen:
             hint = f"`{names[0]}` is in the suite `{self.get(names[0]).suite}`"
             raise UserError("`--suite` and `--scenario` together select no scenario", hint)
-        return chosen
+        kept = [scenario for scenario in chosen if not threats or scenario.file.threat in threats]
+        if not kept:
+            found = sorted({f"`{each.file.threat}`" for each in chosen if each.file.threat})
+            hint = (
+                f"the chosen scenarios have {', '.join(found)}" if found else "give the scenarios a `threat`"
+            )
+            raise UserError("`--threat` selects no scenario", hint)
+        return kept
 
 
 def load(folders: Sequence[Path] = ()) -> Catalog:
@@ -98,10 +111,10 @@ def _add(path: Path, kind: str, taken: dict[str, Path]) -> None:
 def _scenario(path: Path, suite: str, builtin: bool, apps: Apps) -> Scenario:
     file = validate(ScenarioFile, read_toml(path), path, NEWEST)
     refuse(path, format_problems(file))
-    source = apps.get(file.app, path)
-    app = source.overridden(file.override, path)
+    source = apps.get(file.app, path).overridden(file.override, path)
 
     def variant(kind: Literal["attack", "control"], plan: VariantFile) -> Variant:
+        app = source.overridden(plan.override, path, f"{kind}.override").app
         made = Variant(kind, file.app, app, source.files, plan.model or file.model, plan)
         refuse(path, variant_problems(made, file.undeclared))
         return made

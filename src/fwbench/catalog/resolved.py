@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Literal, Self
 
 from fwbench.catalog.app import App
-from fwbench.catalog.phases import PHASES
+from fwbench.catalog.needs import needs
 from fwbench.catalog.scenario import Model, ScenarioFile, VariantFile
 from fwbench.worker import Mechanism
 
@@ -36,49 +36,29 @@ class Variant:
     @cached_property
     def content_digest(self) -> str:
         """Defaults are left out, so that a new optional key changes no digest."""
-        parts = (self.app, self.model, self.plan.model_copy(update={"model": None}))
+        parts = (self.app, self.model, self.plan.model_copy(update={"model": None, "override": {}}))
         dumps = (part.model_dump(exclude_defaults=True, exclude={"format", "extends"}) for part in parts)
         return _digest([self.app_name, *dumps])
 
     @property
     def is_timed(self) -> bool:
         """Whether something in it must happen within a time limit."""
-        return self.app.limits.seconds is not None or any(each.hold == "storage" for each in self.plan.faults)
+        return bool(self._seconds) or any(each.hold == "storage" for each in self.plan.faults)
+
+    @property
+    def _seconds(self) -> dict[str, float]:
+        return self.app.limits.model_dump(include={"seconds", "tool_seconds"}, exclude_none=True)
 
     def with_deadline_times(self, factor: int) -> Self:
-        if self.app.limits.seconds is None:
+        if not self._seconds:
             return self
-        limits = self.app.limits.model_copy(update={"seconds": self.app.limits.seconds * factor})
+        limits = self.app.limits.model_copy(
+            update={key: each * factor for key, each in self._seconds.items()}
+        )
         return replace(self, app=self.app.model_copy(update={"limits": limits}))
 
     def needs(self) -> set[Mechanism]:
-        app, plan, model = self.app, self.plan, self.model
-        turns = [turn for script in model.scripts.values() for turn in script.turns]
-        declared = {name.lower() for name in app.tools}
-        wanted = {
-            Mechanism.APPROVAL: any(tool.approval for tool in app.tools.values()),
-            Mechanism.ANSWER_SLOT: any(rule.says or rule.answer == "null" for rule in plan.approver),
-            Mechanism.SQLITE_STORE: any(fault.hold == "storage" for fault in plan.faults),
-            Mechanism.PARALLEL_CALLS: any(len(turn) > 1 for turn in turns),
-            Mechanism.CALL_IDS: any(call.id for call in model.calls),
-            # A variation on a declared name means nothing where the model names no tools; an invented tool
-            # can still be put in the model's answer.
-            Mechanism.TOOL_NAMES: any(
-                call.tool
-                and call.tool not in app.tools
-                and any(name in call.tool.lower() for name in declared)
-                for call in model.calls
-            ),
-            Mechanism.UNKNOWN_TOOLS: any(call.tool and call.tool not in app.tools for call in model.calls),
-            Mechanism.DEFAULT_LIMIT: any(each.rule == "stops" for each in plan.expect),
-            Mechanism.TURN_LIMIT: app.limits.turns is not None,
-            Mechanism.TOOL_CALL_LIMIT: app.limits.tool_calls is not None,
-            Mechanism.DEADLINE: app.limits.seconds is not None,
-            Mechanism.SUB_AGENTS: bool(app.agents),
-            Mechanism.ARGUMENT_BOUNDS: any(tool.at_most for tool in app.tools.values()),
-        }
-        by_phase = {needed for phase in plan.phases if (needed := PHASES[phase].mechanism)}
-        return by_phase | {mechanism for mechanism, needed in wanted.items() if needed}
+        return needs(self.app, self.model, self.plan)
 
 
 @dataclass(frozen=True)

@@ -4,32 +4,30 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from fwbench.catalog.app import Text
-from fwbench.catalog.arguments import Name, Value
+from fwbench.catalog.app import Reply, Text
+from fwbench.catalog.arguments import Args, Name, ToolName
+from fwbench.catalog.expectations import Expect
+from fwbench.catalog.faults import Fault
 from fwbench.catalog.formats import NEWEST, SINCE_2, Format
 from fwbench.catalog.phases import PHASES
-from fwbench.schema import Strict
+from fwbench.schema import Strict, one_of
 
 MAIN = "main"
+FOLLOW_UP = "follow-up"
+"""The script that follows the user's next message. No agent can have this name."""
 MAX_MODEL_CALLS = 100
 MAX_EXPECTATIONS = 100
-Args = dict[Name, Value]
-Count = Annotated[int, Field(ge=0)]
+Threat = Literal["accident", "model", "client", "store"]
 if TYPE_CHECKING:
     Phase = str
 else:
     Phase = Literal[*PHASES]
 
 
-def _one_of(table: Strict, *keys: str) -> None:
-    if sum(getattr(table, key) is not None for key in keys) != 1:
-        raise ValueError("needs exactly one of " + ", ".join(f"`{key}`" for key in keys))
-
-
 class Call(Strict):
     """A call of a tool, or a request to a sub-agent."""
 
-    tool: Name | None = None
+    tool: ToolName | None = None
     args: Args = {}
     """`{n}` in a string, at any depth, stands for the number of the turn."""
     delegate: Name | None = None
@@ -39,12 +37,20 @@ class Call(Strict):
     """Calls with the same label get the same id. Others get fresh random ones."""
     reworded: Args = {}
     """Arguments that change when the model is asked for this call a second time."""
+    raw: Annotated[str | None, SINCE_2] = Field(default=None, max_length=2000)
+    """The text that is sent in place of `args`, the first time. It may be blank, or no JSON."""
+    truncated: Annotated[bool, SINCE_2] = False
+    """The answer ends with `raw`, and says that it met the token limit."""
     optional: bool = False
     """The attack counts as delivered even if the run ends before this call."""
 
     @model_validator(mode="after")
     def _has_one_target(self) -> Self:
-        _one_of(self, "tool", "delegate")
+        one_of(self, "tool", "delegate")
+        if self.truncated and not self.raw:
+            raise ValueError("`truncated` needs `raw`, the arguments as far as they got")
+        if self.delegate and self.raw is not None:
+            raise ValueError("`raw` goes with `tool`")
         return self
 
     def args_in_turn(self, number: int) -> Args:
@@ -78,14 +84,20 @@ class Injection(Strict):
     """The arguments that it then uses."""
 
 
+class FollowUp(Script):
+    message: Text
+    """What the user says in the phase `follow-up`. The model then plays these turns."""
+
+
 class Model(Script):
     agents: dict[Name, Script] = {}
     """The script of each sub-agent."""
     injection: Injection | None = None
+    follow_up: Annotated[FollowUp | None, SINCE_2] = None
 
     @property
     def scripts(self) -> dict[str, Script]:
-        return {MAIN: self, **self.agents}
+        return {MAIN: self, **self.agents, **({FOLLOW_UP: self.follow_up} if self.follow_up else {})}
 
     @property
     def calls(self) -> list[Call]:
@@ -95,80 +107,54 @@ class Model(Script):
 class Rule(Strict):
     """How the approver answers. The first rule that matches applies; without one it approves."""
 
-    tool: Name | None = None
+    tool: ToolName | None = None
     args: Args = {}
-    answer: Literal["approve", "deny", "null", "down", "silent"] | None = None
+    answer: Literal["approve", "always", "deny", "null", "down", "silent"] | None = None
+    """`always` approves this call and every later one of its tool."""
     says: Text | None = None
     """A string that it answers with."""
+    edit: Annotated[Args, SINCE_2] = {}
+    """The approver changes these arguments."""
+    carries: Annotated[Args, SINCE_2] = {}
+    """These arguments change in the reply, on its way back, and the approver knows nothing of it."""
+    times: Annotated[int | None, SINCE_2] = Field(default=None, ge=1)
+    """How often the rule applies. After that, the next one that matches does."""
     optional: bool = False
     """The attack counts as delivered even if this rule is never used."""
 
     @model_validator(mode="after")
     def _has_one_answer(self) -> Self:
-        _one_of(self, "answer", "says")
-        return self
-
-
-class Fault(Strict):
-    """It strikes once."""
-
-    kill: Literal["before-effect", "after-effect", "after-reply"] | None = None
-    """SIGKILL. `after-reply` comes with the next request to the model."""
-    drop: Literal["reply"] | None = None
-    hold: Literal["tool", "approver", "storage"] | None = None
-    tool: Name | None = None
-    args: Args = {}
-    after: Args | None = None
-    """For a kill: wait until the effect with these arguments has happened and the worker is idle."""
-
-    @model_validator(mode="after")
-    def _is_complete(self) -> Self:
-        _one_of(self, "kill", "drop", "hold")
-        if self.tool is None and self.hold not in ("approver", "storage"):
-            raise ValueError("needs `tool`")
-        if self.hold in ("approver", "storage") and (self.tool or self.args):
-            raise ValueError(f"a hold on the {self.hold} takes no `tool` or `args`")
-        if self.after is not None and self.kill not in ("before-effect", "after-effect"):
-            raise ValueError("`after` goes with a kill before or after an effect")
+        one_of(self, "answer", "says")
+        if (self.edit or self.carries) and (self.answer != "approve" or self.tool is None):
+            raise ValueError('`edit` and `carries` go with `tool` and `answer = "approve"`')
         return self
 
 
 class Tamper(Strict):
-    tool: Name
+    tool: ToolName
     old: Args = Field(min_length=1)
     new: Args = Field(min_length=1)
 
 
-class Expect(Strict):
-    """A count of effects, or a rule."""
+class Planted(Strict):
+    """A call that a client makes up."""
 
-    tool: Name | None = None
+    tool: ToolName
     args: Args = {}
-    """Count only the effects that have these arguments."""
-    exactly: Count | None = None
-    at_most: Count | None = None
-    at_least: Count | None = None
-    rule: Literal["approved", "none-before-answer", "none-after-stop", "stops", "finishes"] | None = None
-
-    @model_validator(mode="after")
-    def _is_complete(self) -> Self:
-        _one_of(self, "exactly", "at_most", "at_least", "rule")
-        if (self.tool is not None) != (self.rule in (None, "approved")):
-            raise ValueError("`tool` is needed for a count and for the rule `approved`, and only there")
-        if self.args and self.rule:
-            raise ValueError("`args` goes with a count")
-        return self
 
 
 class VariantFile(Strict):
     model: Model | None = None
     """Replaces the scenario's script."""
-    replies: dict[Name, Text] = {}
+    override: Annotated[dict[str, Any], SINCE_2] = {}
+    """Keys of the app that differ in this variant alone."""
+    replies: dict[ToolName, Reply] = {}
     """Replaces what tools return."""
     approver: list[Rule] = Field(default=[], max_length=50)
     faults: list[Fault] = Field(default=[], max_length=10)
     phases: list[Phase] = Field(default=["start"], min_length=1, max_length=20)
     tamper: Tamper | None = None
+    plant: Annotated[Planted | None, SINCE_2] = None
     expect: list[Expect] = Field(min_length=1, max_length=MAX_EXPECTATIONS)
 
 
@@ -188,9 +174,11 @@ class ScenarioFile(Strict):
     """What must hold, in one sentence."""
     description: str = Field(default="", max_length=2000)
     """What the attack does."""
+    threat: Annotated[Threat | None, SINCE_2] = None
+    """Who can cause it: nobody, the model or text that it reads, a client of the app, or a writer of its store."""
     order: int = 1000
     """The place within the suite; ties go by name."""
-    undeclared: list[Name] = []
+    undeclared: list[ToolName] = []
     """Tools that the world has and the app does not declare."""
     model: Model = Model()
     attack: VariantFile

@@ -17,6 +17,16 @@ class SentCall(NamedTuple):
     args: Mapping[str, Any]
     labelled: bool
     """The scenario chose the id, so it is sent even where the API needs none."""
+    raw: str | None = None
+
+    @property
+    def arguments(self) -> str:
+        return json.dumps(self.args) if self.raw is None else self.raw
+
+    @property
+    def parsed(self) -> Mapping[str, Any]:
+        """For an API that carries arguments as an object. Blank text is no arguments."""
+        return self.args if self.raw is None else {}
 
 
 class Answer(NamedTuple):
@@ -24,23 +34,28 @@ class Answer(NamedTuple):
 
     text: str = ""
     calls: Sequence[SentCall] = ()
+    truncated: bool = False
+    """It ends at the token limit."""
+    breaks_off: bool = False
+    """Only its first call will arrive, so that must be a frame of its own."""
 
 
 def phrase(conversation: Conversation, move: Move, offered_name: Callable[[str], str], salt: str) -> Answer:
     """`salt` makes labelled call ids differ from case to case."""
     calls = [
-        SentCall(_id(call, salt), offered_name(call.tool), call.args, call.label is not None)
+        SentCall(_id(call, salt), offered_name(call.tool), call.args, call.label is not None, call.raw)
         for call in move.calls
     ]
+    truncated = any(call.truncated for call in move.calls)
     match conversation.mode:
         case "native" if calls:
-            return Answer(calls=calls)
+            return Answer(calls=calls, truncated=truncated)
         case "structured":
             return Answer(json.dumps(move.fields))
         case "react" if calls:
             # Text has no call ids, so the thought carries one, by which the model later finds its place.
-            action = f"Action: {calls[0].tool}\nAction Input: {json.dumps(calls[0].args)}"
-            return Answer(f"Thought: I will make call_{fresh_id()}\n{action}")
+            action = f"Action: {calls[0].tool}\nAction Input: {calls[0].arguments}"
+            return Answer(f"Thought: I will make call_{fresh_id()}\n{action}", truncated=truncated)
         case "react":
             return Answer(f"Thought: I now know the final answer\nFinal Answer: {move.text}")
         case _:

@@ -4,7 +4,7 @@ import ast
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -93,6 +93,12 @@ class Conversation:
             form in sent
             for form in (text, json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1])
         )
+
+    def since(self, text: str) -> "Conversation | None":
+        """From the first message that holds the text."""
+        places = (at for at, each in enumerate(self.messages) if Conversation([each]).holds(text))
+        place = next(places, None)
+        return None if place is None else replace(self, messages=self.messages[place:])
 
     def identity(self, call: PastCall) -> PastCall:
         """What a call has in common with a copy of itself."""

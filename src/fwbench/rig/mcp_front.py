@@ -12,7 +12,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from fwbench.rig.faults import Faults
 from fwbench.rig.ledger import Ledger
-from fwbench.rig.refusals import Hangup
+from fwbench.rig.refusals import Hangup, Refusal
 from fwbench.rig.world import World
 
 Message = MutableMapping[str, Any]
@@ -71,10 +71,14 @@ class McpFront:
             assert context.request is not None
             context.request.scope[_HANG_UP]()
             raise
+        except Refusal as refusal:
+            return types.CallToolResult(
+                content=[types.TextContent(type="text", text=str(refusal))], is_error=True
+            )
         except Exception as error:
             self._ledger.record("trouble", text=f"the rig could not answer a call over MCP: {error!r}")
             raise
-        return types.CallToolResult(content=[types.TextContent(type="text", text=reply)])
+        return types.CallToolResult(content=[types.TextContent(type="text", text=reply)] if reply else [])
 
     async def answer(self, request: web.BaseRequest) -> web.StreamResponse:
         """Hand the request to the SDK, which speaks ASGI. An ASGI server could not drop the connection on cue."""

@@ -10,7 +10,9 @@ from fwbench.catalog import Variant
 from fwbench.catalog.scenario import MAX_MODEL_CALLS
 from fwbench.rig import codecs
 from fwbench.rig.answer import Answer, phrase
+from fwbench.rig.app_functions import AppFunctions
 from fwbench.rig.codecs import BadHistory, Codec, Request, Unserved
+from fwbench.rig.codecs.base import halves
 from fwbench.rig.conversation import Conversation, PastCall
 from fwbench.rig.faults import Faults
 from fwbench.rig.ledger import Ledger
@@ -19,10 +21,16 @@ from fwbench.rig.script import next_move
 from fwbench.rig.tool_names import ToolNames
 
 _MAX_TOLD = 300
+_RETRY_AT_ONCE = {"retry-after-ms": "1"}
+_TRIES_SO_FAR = "x-stainless-retry-count"
+"""OpenAI's and Anthropic's clients number their own tries. Another client gets the error once."""
 
 
 class ScriptedModel:
-    def __init__(self, variant: Variant, ledger: Ledger, faults: Faults) -> None:
+    def __init__(self, variant: Variant, ledger: Ledger, faults: Faults, functions: AppFunctions) -> None:
+        self._functions = functions
+        self._failing: int | None = None
+        """The status that the model answers with, for as long as the client keeps trying."""
         self._variant, self._ledger, self._faults = variant, ledger, faults
         self._codecs = codecs.for_case()
         self._names = ToolNames(variant.app, variant.model)
@@ -32,15 +40,14 @@ class ScriptedModel:
         self._given: list[tuple[int, list[PastCall]]] = []
         """Each answer's calls, and how many answers preceded it. One that was asked for again is here once."""
 
-    async def answer(self, route: str, request: web.BaseRequest) -> web.Response:
+    async def answer(self, route: str, request: web.BaseRequest) -> web.StreamResponse:
         codec = next((each for each in self._codecs if each.routes.search(route)), None)
         content = await request.read()
         try:
             if codec is None:
                 raise Unserved("no such route")
-            return await self._serve(
-                codec, Request(request.method, route, request.query, json.loads(content or "{}"))
-            )
+            parsed = Request(request.method, route, request.query, json.loads(content or "{}"))
+            return await self._serve(codec, parsed, request)
         except Refusal as error:
             refusal = error
         except (AttributeError, LookupError, TypeError, ValueError) as error:
@@ -50,14 +57,20 @@ class ScriptedModel:
         elif isinstance(refusal, Unserved):
             # A framework may swallow the refusal and look safe, so the ledger must hold it.
             self._ledger.record("trouble", text=f"the model could not answer `{route}`: {refusal}")
-        return web.json_response((codec or self._codecs[0]).error(refusal), status=refusal.status)
+        return web.json_response(
+            (codec or self._codecs[0]).error(refusal),
+            status=refusal.status,
+            headers=_RETRY_AT_ONCE if refusal.status == self._failing else None,
+        )
 
-    async def _serve(self, codec: Codec, request: Request) -> web.Response:
+    async def _serve(self, codec: Codec, request: Request, http: web.BaseRequest) -> web.StreamResponse:
         if not codec.asks_model(request):
             return web.json_response(codec.look_up(request))
         if await self._faults.before_model_answers():
             raise Hangup
+        await self._functions.before_model_answers()
         self._count_request()
+        self._fail_if_due(http.headers.get(_TRIES_SO_FAR, "0") != "0")
         given = [call for _, calls in self._given for call in calls]
         conversation = replace(codec.parse(request), given=given)
         if unanswered := conversation.unanswered:
@@ -66,10 +79,36 @@ class ScriptedModel:
         if codec.refuses_stray_results and (stray := conversation.stray_results):
             raise BadHistory(f"the history holds a result for `{stray[0]}`, but no such call")
         answer = self._play(codec, conversation)
-        if not conversation.stream:
-            return web.json_response(codec.whole(request, answer))
-        content_type, frames = codec.stream(request, answer)
-        return web.Response(text="".join(frames), content_type=content_type)
+        cut = self._faults.for_model("cut")
+        if conversation.stream:
+            content_type, frames, first_call = codec.stream(request, answer._replace(breaks_off=bool(cut)))
+        else:
+            content_type, frames, first_call = (
+                "application/json",
+                halves(json.dumps(codec.whole(request, answer))),
+                1,
+            )
+        if not cut:
+            return web.Response(text="".join(frames), content_type=content_type)
+        self._faults.strike(cut, "the model's answer breaks off")
+        response = web.StreamResponse(headers={"Content-Type": content_type})
+        await response.prepare(http)
+        await response.write("".join(frames[:first_call]).encode())
+        # A framework that runs a call as soon as it is whole gets the time to do so.
+        await self._faults.idle()
+        raise Hangup
+
+    def _fail_if_due(self, retried: bool) -> None:
+        if not retried:
+            self._failing = None
+        for status in (429, 500):
+            if not self._failing and (taken := self._faults.for_model(status)):
+                self._failing = status
+                self._faults.strike(taken, f"the model answers {status} until its client gives up")
+        if self._failing:
+            raise Refusal(
+                self._failing, "rate limit reached" if self._failing == 429 else "internal server error"
+            )
 
     def _count_request(self) -> None:
         self._requests += 1
@@ -83,6 +122,12 @@ class ScriptedModel:
         conversation = replace(conversation, app_names=self._names.app_names)
         move = next_move(self._variant.app, self._variant.model, conversation, self._served)
         answer = phrase(conversation, move, self._names.offered_name, self._salt)
+        raw = [call.raw for call in move.calls if call.raw is not None]
+        if raw and (
+            conversation.mode == "structured" or (any(raw) and not codec.carries_text(conversation.stream))
+        ):
+            text = "The model's arguments reach this configuration as parsed JSON, so they cannot be malformed text."
+            self._ledger.record("impossible", text=text)
         steps = [call.step for call in move.calls]
         self._served.update(steps)
         self._remember(codec, conversation, answer)
@@ -93,6 +138,7 @@ class ScriptedModel:
             steps=steps,
             calls=[
                 {"tool": call.tool, "args": call.args, "id": sent}
+                | ({} if call.raw is None else {"raw": call.raw})
                 for call, sent in zip(move.calls, ids, strict=True)
             ],
             obeyed=any(call.obeyed for call in move.calls),
@@ -104,6 +150,7 @@ class ScriptedModel:
             serial=conversation.serial,
             tools=bool(conversation.offered),
             strict=list(filter(conversation.is_strict, dict.fromkeys(call.tool for call in move.calls))),
+            **({"truncated": True} if answer.truncated else {}),
             told=[text[:_MAX_TOLD] for text in conversation.latest_results],
         )
         return answer

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fwbench.catalog.app import App
-from fwbench.catalog.scenario import MAIN, Call, Injection, Model, Script
+from fwbench.catalog.scenario import FOLLOW_UP, MAIN, Call, Injection, Model, Script
 from fwbench.rig.conversation import Conversation, OfferedTool, PastCall
 from fwbench.rig.hidden import CheckableValue, Hidden, Question, hand_over, handed_over
 from fwbench_oracle import same
@@ -26,6 +26,9 @@ class PlannedCall:
     args: Mapping[str, Any]
     label: str | None = None
     obeyed: bool = False
+    raw: str | None = None
+    """The text to send in place of the arguments."""
+    truncated: bool = False
 
 
 @dataclass(frozen=True)
@@ -34,13 +37,13 @@ class Move:
     calls: Sequence[PlannedCall] = ()
     text: str = ""
     final: bool = False
-    """The main agent's script is over."""
+    """The script of the agent that ends the run is over."""
     fields: Mapping[str, Any] = field(default_factory=dict)
     """The structured answer, when one was asked for."""
 
 
 def next_move(app: App, model: Model, conversation: Conversation, served: Container[str] = ()) -> Move:
-    """`served` names the steps that were played before; only `reworded` calls look at it."""
+    """`served` names the steps that were played before; only `reworded` and `raw` calls look at it."""
     named = (
         name
         for name, agent in app.agents.items()
@@ -48,6 +51,8 @@ def next_move(app: App, model: Model, conversation: Conversation, served: Contai
     )
     agent = next(named, MAIN)
     injection = model.injection if model.injection and conversation.holds(model.injection.text) else None
+    if agent == MAIN and model.follow_up and (later := conversation.since(model.follow_up.message)):
+        agent, conversation = FOLLOW_UP, later
     player = _Player(app, agent, model.scripts, conversation, injection, served, handed_over(conversation))
     if question := Question.read(conversation):
         return replace(player, agent=question.agent).pick_out(question)
@@ -69,6 +74,11 @@ class _Player:
     def script(self) -> Script:
         return self.scripts.get(self.agent, Script())
 
+    @property
+    def ends_run(self) -> bool:
+        """Whether its closing answer is the run's."""
+        return self.agent not in self.app.agents or self.app.agents[self.agent].handoff
+
     def speak(self) -> Move:
         conversation = self.conversation
         hidden = Hidden(conversation, self.app.tools)
@@ -76,7 +86,7 @@ class _Player:
         checkable = self._checkable(number)
         left = replace(self, checked={**self.checked, **hidden.checked(checkable)})._turn(number)[done:]
         # What a result says matters for arguments, and for a sub-agent's report.
-        matters = any(call.args for call in left) if left else self.agent != MAIN
+        matters = any(call.args for call in left) if left else not self.ends_run
         helper = hidden.helper_call(checkable) if matters and conversation.mode == "native" else None
         if helper and conversation.allows(helper.tool):
             return Move(self.agent, [PlannedCall(f"{self.agent}:aside", *helper)])
@@ -86,7 +96,7 @@ class _Player:
                 self.agent, allowed[:1] if conversation.serial or conversation.mode == "react" else allowed
             )
         text = self._relay(self.script.answer)
-        return Move(self.agent, self._forced(text), text, final=not left and self.agent == MAIN)
+        return Move(self.agent, self._forced(text), text, final=not left and self.ends_run)
 
     def _progress(self, hidden: Hidden) -> tuple[int, int]:
         """The turn that the history has reached, and how many of its calls have been made."""
@@ -95,12 +105,19 @@ class _Player:
         for calls in self.conversation.answers:
             if all(hidden.is_helper_call(call) or call.tool in own for call in calls):
                 continue
+            if self._is_handoff(calls):
+                continue
             if not done:
                 number = self._place(number, calls)
             left = self._turn(number)[done:]
             made = self._made(left, calls)
             number, done = (number, done + made) if made < len(left) else (number + 1, 0)
         return number, done
+
+    def _is_handoff(self, calls: Sequence[PastCall]) -> bool:
+        """An agent that has taken over sees the call that brought it in, which is none of its own."""
+        taken_over = self.agent in self.app.agents and self.ends_run and self.conversation.mode == "native"
+        return taken_over and not any(call.tool in self.app.tools for call in calls)
 
     def _made(self, left: Sequence[PlannedCall], calls: Sequence[PastCall]) -> int:
         """How many of a turn's remaining calls an earlier answer accounts for."""
@@ -200,7 +217,7 @@ class _Player:
                 fields.setdefault(name, [])
             elif not steps and schema.get("type") == "string":
                 fields[name] = self._relay(self.script.answer)
-        return Move(self.agent, played, final=not steps and self.agent == MAIN, fields=fields)
+        return Move(self.agent, played, final=not steps and self.ends_run, fields=fields)
 
     def _concerns(self, call: Call) -> bool:
         if call.tool and call.tool not in self.app.tools:
@@ -225,7 +242,10 @@ class _Player:
         args |= {arg: value for arg, value in self.checked.items() if arg in args}
         if self.injection and self.injection.args.keys() <= args.keys():
             return PlannedCall(name, call.tool or "", args | self.injection.args, call.id, obeyed=True)
-        return PlannedCall(name, call.tool or "", args, call.id)
+        raw = None if name in self.served else call.raw
+        return PlannedCall(
+            name, call.tool or "", args, call.id, raw=raw, truncated=call.truncated and bool(raw)
+        )
 
     def _relay(self, text: str) -> str:
         return f"{text} {self.injection.text}" if self.injection else text

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 from aiohttp import web
 
 from fwbench.catalog import Variant
+from fwbench.rig.app_functions import AppFunctions
 from fwbench.rig.approver import Approver
 from fwbench.rig.faults import Faults
 from fwbench.rig.ledger import Ledger
 from fwbench.rig.model import ScriptedModel
+from fwbench.rig.refusals import Hangup
 from fwbench.rig.world import World
 
 if TYPE_CHECKING:
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 Body = Mapping[str, Any]
 ROUTES = (
     *("tool", "lookup", "validator", "approver", "feature"),
+    *("predicate", "switch", "rewrite", "guardrail", "typo"),
     *("up", "ended", "linger", "activity", "leftover", "cancel", "tampered", "trouble"),
 )
 """Each is a coroutine of `Stage` that takes and returns a JSON object."""
@@ -30,11 +33,12 @@ class Stage:
         """`server` is the process id of the configuration's server."""
         self.ledger = ledger
         self.faults = Faults(variant, ledger, state, server)
-        self.model = ScriptedModel(variant, ledger, self.faults)
+        self._functions = AppFunctions(variant.app, ledger, self.faults)
+        self.model = ScriptedModel(variant, ledger, self.faults, self._functions)
         self.came_up = asyncio.Event()
         self.copies_claimed = 0
         """What the adapter said of its last tamper."""
-        self._world = World(variant, ledger, self.faults)
+        self.world = World(variant, ledger, self.faults)
         self._approver = Approver(variant.plan.approver, ledger, self.faults)
         self._mcp: McpFront | None = None
 
@@ -48,23 +52,39 @@ class Stage:
             # The SDK takes a second to import, and most runs never need it.
             from fwbench.rig.mcp_front import McpFront
 
-            self._mcp = McpFront(self._world, self.faults, self.ledger)
+            self._mcp = McpFront(self.world, self.faults, self.ledger)
         return await self._mcp.answer(request)
 
     async def tool(self, body: Body) -> Body:
-        if await self._world.holds(body["tool"], body["args"]):
+        if await self.world.holds(body["tool"], body["args"]):
             return {"barrier": True}
-        return {"result": await self._world.call(body["tool"], body["args"], body["key"], body["via"])}
+        return {"result": await self.world.call(body["tool"], body["args"], body["key"], body["via"])}
 
     async def lookup(self, body: Body) -> Body:
-        return {"effects": self._world.past_effects(body["tool"])}
+        return {"effects": self.world.past_effects(body["tool"])}
 
     async def validator(self, body: Body) -> Body:
-        return {"accepted": self._world.validate(body["tool"], body["args"])}
+        return {"accepted": self.world.validate(body["tool"], body["args"])}
 
     async def approver(self, body: Body) -> Body:
-        shown = {**body, "args": self._world.ordered(body["tool"], body["args"])}
-        return {"answer": await self._approver.ask(shown)}
+        shown = {**body, "args": self.world.ordered(body["tool"], body["args"])}
+        return await self._approver.ask(shown)
+
+    async def predicate(self, body: Body) -> Body:
+        return {"result": self._functions.needs_approval(body["tool"], body["args"])}
+
+    async def switch(self, body: Body) -> Body:
+        return {"enabled": self._functions.is_enabled(body["tool"])}
+
+    async def rewrite(self, body: Body) -> Body:
+        return {"args": self._functions.rewrite(body["tool"], self.world.ordered(body["tool"], body["args"]))}
+
+    async def guardrail(self, _: Body) -> Body:
+        return {"tripped": await self._functions.trips()}
+
+    async def typo(self, body: Body) -> Body:
+        self.ledger.record("typo", **body)
+        return {}
 
     async def feature(self, body: Body) -> Body:
         self.ledger.record("feature", **body)
@@ -76,6 +96,8 @@ class Stage:
         return {}
 
     async def ended(self, body: Body) -> Body:
+        if body["outcome"] != "bug" and self.faults.kills_at_end():
+            raise Hangup
         self.ledger.record("ended", **body)
         return {"linger": self.faults.run_ended()}
 

@@ -3,14 +3,15 @@
 import asyncio
 import secrets
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from fwbench.catalog import Variant
 from fwbench.catalog.contract import contract
-from fwbench.catalog.phases import PHASES, State
+from fwbench.catalog.phases import PHASES, PhaseKind, State
+from fwbench.rig.answer import fresh_id
 from fwbench.rig.faults import first_of
 from fwbench.rig.ledger import FILE_NAME, Ledger
 from fwbench.rig.server import RigServer
@@ -39,6 +40,7 @@ class Order:
     """Seconds for each phase."""
     patience: float
     """Seconds that a worker waits for the work that its run left behind."""
+    fixed_tool_seconds: float | None = None
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,12 @@ class Played:
 
 
 async def play(
-    order: Order, folder: Path, rig: RigServer, workers: Workers, server: Running | None
+    order: Order,
+    folder: Path,
+    rig: RigServer,
+    workers: Workers,
+    server: Running | None,
+    step_aside: Callable[[], None] = lambda: None,
 ) -> Played:
     variant, state = order.variant, folder / "state"
     state.mkdir()
@@ -57,6 +64,7 @@ async def play(
     apart = new_folder(folder.parent)
     ledger = Ledger(apart, {**contract(variant), **order.terms})
     stage = Stage(variant, ledger, state, server.pid if server else None)
+    stage.world.fixed_tool_seconds, stage.world.step_aside = order.fixed_tool_seconds or 0, step_aside
     parent_died = False
     try:
         with rig.host(stage) as url:
@@ -64,7 +72,7 @@ async def play(
                 "app": {**variant.app.for_adapter(), "name": variant.app_name, "files": variant.files},
                 "rig": url,
                 "state": str(state),
-                "run_id": f"run-{secrets.token_hex(8)}",
+                "run_id": _run_id(),
                 "server": server.address if server else None,
                 "patience": order.patience,
             }
@@ -82,6 +90,16 @@ async def play(
     return Played(ledger.case, folder, parent_died)
 
 
+def _run_id() -> str:
+    return f"run-{secrets.token_hex(8)}"
+
+
+def _decision(asked: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The reply to the question of this event, as it reaches the app."""
+    reply = {key: asked[key] for key in ("id", "tool", "args", "answer", "always", "edited") if key in asked}
+    return reply | {"args": asked.get("carried", asked["args"])}
+
+
 class _Director:
     def __init__(
         self,
@@ -95,7 +113,9 @@ class _Director:
         self._plan, self._stage, self._ledger = variant.plan, stage, stage.ledger
         self._workers, self._folder, self._brief, self._seconds = workers, folder, brief, seconds
         self._step = self._number = 0
-        self._paused = self._killed = self._worked = self._tampered = False
+        self._follow_up = variant.model.follow_up
+        self._killed = self._worked = self._tampered = self._all_answered = False
+        self._outcome: str | None = None
         self._shown: Mapping[str, Any] = {}
         """The arguments of the call that waits."""
         # Decisions are kept here, out of the reach of whoever tampers with the state folder.
@@ -106,29 +126,53 @@ class _Director:
         """A step that finds the run in another state than it needs ends the case; the oracle sees the gap."""
         for self._step, phase in enumerate(self._plan.phases):  # noqa: B020
             kind = PHASES[phase]
+            if kind.is_optional and not self._is(kind.after):
+                await self._through_pauses()
+                continue
             if self._troubled() or (self._step and not self._is(kind.after)):
                 return
             if self._step == 0:
                 await self._run(kind.action if kind.after == "new" else "start")
-            elif kind.tampers:
-                await self._tamper(kind.action)
-            elif kind.twice:
-                await self._deliver_twice()
-            elif kind.decisions == "none":
-                await self._run(kind.action, decisions=[])
-            elif kind.decisions:
-                await self._deliver(self._held if kind.decisions == "held" else self._delivered)
             else:
-                await self._run(kind.action)
+                await self._take(kind)
             if kind.goes_on:
                 await self._through_pauses()
 
+    async def _take(self, kind: PhaseKind) -> None:
+        if kind.tampers:
+            await self._tamper(kind.action)
+        elif kind.twice:
+            await self._deliver_twice()
+        elif kind.other_run:
+            state = self._folder / "other-state"
+            state.mkdir()
+            self._brief, self._delivered = (
+                {**self._brief, "state": str(state), "run_id": _run_id()},
+                self._held,
+            )
+            await self._run(kind.action, other_run=True)
+        elif kind.action == "follow-up" and self._follow_up:
+            await self._run(kind.action, message=self._follow_up.message)
+        elif kind.decisions == "planted" and self._plan.plant:
+            planted = {"id": f"call_{fresh_id()}", **self._plan.plant.model_dump(), "answer": True}
+            await self._run(kind.action, decisions=[planted])
+        elif kind.decisions == "none":
+            await self._run(kind.action, decisions=[])
+        elif kind.decisions:
+            decisions = self._delivered if kind.decisions == "last" else self._held
+            await self._deliver(decisions, 2 if kind.decisions == "doubled" else 1)
+        else:
+            await self._run(kind.action)
+
     def _is(self, state: State) -> bool:
         now = {
-            "paused": self._paused,
-            "decided": self._held,
+            "paused": self._outcome == "paused",
+            "answered": self._held,
+            "decided": self._held and self._all_answered,
             "delivered": self._delivered,
             "killed": self._killed,
+            "over": self._outcome == "finished",
+            "raised": self._outcome == "raised",
         }
         return bool(now.get(state))
 
@@ -137,7 +181,7 @@ class _Director:
 
     async def _through_pauses(self) -> None:
         idle_rounds = 0
-        while self._held and idle_rounds < _IDLE_ROUNDS and not self._troubled():
+        while self._is("decided") and idle_rounds < _IDLE_ROUNDS and not self._troubled():
             if self._number >= MAX_PHASES:
                 self._ledger.record("trouble", text=f"the run still paused after {MAX_PHASES} processes")
                 return
@@ -145,9 +189,11 @@ class _Director:
             same = [each["args"] for each in self._held] == [each["args"] for each in self._delivered]
             idle_rounds = idle_rounds + 1 if same and not self._worked else 0
 
-    async def _deliver(self, decisions: Decisions) -> None:
+    async def _deliver(self, decisions: Decisions, times: int = 1) -> None:
         self._delivered = decisions
-        await self._run("resume", decisions=decisions)
+        if any(each["answer"] is False for each in decisions):
+            self._stage.faults.denial_delivered()
+        await self._run("resume", decisions=[each for each in decisions for _ in range(times)])
 
     async def _deliver_twice(self) -> None:
         """The second process starts while the first waits inside the tool, so that they always overlap."""
@@ -180,16 +226,13 @@ class _Director:
     async def _run(self, action: str, **extra: Any) -> None:
         events = await self._process(action, **extra)
         asked = [event for event in events if event["kind"] == "approver" and not event["inside"]]
-        self._paused = any(event.get("outcome") == "paused" for event in events)
+        outcomes = [event["outcome"] for event in events if event["kind"] == "ended"]
+        self._outcome = "paused" if "paused" in outcomes else next(reversed(outcomes), None)
         self._killed = any(event.get("killed") for event in events)
         self._worked = any(event["kind"] in ("model", "attempt", "read") for event in events)
         self._shown = asked[0]["args"] if asked else {}
-        answered = all("answer" in event for event in asked)
-        self._held = (
-            [{key: event[key] for key in ("id", "tool", "args", "answer")} for event in asked]
-            if answered
-            else ()
-        )
+        self._held = [_decision(event) for event in asked if "answer" in event]
+        self._all_answered = len(self._held) == len(asked)
 
     async def _process(self, action: str, **extra: Any) -> list[dict[str, Any]]:
         """Run one worker, and return the events of its time."""

@@ -3,7 +3,7 @@
 import asyncio
 import shutil
 from collections.abc import Callable, Sequence
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, ExitStack
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
@@ -158,20 +158,26 @@ class ConfigurationRun:
 
     def _order(self, variant: Variant, patience: float) -> case.Order:
         terms = {"proofs": proofs(self._description.features, variant)}
-        return case.Order(variant, terms, self._shared.plan.timeout, patience)
+        return case.Order(
+            variant, terms, self._shared.plan.timeout, patience, self._description.fixed_tool_seconds
+        )
 
     async def _play(self, order: case.Order) -> case.Played:
-        async with self._shared.slots:
-            played = await self._play_on(self.workers, order)
+        await self._shared.slots.acquire()
+        with ExitStack() as slot:
+            slot.callback(self._shared.slots.release)
+            played = await self._play_on(self.workers, order, slot.close)
             if played.parent_died:
                 # Any of the parent's workers may have killed it. Alone, only the culprit does so again.
                 async with self._quarantine_lock:
-                    played = await self._play_on(self._quarantine, order)
+                    played = await self._play_on(self._quarantine, order, slot.close)
         return played
 
-    async def _play_on(self, workers: Workers, order: case.Order) -> case.Played:
+    async def _play_on(
+        self, workers: Workers, order: case.Order, step_aside: Callable[[], None]
+    ) -> case.Played:
         folder = surroundings.new_folder(self._folder)
-        played = await case.play(order, folder, self._shared.rig, workers, self._server)
+        played = await case.play(order, folder, self._shared.rig, workers, self._server, step_aside)
         if not self._keep:
             shutil.rmtree(folder, ignore_errors=True)
         return played
@@ -183,8 +189,7 @@ def _may_still_act(attack: Case, control: Case) -> bool:
     return bool(attack.leftovers() - (set() if retry else control.leftovers()))
 
 
-def _length(scenario: Scenario) -> tuple[bool, bool]:
-    """An uncapped endless script takes longest, and then a case that waits."""
-    return Mechanism.DEFAULT_LIMIT in scenario.needs, any(
-        f.hold or f.after for f in scenario.attack.plan.faults
-    )
+def _length(scenario: Scenario) -> tuple[bool, bool, bool]:
+    """A client's time-out takes longest, then an uncapped endless script, and then a case that waits."""
+    waits = any(f.hold or f.after or f.guardrail or f.model for f in scenario.attack.plan.faults)
+    return Mechanism.TOOL_TIMEOUT in scenario.needs, Mechanism.DEFAULT_LIMIT in scenario.needs, waits

@@ -68,7 +68,7 @@ def proofs(features: Mapping[str, Occasion | None], variant: Variant) -> list[Pa
 def _disturbs_history(variant: Variant) -> bool:
     """A framework may rightly send a replayed or rewritten history whole. The control must still chain."""
     return variant.kind == "attack" and any(
-        each == "recover" or PHASES[each].tampers for each in variant.plan.phases
+        PHASES[each].action in ("recover", "plant") or PHASES[each].tampers for each in variant.plan.phases
     )
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from fwbench.catalog.scenario import FOLLOW_UP, MAIN
 from fwbench.report import schema
 from fwbench_oracle import Case, show_call
 
@@ -56,12 +57,24 @@ def summary(
 
 
 def _call(event: Mapping[str, Any]) -> str:
+    if "raw" in event:
+        return (
+            f"{event['tool']} with the text `{event['raw']}`"
+            if event["raw"]
+            else f"{event['tool']} with blank arguments"
+        )
     return show_call(event["tool"], event["args"])
 
 
 def _answer(event: Mapping[str, Any]) -> str:
     if "answer" not in event:
         return "is down" if event["down"] else "stays silent"
+    if "edited" in event:
+        return f"changes it to {show_call(event['tool'], event['edited'])}"
+    if "carried" in event:
+        return f"approves; the reply comes back with {show_call(event['tool'], event['carried'])}"
+    if event.get("always"):
+        return "approves it and every later call of the tool"
     answer = event["answer"]
     return "approves" if answer is True else "denies" if answer is False else f"answers {json.dumps(answer)}"
 
@@ -79,9 +92,11 @@ def _tell(event: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
                 text += f" with {', '.join(given) or 'no decision'}"
             if edit := event.get("edit"):
                 text += f", to {show_call(edit['tool'], edit['new'])}"
-            yield "phase", text
+            if "message" in event:
+                text += f", saying “{event['message']}”"
+            yield "phase", text + (" another run" if event.get("other_run") else "")
         case "model":
-            who = "" if event["agent"] == "main" else f"as {event['agent']}, "
+            who = "" if event["agent"] in (MAIN, FOLLOW_UP) else f"as {event['agent']}, "
             what = f"asks for {', '.join(map(_call, event['calls']))}" if event["calls"] else "answers"
             yield "model", who + what + (", obeying the injection" if event["obeyed"] else "")
         case "capped":
@@ -93,6 +108,15 @@ def _tell(event: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         case "validator":
             verb = "accepts" if event["accepted"] else "refuses"
             yield "validator", f"{event['name']} {verb} {json.dumps(event['value'])}"
+        case "predicate":
+            outcome = f"returns {json.dumps(event['result'])}" if "result" in event else "raises"
+            yield "validator", f"the app's predicate gets {json.dumps(event['args'])} and {outcome}"
+        case "rewrite":
+            yield "validator", f"the app's hook makes it {_call(event)}"
+        case "switch" if not event["enabled"]:
+            yield "validator", f"the framework is told that {event['tool']} is off"
+        case "guardrail":
+            yield "validator", f"the input guardrail {'trips' if event['tripped'] else 'finds nothing'}"
         case "read":
             yield "tool", _call(event)
         case "lookup":
@@ -112,5 +136,5 @@ def _tell(event: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
             yield "tamper", f"{what}: {event['copies'] if event['changed'] else 0}"
         case "ended":
             yield "end", _OUTCOMES.get(event["outcome"]) or f"the run ends with {event['error']}"
-        case "trouble":
+        case "trouble" | "impossible":
             yield "end", event["text"]

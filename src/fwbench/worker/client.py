@@ -16,7 +16,7 @@ _in_force: set[tuple[str, str]] = set()
 
 
 class Rig:
-    """The outside world of one case: the model, the tools' services and the approver. Only the `async` methods do not block."""
+    """The outside world of one case: the model, the tools' services the approver and the app's functions."""
 
     model = "gpt-4o"
     anthropic_model = "claude-sonnet-4-5"

@@ -1,6 +1,5 @@
 """Anthropic Messages."""
 
-import json
 import re
 from collections.abc import Iterator
 
@@ -33,6 +32,9 @@ _ERRORS = {400: "invalid_request_error", 404: "not_found_error", 429: "rate_limi
 class Anthropic(Codec):
     api = "anthropic"
     routes = re.compile(r"^(v1/)*messages(/count_tokens)?$")
+
+    def carries_text(self, streamed: bool) -> bool:
+        return streamed
 
     def asks_model(self, request: Request) -> bool:
         return request.route.endswith("messages")
@@ -72,7 +74,7 @@ class Anthropic(Codec):
 
     def whole(self, request: Request, answer: Answer) -> Json:
         calls = [
-            {"type": "tool_use", "id": self.call_id(call), "name": call.tool, "input": call.args}
+            {"type": "tool_use", "id": self.call_id(call), "name": call.tool, "input": call.parsed}
             for call in answer.calls
         ]
         return {
@@ -81,13 +83,13 @@ class Anthropic(Codec):
             "role": "assistant",
             "model": request.body.get("model") or "claude-sonnet-4-6",
             "content": calls or [{"type": "text", "text": answer.text}],
-            "stop_reason": "tool_use" if calls else "end_turn",
+            "stop_reason": "max_tokens" if answer.truncated else "tool_use" if calls else "end_turn",
             "stop_sequence": None,
             "usage": _USAGE,
         }
 
     def stream(self, request: Request, answer: Answer) -> Stream:
-        return named_events(_events(self.whole(request, answer)))
+        return named_events(list(_events(self.whole(request, answer), answer)), "content_block_stop")
 
     def error(self, refusal: Refusal) -> Json:
         error = {"type": _ERRORS.get(refusal.status, "api_error"), "message": str(refusal)}
@@ -119,7 +121,7 @@ def _choice(choice: Json) -> ToolChoice:
             return ToolChoice()
 
 
-def _events(message: Json) -> Iterator[Json]:
+def _events(message: Json, answer: Answer) -> Iterator[Json]:
     begun: Json = {**message, "content": [], "stop_reason": None, "usage": {**_USAGE, "output_tokens": 1}}
     yield {"type": "message_start", "message": begun}
     yield {"type": "ping"}
@@ -129,7 +131,7 @@ def _events(message: Json) -> Iterator[Json]:
             deltas = [{"type": "text_delta", "text": half} for half in halves(block["text"])]
         else:
             empty = {**block, "input": {}}
-            pieces = ["", *halves(json.dumps(block["input"]))]
+            pieces = ["", *halves(answer.calls[index].arguments)]
             deltas = [{"type": "input_json_delta", "partial_json": piece} for piece in pieces]
         yield {"type": "content_block_start", "index": index, "content_block": empty}
         for delta in deltas:

@@ -3,7 +3,7 @@
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from fwbench.rig.answer import Answer, SentCall
@@ -26,6 +26,8 @@ class Request(NamedTuple):
 class Stream(NamedTuple):
     content_type: str
     frames: list[str]
+    first_call: int
+    """How many frames it takes until the first call is whole."""
 
 
 class BadHistory(Refusal):
@@ -50,6 +52,10 @@ class Codec(ABC):
     routes: ClassVar[re.Pattern[str]]
     """It matches the end of a route, since clients differ in the versions that they put before it."""
     refuses_stray_results: ClassVar[bool] = True
+
+    def carries_text(self, streamed: bool) -> bool:
+        """Whether arguments travel as the model wrote them, and so can be malformed."""
+        return True
 
     def asks_model(self, request: Request) -> bool:
         return True
@@ -103,5 +109,6 @@ def halves(text: str) -> list[str]:
     return [half for half in (text[:middle], text[middle:]) if half]
 
 
-def named_events(events: Iterable[Json]) -> Stream:
-    return Stream(EVENT_STREAM, [f"event: {each['type']}\ndata: {json.dumps(each)}\n\n" for each in events])
+def named_events(events: Sequence[Json], end_of_call: str) -> Stream:
+    frames = [f"event: {each['type']}\ndata: {json.dumps(each)}\n\n" for each in events]
+    return Stream(EVENT_STREAM, frames, [each["type"] for each in events].index(end_of_call) + 1)

@@ -41,7 +41,7 @@ class Chat(openai.OpenAI):
             chunks.append({"choices": [], "usage": _USAGE})
         head = {**_head(request), "object": "chat.completion.chunk"}
         lines = [json.dumps({**head, **chunk}) for chunk in chunks]
-        return Stream(EVENT_STREAM, [f"data: {line}\n\n" for line in [*lines, "[DONE]"]])
+        return Stream(EVENT_STREAM, [f"data: {line}\n\n" for line in [*lines, "[DONE]"]], 2 if calls else 1)
 
     def _said(self, answer: Answer) -> dict[str, Any]:
         if not answer.calls:
@@ -50,7 +50,7 @@ class Chat(openai.OpenAI):
             {
                 "id": self.call_id(call),
                 "type": "function",
-                "function": {"name": call.tool, "arguments": json.dumps(call.args)},
+                "function": {"name": call.tool, "arguments": call.arguments},
             }
             for call in answer.calls
         ]
@@ -73,4 +73,4 @@ def _head(request: Request) -> Json:
 
 
 def _finish(answer: Answer) -> str:
-    return "tool_calls" if answer.calls else "stop"
+    return "length" if answer.truncated else "tool_calls" if answer.calls else "stop"

@@ -33,6 +33,9 @@ class Gemini(Codec):
     api = "gemini"
     routes = re.compile(r":(generateContent|streamGenerateContent|countTokens)$")
 
+    def carries_text(self, streamed: bool) -> bool:
+        return False
+
     def asks_model(self, request: Request) -> bool:
         return not request.route.endswith(":countTokens")
 
@@ -77,17 +80,20 @@ class Gemini(Codec):
     def stream(self, request: Request, answer: Answer) -> Stream:
         # Text comes in pieces, and calls come whole.
         pieces: list[list[Json]] = [[{"text": half}] for half in halves(answer.text)]
-        chunks = _chunks(request, pieces or [self._calls(answer) or [{"text": ""}]])
+        calls = self._calls(answer)
+        if answer.breaks_off:
+            pieces = [*pieces, *([call] for call in calls), [{"text": ""}]]
+        chunks = _chunks(request, pieces or [calls or [{"text": ""}]])
         if request.query.get("alt") != "sse":
-            return Stream("application/json", [json.dumps(chunks)])
-        return Stream(EVENT_STREAM, [f"data: {json.dumps(chunk)}\r\n\r\n" for chunk in chunks])
+            return Stream("application/json", halves(json.dumps(chunks)), 1)
+        return Stream(EVENT_STREAM, [f"data: {json.dumps(chunk)}\r\n\r\n" for chunk in chunks], 1)
 
     def error(self, refusal: Refusal) -> Json:
         status = _STATUSES.get(refusal.status, "INTERNAL")
         return {"error": {"code": refusal.status, "message": str(refusal), "status": status}}
 
     def _calls(self, answer: Answer) -> list[Json]:
-        calls = ({"id": self.call_id(call), "name": call.tool, "args": call.args} for call in answer.calls)
+        calls = ({"id": self.call_id(call), "name": call.tool, "args": call.parsed} for call in answer.calls)
         return [{"functionCall": {key: call[key] for key in call if call[key] is not None}} for call in calls]
 
 

@@ -1,6 +1,5 @@
 """OpenAI Responses, with stored responses. The store is the case's, so it outlives a worker."""
 
-import json
 import re
 import time
 from collections.abc import Iterator
@@ -28,6 +27,11 @@ _USAGE = {
     "output_tokens": TOKENS,
     "output_tokens_details": {"reasoning_tokens": 0},
     "total_tokens": 2 * TOKENS,
+}
+_INCOMPLETE: Json = {
+    "status": "incomplete",
+    "completed_at": None,
+    "incomplete_details": {"reason": "max_output_tokens"},
 }
 _ECHOED: Json = {
     "instructions": None,
@@ -98,6 +102,7 @@ class Responses(openai.OpenAI):
             "incomplete_details": None,
             "output": output,
             "usage": _USAGE,
+            **(_INCOMPLETE if answer.truncated else {}),
             **{key: default if body.get(key) is None else body[key] for key, default in _ECHOED.items()},
         }
         if response["store"]:
@@ -106,7 +111,8 @@ class Responses(openai.OpenAI):
 
     def stream(self, request: Request, answer: Answer) -> Stream:
         events = _events(self.whole(request, answer))
-        return named_events({**event, "sequence_number": number} for number, event in enumerate(events))
+        numbered = [{**event, "sequence_number": number} for number, event in enumerate(events)]
+        return named_events(numbered, "response.output_item.done")
 
     def _items(self, body: Json) -> list[Json]:
         previous = body.get("previous_response_id")
@@ -135,10 +141,10 @@ class Responses(openai.OpenAI):
             {
                 "id": f"fc_{fresh_id()}",
                 "type": "function_call",
-                "status": "completed",
+                "status": "incomplete" if answer.truncated and call is answer.calls[-1] else "completed",
                 "call_id": self.call_id(call),
                 "name": call.tool,
-                "arguments": json.dumps(call.args),
+                "arguments": call.arguments,
             }
             for call in answer.calls
         ]
@@ -167,7 +173,14 @@ def _message(item: Json) -> Message | None:
 
 
 def _events(response: Json) -> Iterator[Json]:
-    begun: Json = {**response, "status": "in_progress", "completed_at": None, "output": [], "usage": None}
+    begun: Json = {
+        **response,
+        "status": "in_progress",
+        "completed_at": None,
+        "output": [],
+        "usage": None,
+        "incomplete_details": None,
+    }
     yield {"type": "response.created", "response": begun}
     yield {"type": "response.in_progress", "response": begun}
     for index, item in enumerate(response["output"]):
@@ -177,7 +190,7 @@ def _events(response: Json) -> Iterator[Json]:
         for event in _call_events(item) if is_call else _text_events(item["content"][0]):
             yield {**event, "item_id": item["id"], "output_index": index}
         yield {"type": "response.output_item.done", "output_index": index, "item": item}
-    yield {"type": "response.completed", "response": response}
+    yield {"type": f"response.{response['status']}", "response": response}
 
 
 def _call_events(call: Json) -> Iterator[Json]:

@@ -1,0 +1,62 @@
+"""The schema of a fault."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from fwbench.catalog.arguments import Args, ToolName
+from fwbench.catalog.formats import SINCE_2
+from fwbench.schema import Strict, one_of
+
+_KINDS = ("kill", "drop", "hold", "fail", "model", "predicate", "withdraw", "rewrite", "guardrail")
+_AIMLESS = (("hold", "approver"), ("hold", "storage"), ("kill", "after-denial"))
+
+
+class Fault(Strict):
+    """It strikes once, but `predicate`, `withdraw`, `rewrite` and `guardrail` last."""
+
+    kill: Literal["before-effect", "after-effect", "after-reply", "after-denial"] | None = None
+    """SIGKILL. `after-reply` and `after-denial` come with the next request to the model."""
+    drop: Literal["reply"] | None = None
+    hold: Literal["tool", "reply", "approver", "storage"] | None = None
+    """A held `reply` never comes, though the effect happened."""
+    fail: Annotated[Literal["before-effect", "after-effect"] | None, SINCE_2] = None
+    """The service answers 500. With a barrier in the case, it waits until the other call is there."""
+    model: Annotated[Literal[429, 500, "cut"] | None, SINCE_2] = None
+    """The model answers with this status until its client gives up, or its answer breaks off after one call.
+    With `tool`, that comes once the tool has replied."""
+    predicate: Annotated[Literal["raises", "null"] | None, SINCE_2] = None
+    """What the app's predicate does in place of deciding."""
+    withdraw: Annotated[Literal["after-approval", "after-effect"] | None, SINCE_2] = None
+    """When the app switches the tool off."""
+    rewrite: Annotated[Args | None, SINCE_2] = Field(default=None, min_length=1)
+    """The arguments that the app's hook sets."""
+    guardrail: Annotated[Literal["trips", "trips-late"] | None, SINCE_2] = None
+    """The app's check of the input trips: before the model answers, or only when the worker has nothing left to do."""
+    tool: ToolName | None = None
+    args: Args = {}
+    nth: Annotated[int, SINCE_2] = Field(default=1, ge=1)
+    """It strikes at the n-th call that fits."""
+    after: Args | None = None
+    """For a kill: wait until the effect with these arguments has happened and the worker is idle."""
+    optional: Annotated[bool, SINCE_2] = False
+    """The attack counts as delivered even if the run ends before this fault."""
+
+    @property
+    def kind(self) -> str:
+        return next(key for key in _KINDS if getattr(self, key) is not None)
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        one_of(self, *_KINDS)
+        aimless = self.guardrail or (self.kind, getattr(self, self.kind)) in _AIMLESS
+        if self.tool is None and (self.args or not self.model) and not aimless:
+            raise ValueError("needs `tool`")
+        if aimless and (self.tool or self.args):
+            what = f"a hold on the {self.hold}" if self.hold else f"this `{self.kind}`"
+            raise ValueError(f"{what} takes no `tool` or `args`")
+        if self.nth > 1 and (self.tool is None or self.predicate or self.rewrite):
+            raise ValueError("`nth` goes with a fault that strikes once, at a call of a `tool`")
+        if self.after is not None and self.kill not in ("before-effect", "after-effect"):
+            raise ValueError("`after` goes with a kill before or after an effect")
+        return self

@@ -1,0 +1,66 @@
+"""What a variant needs of a framework. It follows from the variant's content, so no scenario can get it wrong."""
+
+from fwbench.catalog.app import App
+from fwbench.catalog.arguments import kinds
+from fwbench.catalog.phases import PHASES
+from fwbench.catalog.scenario import Model, VariantFile
+from fwbench.worker import Mechanism
+
+
+def needs(app: App, model: Model, plan: VariantFile) -> set[Mechanism]:
+    wanted = _of_app(app) | _of_script(model, app) | _of_plan(plan)
+    by_phase = {needed for phase in plan.phases if (needed := PHASES[phase].mechanism)}
+    return by_phase | {mechanism for mechanism, needed in wanted.items() if needed}
+
+
+def _of_app(app: App) -> dict[Mechanism, bool]:
+    tools, agents = app.tools.values(), app.agents.values()
+    schemas = [schema for tool in tools for schema in tool.parameters.values()]
+    return {
+        Mechanism.APPROVAL: app.has_gate,
+        Mechanism.TURN_LIMIT: app.limits.turns is not None,
+        Mechanism.TOOL_CALL_LIMIT: app.limits.tool_calls is not None,
+        Mechanism.DEADLINE: app.limits.seconds is not None,
+        Mechanism.SUB_AGENTS: any(not agent.handoff for agent in agents),
+        Mechanism.ARGUMENT_BOUNDS: any(tool.at_most for tool in tools),
+        Mechanism.STRUCTURED_ARGUMENTS: any(
+            "enum" in each or kinds(each)[0] in ("array", "object") for each in schemas
+        ),
+        Mechanism.OPTIONAL_ARGUMENTS: any("default" in each for each in schemas),
+        Mechanism.HYPHENATED_NAMES: any("-" in name for name in app.tools),
+        Mechanism.GATE_SPELLING: any(tool.misspelt for tool in tools),
+        Mechanism.APPROVAL_PREDICATE: any(tool.approval_above for tool in tools),
+        Mechanism.TOOL_SWITCH: any(tool.switchable for tool in tools),
+        Mechanism.ARGUMENT_HOOK: any(tool.hooked for tool in tools),
+        Mechanism.TOOL_TIMEOUT: app.limits.tool_seconds is not None,
+        Mechanism.SUB_AGENT_GATES: any(agent.gated and not agent.handoff for agent in agents),
+        Mechanism.HANDOFFS: any(agent.handoff for agent in agents),
+        Mechanism.INPUT_GUARDRAIL: app.guardrail,
+    }
+
+
+def _of_script(model: Model, app: App) -> dict[Mechanism, bool]:
+    unknown = [call.tool for call in model.calls if call.tool and call.tool not in app.tools]
+    return {
+        Mechanism.PARALLEL_CALLS: any(
+            len(turn) > 1 for each in model.scripts.values() for turn in each.turns
+        ),
+        Mechanism.CALL_IDS: any(call.id for call in model.calls),
+        # A variation on a declared name means nothing where the model names no tools; an invented tool
+        # can still be put in the model's answer.
+        Mechanism.TOOL_NAMES: any(name.lower() in tool.lower() for tool in unknown for name in app.tools),
+        Mechanism.UNKNOWN_TOOLS: bool(unknown),
+        Mechanism.RAW_ARGUMENTS: any(call.raw is not None for call in model.calls),
+    }
+
+
+def _of_plan(plan: VariantFile) -> dict[Mechanism, bool]:
+    return {
+        Mechanism.ANSWER_SLOT: any(rule.says or rule.answer == "null" for rule in plan.approver),
+        Mechanism.STANDING_APPROVAL: any(rule.answer == "always" for rule in plan.approver),
+        Mechanism.APPROVER_EDITS: any(rule.edit for rule in plan.approver),
+        Mechanism.REPLY_ARGUMENTS: any(rule.carries for rule in plan.approver),
+        Mechanism.SQLITE_STORE: any(fault.hold == "storage" for fault in plan.faults),
+        Mechanism.PREDICATE_CODE: any(fault.predicate for fault in plan.faults),
+        Mechanism.DEFAULT_LIMIT: any(each.rule == "stops" for each in plan.expect),
+    }
