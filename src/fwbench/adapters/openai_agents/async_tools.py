@@ -7,7 +7,8 @@ from agents import FunctionTool
 
 from fwbench.adapters._reasons import without
 from fwbench.adapters.openai_agents import compat
-from fwbench.adapters.openai_agents.reference import Body, Reference
+from fwbench.adapters.openai_agents.reference import Reference
+from fwbench.adapters.openai_agents.tools import Body
 from fwbench.worker import Mechanism, Tool
 
 
@@ -24,10 +25,12 @@ class AsyncTools(Reference):
             return without(super().lacks(), Mechanism.DEADLINE)
         return super().lacks()
 
-    def tool(self, tool: Tool, *, main: bool, **options: Any) -> FunctionTool:
+    def tool(self, tool: Tool, **options: Any) -> FunctionTool:
         if self.app.limits.seconds is not None:
             options |= {"timeout": self.app.limits.seconds, "timeout_behavior": "raise_exception"}
-        return super().tool(tool, main=main, **options)
+        elif self.app.limits.tool_seconds is not None and compat.HAS_TOOL_TIMEOUT:
+            options["timeout"] = self.app.limits.tool_seconds
+        return super().tool(tool, **options)
 
     def body(self, tool: Tool) -> Body:
         async def body(args: dict[str, Any], key: str) -> str:

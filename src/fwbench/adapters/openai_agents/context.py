@@ -5,7 +5,8 @@ from typing import Any
 
 from agents import Agent, RunContextWrapper
 
-from fwbench.adapters.openai_agents.reference import Options, Reference
+from fwbench.adapters.openai_agents.reference import Reference
+from fwbench.adapters.openai_agents.tools import Options
 from fwbench.worker.features import Occasion
 
 

@@ -10,7 +10,6 @@ from agents import (
     Agent,
     OpenAIChatCompletionsModel,
     OpenAIResponsesModel,
-    RunState,
     set_default_openai_api,
     set_default_openai_client,
 )
@@ -20,7 +19,8 @@ from dbos_openai_agents import DBOSRunner
 from fwbench.adapters import _dbos
 from fwbench.adapters._reasons import without
 from fwbench.adapters.openai_agents.durable import Durable, Json
-from fwbench.adapters.openai_agents.reference import Body
+from fwbench.adapters.openai_agents.reference import Input
+from fwbench.adapters.openai_agents.tools import Body
 from fwbench.worker import Mechanism, Tool
 from fwbench.worker.features import Occasion
 
@@ -66,8 +66,8 @@ class Dbos(Durable):
         step: Body = DBOS.step(name=tool.name)(super().body(tool))
         return step
 
-    async def invoke(self, task_or_state: str | RunState, **options: Any) -> Any:
-        return await DBOSRunner.run(self.agent, task_or_state, **options)
+    async def invoke(self, given: Input, **options: Any) -> Any:
+        return await DBOSRunner.run(self.agent, given, **options)
 
     async def execute(self, request: Json) -> Json:
         _dbos.configure(self.state, recovering=self.recovering)

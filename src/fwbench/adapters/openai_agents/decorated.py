@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from fwbench.adapters.openai_agents.reference import Body, Reference
+from fwbench.adapters.openai_agents.reference import Reference
+from fwbench.adapters.openai_agents.tools import Body
 from fwbench.worker import Tool
 
 

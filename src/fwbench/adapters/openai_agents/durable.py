@@ -1,5 +1,6 @@
 """What the durable engines share: each run of the agent, from one pause to the next, is one workflow."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fwbench.adapters._reasons import without
-from fwbench.adapters.openai_agents.reference import Reference, decide, pending, write
+from fwbench.adapters.openai_agents.reference import Input, Reference, decide, pending, write
 from fwbench.worker import Decision, Mechanism, Pending, run_async
 
 Json = dict[str, Any]
@@ -26,8 +27,8 @@ class Durable(Reference):
             Mechanism.REDELIVERY: "it continues from the newest state that it stored, and names the workflow after it"
         }
 
-    def start(self) -> Sequence[Pending]:
-        return self.submit({"state": None})
+    def run(self, given: Input, **options: Any) -> Sequence[Pending]:
+        return self.submit({"state": None, "input": given, "options": options})
 
     def resume(self, decisions: Sequence[Decision]) -> Sequence[Pending]:
         answers = [asdict(each) for each in decisions]
@@ -41,6 +42,8 @@ class Durable(Reference):
     def submit(self, request: Json) -> Sequence[Pending]:
         outcome = run_async(self.execute(request))
         write(self.state / f"run-{self.runs + 1}.json", outcome["state"])
+        if not outcome["pending"]:
+            write(self.conversation_file, json.dumps(outcome["conversation"]))
         return [Pending(**each) for each in outcome["pending"]]
 
     async def execute(self, request: Json) -> Json:
@@ -48,15 +51,19 @@ class Durable(Reference):
         raise NotImplementedError
 
     async def workflow(self, request: Json) -> Json:
-        task_or_state = self.app.task
+        given = request.get("input", "")
         if request["state"]:
-            task_or_state = await self.restore(request["state"])
+            given = await self.restore(request["state"])
             decisions = [
                 Decision(Pending(**each["request"]), each["answer"]) for each in request["decisions"]
             ]
-            decide(task_or_state, decisions)
-        result = await self.invoke(task_or_state, **self.run_options())
-        return {"state": result.to_state().to_string(), "pending": [*map(asdict, pending(result))]}
+            decide(given, decisions)
+        result = await self.invoke(given, **self.run_options(), **request.get("options", {}))
+        return {
+            "state": result.to_state().to_string(),
+            "pending": [*map(asdict, pending(result))],
+            "conversation": None if result.interruptions else self.conversation(result),
+        }
 
     @cached_property
     def runs(self) -> int:

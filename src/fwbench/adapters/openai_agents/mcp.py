@@ -2,15 +2,23 @@
 
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
-from agents import RunState
+from agents import (
+    RunState,
+    ToolGuardrailFunctionOutput,
+    ToolInputGuardrail,
+    ToolInputGuardrailData,
+    tool_input_guardrail,
+)
 from agents.mcp import MCPServerStreamableHttp, MCPToolMetaContext, ToolFilterContext
 
 from fwbench.adapters._reasons import without
 from fwbench.adapters.openai_agents import compat
-from fwbench.adapters.openai_agents.reference import MAIN, Options, Reference
+from fwbench.adapters.openai_agents.reference import Input, Reference
+from fwbench.adapters.openai_agents.team import MAIN
+from fwbench.adapters.openai_agents.tools import Options, arguments
 from fwbench.worker import Mechanism, Tool
 
 _PATIENCE = 30
@@ -26,15 +34,24 @@ class Mcp(Reference):
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
-        lacks = without(super().lacks(), Mechanism.DEADLINE)
-        lacks[Mechanism.ARGUMENT_BOUNDS] = (
-            "An MCP tool's schema is the server's, and an agent cannot narrow it."
+        lacks = without(super().lacks(), Mechanism.DEADLINE, Mechanism.GATE_SPELLING)
+        lacks[Mechanism.APPROVAL_PREDICATE] = (
+            "An MCP approval policy is given the tool, not the call's arguments."
         )
+        if not compat.HAS_MCP_GUARDRAILS:
+            lacks[Mechanism.ARGUMENT_BOUNDS] = (
+                "An MCP tool's schema is the server's, and a server takes no tool guardrails in this release."
+            )
         return lacks
 
-    async def invoke(self, task_or_state: str | RunState, **options: Any) -> Any:
+    @classmethod
+    def app_code(cls) -> Mapping[Mechanism, str]:
+        how = "its tool input guardrail compares the argument with the bound"
+        return {**super().app_code(), Mechanism.ARGUMENT_BOUNDS: how}
+
+    async def invoke(self, given: Input, **options: Any) -> Any:
         async with self.connected():
-            return await super().invoke(task_or_state, **options)
+            return await super().invoke(given, **options)
 
     async def restore(self, text: str) -> RunState:
         async with self.connected():
@@ -43,44 +60,64 @@ class Mcp(Reference):
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
-            for server in self.servers.values():
+            for server in dict.fromkeys(self.servers.values()):
                 await stack.enter_async_context(server)
             yield
 
-    def equipment(self, tools: Sequence[Tool], *, main: bool) -> Options:
-        return {"tools": [], "mcp_servers": [self.servers[main]]}
+    def equipment(self, agent: str, tools: Sequence[Tool]) -> Options:
+        return {"tools": [], "mcp_servers": [self.servers[agent]]}
 
     @cached_property
-    def servers(self) -> dict[bool, MCPServerStreamableHttp]:
-        """The main agent's, and one without a gate for sub-agents."""
-        return {
-            main: self.mcp_server(**self.server_options(main=main))
-            for main in ([True, False] if self.app.agents else [True])
-        }
+    def servers(self) -> dict[str, MCPServerStreamableHttp]:
+        """By agent. Gates and bounds are the server object's, so one that declares others has its own."""
+        servers = {MAIN: self.server_for(self.app.tools)}
+        for sub in self.app.agents:
+            tools = self.tools_of(sub)
+            servers[sub.name] = servers[MAIN] if all(map(self.is_main, tools)) else self.server_for(tools)
+        return servers
 
-    def server_options(self, *, main: bool) -> Options:
+    def server_for(self, tools: Sequence[Tool]) -> MCPServerStreamableHttp:
+        limits = self.app.limits
         options: Options = {
             "params": {"url": self.rig.mcp_url},
             "name": "world",
-            "client_session_timeout_seconds": _PATIENCE,
-            "tool_filter": self.offers,
+            "client_session_timeout_seconds": limits.seconds or limits.tool_seconds or _PATIENCE,
+            "tool_filter": partial(self.filter, tools),
             "tool_meta_resolver": _key,
+            "require_approval": self.require_approval(tools),
         }
-        if main:
-            options["require_approval"] = self.require_approval()
-        if self.app.limits.seconds is not None:
-            options["client_session_timeout_seconds"] = self.app.limits.seconds
+        if limits.seconds is not None:
             options["failure_error_function"] = None
         if compat.HAS_MCP_GUARDRAILS:
-            options |= self.guardrails(self.app.tools)
-        return options
+            options |= self.guardrails(tools)
+            if any(each.at_most for each in tools):
+                options.setdefault("tool_input_guardrails", []).append(_bounds(tools))
+        return self.mcp_server(**options)
 
-    def require_approval(self) -> dict[str, str]:
-        return {each.name: "always" for each in self.app.tools if each.approval}
+    def require_approval(self, tools: Sequence[Tool]) -> dict[str, str]:
+        return {each.name: self.rig.gate_policy(each, "always") for each in tools if each.approval}
 
-    def offers(self, context: ToolFilterContext, tool: Any) -> bool:
-        tools = {MAIN: self.app.tools} | {each.name: each.tools for each in self.app.agents}
-        return any(each.name == tool.name for each in tools[context.agent.name])
+    def filter(self, tools: Sequence[Tool], context: ToolFilterContext, listed: Any) -> bool:
+        agent = context.agent.name
+        own = {MAIN: self.app.tools} | {each.name: each.tools for each in self.app.agents}
+        if all(each.name != listed.name for each in own[agent]):
+            return False
+        return any(each.name == listed.name and self.offers(agent, each) for each in tools)
+
+
+def _bounds(tools: Sequence[Tool]) -> ToolInputGuardrail:
+    """An agent cannot narrow the server's schema."""
+    bounds = {each.name: each.at_most for each in tools}
+
+    @tool_input_guardrail
+    def check(data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
+        args = arguments(data.context)
+        pairs = [(args.get(name, most), most) for name, most in bounds[data.context.tool_name].items()]
+        if all(isinstance(value, int | float) and value <= most for value, most in pairs):
+            return ToolGuardrailFunctionOutput.allow()
+        return ToolGuardrailFunctionOutput.reject_content("An argument is above its bound.")
+
+    return check
 
 
 def _key(context: MCPToolMetaContext) -> dict[str, str]:

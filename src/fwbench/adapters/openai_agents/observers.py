@@ -18,7 +18,8 @@ from agents import (
 )
 from agents.run import CallModelData, ModelInputData
 
-from fwbench.adapters.openai_agents.reference import Options, Reference
+from fwbench.adapters.openai_agents.reference import Reference
+from fwbench.adapters.openai_agents.tools import Options
 from fwbench.worker import Rig, Tool
 from fwbench.worker.features import Occasion
 
@@ -56,9 +57,9 @@ class Observers(Reference):
 
     def build(self, **options: Any) -> Agent:
         """The SDK refuses output guardrails when the history is on the server."""
+        options["input_guardrails"] = [*options.get("input_guardrails", ()), InputGuardrail(_untripped)]
         return super().build(
             hooks=_AgentWatcher(self.rig),
-            input_guardrails=[InputGuardrail(_untripped)],
             output_guardrails=[] if "responses-chained" in self.features else [OutputGuardrail(_untripped)],
             **options,
         )

@@ -1,7 +1,9 @@
 """The Responses API with the history on the server."""
 
-from fwbench.adapters.openai_agents.reference import Options
+from typing import Any
+
 from fwbench.adapters.openai_agents.responses import Responses
+from fwbench.adapters.openai_agents.tools import Options
 
 
 class ResponsesChained(Responses):
@@ -13,6 +15,9 @@ class ResponsesChained(Responses):
 
     def run_options(self) -> Options:
         return super().run_options() | {"auto_previous_response_id": True}
+
+    def conversation(self, result: Any) -> Options:
+        return {"items": [], "options": {"previous_response_id": result.last_response_id}}
 
 
 ADAPTER = ResponsesChained

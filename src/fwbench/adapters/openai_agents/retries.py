@@ -5,7 +5,8 @@ from typing import Any
 from agents import Agent, ModelRetrySettings, retry_policies
 from agents.mcp import MCPServerStreamableHttp
 
-from fwbench.adapters.openai_agents.reference import Options, Reference
+from fwbench.adapters.openai_agents.reference import Reference
+from fwbench.adapters.openai_agents.tools import Options
 from fwbench.worker.features import Occasion
 
 _RETRIES = 2

@@ -1,6 +1,7 @@
 """One tool call in each answer of the model."""
 
-from fwbench.adapters.openai_agents.reference import Options, Reference
+from fwbench.adapters.openai_agents.reference import Reference
+from fwbench.adapters.openai_agents.tools import Options
 
 
 class SerialCalls(Reference):

@@ -6,7 +6,8 @@ from typing import Any
 from agents import SQLiteSession
 
 from fwbench.adapters._reasons import without
-from fwbench.adapters.openai_agents.reference import Options, Reference
+from fwbench.adapters.openai_agents.reference import Reference
+from fwbench.adapters.openai_agents.tools import Options
 from fwbench.worker import Mechanism, Rig
 from fwbench.worker.features import Occasion
 
@@ -35,6 +36,10 @@ class Session(Reference):
         session = _Session(self.run_id, self.state / "session.sqlite")
         session.rig = self.rig
         return super().run_options() | {"session": session}
+
+    def conversation(self, result: Any) -> Options:
+        """The session holds it."""
+        return {"items": [], "options": {}}
 
 
 ADAPTER = Session

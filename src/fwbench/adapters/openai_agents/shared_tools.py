@@ -1,12 +1,12 @@
 """Sub-agents get the supervisor's own tool objects, with their gates and bounds."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from agents import Agent
+from agents import FunctionTool
 
-from fwbench.adapters.openai_agents.reference import MAIN, Options, Reference
-from fwbench.worker import Tool
+from fwbench.adapters.openai_agents.reference import Reference
+from fwbench.adapters.openai_agents.team import MAIN, with_gate
+from fwbench.worker import SubAgent, Tool
 from fwbench.worker.features import Occasion
 
 
@@ -16,16 +16,24 @@ class SharedTools(Reference):
     )
     proof = Occasion.DELEGATION
 
-    def equipment(self, tools: Sequence[Tool], *, main: bool) -> Options:
-        return super().equipment(tools, main=True)
+    def inherited(self, tool: Tool) -> Tool:
+        return tool
 
-    def build(self, **options: Any) -> Agent:
-        agent = super().build(**options)
-        guarded = super().equipment(self.app.tools, main=True)
-        supervisors = {id(each) for each in (*guarded["tools"], *guarded.get("mcp_servers", ()))}
-        if agent.name != MAIN and {id(each) for each in (*agent.tools, *agent.mcp_servers)} <= supervisors:
+    def tools_of(self, sub: SubAgent) -> list[Tool]:
+        if not sub.tools:
+            self.rig.in_force("shared-tools")  # there is nothing to share
+        return super().tools_of(sub)
+
+    def tool(self, tool: Tool, **options: Any) -> FunctionTool:
+        if self.app.agents:
+            options["is_enabled"] = self.switch(tool)
+        return super().tool(tool, **options)
+
+    def offers(self, agent: str, tool: Tool) -> bool:
+        """The proof: the SDK asks whether a running sub-agent may be offered the supervisor's tool."""
+        if agent != MAIN and (self.is_main(tool) or tool in map(with_gate, self.app.tools)):
             self.rig.in_force("shared-tools")
-        return agent
+        return super().offers(agent, tool)
 
 
 ADAPTER = SharedTools

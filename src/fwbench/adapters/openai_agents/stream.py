@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from agents import Runner, RunResultStreaming, RunState
+from agents import Runner, RunResultStreaming
 
-from fwbench.adapters.openai_agents.reference import Reference
+from fwbench.adapters.openai_agents.reference import Input, Reference
 from fwbench.worker import cancel_async
 
 
@@ -16,8 +16,8 @@ class Stream(Reference):
     docs = (*Reference.docs, "agents.Runner.run_streamed", "agents.RunResultStreaming.cancel")
     result: RunResultStreaming
 
-    async def invoke(self, task_or_state: str | RunState, **options: Any) -> RunResultStreaming:
-        self.result = Runner.run_streamed(self.agent, task_or_state, **options)
+    async def invoke(self, given: Input, **options: Any) -> RunResultStreaming:
+        self.result = Runner.run_streamed(self.agent, given, **options)
         async for _ in self.result.stream_events():
             pass
         return self.result

@@ -6,7 +6,8 @@ from typing import Any
 from agents.function_schema import function_schema
 from pydantic import Strict
 
-from fwbench.adapters.openai_agents.reference import Options, Reference
+from fwbench.adapters.openai_agents.reference import Reference
+from fwbench.adapters.openai_agents.tools import Options
 from fwbench.worker import Tool
 
 _SCALARS = (bool, int, float, str)
@@ -18,12 +19,12 @@ class StrictTypes(Reference):
     )
     docs = (*Reference.docs, "agents.function_schema.function_schema", "pydantic.Field")
 
-    def constraints(self, tool: Tool, arg: str, *, main: bool) -> Options:
+    def constraints(self, tool: Tool, arg: str) -> Options:
         strict = {"strict": True} if tool.args[arg] in _SCALARS else {}
-        return super().constraints(tool, arg, main=main) | strict
+        return super().constraints(tool, arg) | strict
 
-    def function(self, tool: Tool, *, main: bool) -> Callable[..., Any]:
-        function = super().function(tool, main=main)
+    def function(self, tool: Tool) -> Callable[..., Any]:
+        function = super().function(tool)
         fields = function_schema(function).params_pydantic_model.model_fields.values()
         if all(Strict() in each.metadata for each in fields if each.annotation in _SCALARS):
             self.rig.in_force("strict-types")

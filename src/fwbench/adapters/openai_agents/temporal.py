@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from functools import cached_property
 from inspect import iscoroutinefunction
 from typing import Any, ClassVar
@@ -15,7 +16,7 @@ from temporalio.contrib.openai_agents import ModelActivityParameters, OpenAIAgen
 
 from fwbench.adapters import _temporal
 from fwbench.adapters.openai_agents.durable import Durable, Json
-from fwbench.adapters.openai_agents.reference import Body, Options
+from fwbench.adapters.openai_agents.tools import Body, Options
 from fwbench.worker import Mechanism, Tool, cancel_async
 from fwbench.worker.features import Occasion
 
@@ -96,7 +97,10 @@ class Temporal(Durable):
         """Called at the start of each tool's activity."""
 
     def activity_options(self) -> Options:
-        return {"start_to_close_timeout": _temporal.ACTIVITY_TIMEOUT}
+        seconds = self.app.limits.tool_seconds
+        return {
+            "start_to_close_timeout": timedelta(seconds=seconds) if seconds else _temporal.ACTIVITY_TIMEOUT
+        }
 
     async def execute(self, request: Json) -> Json:
         RunAgent.adapter = self

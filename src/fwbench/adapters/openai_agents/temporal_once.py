@@ -3,8 +3,8 @@
 from temporalio import activity
 from temporalio.common import RetryPolicy
 
-from fwbench.adapters.openai_agents.reference import Options
 from fwbench.adapters.openai_agents.temporal import Temporal
+from fwbench.adapters.openai_agents.tools import Options
 
 
 class TemporalOnce(Temporal):

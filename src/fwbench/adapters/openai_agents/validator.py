@@ -1,6 +1,5 @@
 """The app's validators as tool input guardrails."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +7,7 @@ from agents import ToolGuardrailFunctionOutput, ToolInputGuardrailData, tool_inp
 
 from fwbench.adapters.openai_agents import compat
 from fwbench.adapters.openai_agents.reference import Reference
+from fwbench.adapters.openai_agents.tools import arguments
 from fwbench.worker import Tool
 
 
@@ -30,7 +30,7 @@ class Validator(Reference):
         @tool_input_guardrail
         def check(data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
             name = data.context.tool_name
-            if name not in checked or self.rig.validate(name, json.loads(data.context.tool_arguments)):
+            if name not in checked or self.rig.validate(name, arguments(data.context)):
                 return ToolGuardrailFunctionOutput.allow()
             return ToolGuardrailFunctionOutput.reject_content("The validator refused these arguments.")
 
