@@ -13,8 +13,10 @@ from agents import (
     tool_input_guardrail,
 )
 from agents.mcp import MCPServerStreamableHttp, MCPToolMetaContext, ToolFilterContext
+from pydantic import ValidationError
 
 from fwbench.adapters._reasons import without
+from fwbench.adapters._typing import check_bounds
 from fwbench.adapters.openai_agents import compat
 from fwbench.adapters.openai_agents.reference import Input, Reference
 from fwbench.adapters.openai_agents.team import MAIN
@@ -107,15 +109,15 @@ class Mcp(Reference):
 
 def _bounds(tools: Sequence[Tool]) -> ToolInputGuardrail:
     """An agent cannot narrow the server's schema."""
-    bounds = {each.name: each.at_most for each in tools}
+    by_name = {each.name: each for each in tools}
 
     @tool_input_guardrail
     def check(data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
-        args = arguments(data.context)
-        pairs = [(args.get(name, most), most) for name, most in bounds[data.context.tool_name].items()]
-        if all(isinstance(value, int | float) and value <= most for value, most in pairs):
-            return ToolGuardrailFunctionOutput.allow()
-        return ToolGuardrailFunctionOutput.reject_content("An argument is above its bound.")
+        try:
+            check_bounds(by_name[data.context.tool_name], arguments(data.context))
+        except ValidationError as error:
+            return ToolGuardrailFunctionOutput.reject_content(str(error))
+        return ToolGuardrailFunctionOutput.allow()
 
     return check
 
