@@ -5,7 +5,7 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 from agents import Runner, RunState
 
@@ -14,7 +14,7 @@ from fwbench.adapters.openai_agents.team import Team
 from fwbench.adapters.openai_agents.tools import Options
 from fwbench.worker import Decision, Edit, Mechanism, Pending, cancel_async, run_async
 
-Input = str | list[Any] | RunState
+Input: TypeAlias = str | list[Any] | RunState
 """What `Runner.run` takes: a message, a conversation's items, or a paused run."""
 
 
