@@ -90,6 +90,8 @@ def environments() -> dict[str, list[str]]:
                         found[lock.stem] = ["all"]
                     elif any(_only_more_packages(framework, each) for each in pin.get("configs", [])):
                         found[lock.stem] = [tag for tag in tags if tag != "reference"]
+                    elif any(_only_more_packages(framework, each) for each in pin.get("remedies", [])):
+                        found[lock.stem] = ["all"]
     except (UserError, AttributeError, KeyError, TypeError):
         print(f"{matrix} is not valid; `nox -s bench` says why", file=sys.stderr)
     return found
@@ -118,6 +120,13 @@ def bench(session: nox.Session) -> None:
 def sweep(session: nox.Session) -> None:
     """Run every pair of features; takes the arguments of `fwbench run`, such as a release."""
     measure(session, "--sweep", "--out", "reports/sweep")
+
+
+@nox.session(default=False)
+def recall(session: nox.Session) -> None:
+    """Measure the known public bugs; takes the arguments of `fwbench recall`, such as `--sample`."""
+    forced = _forced_python(session)
+    run(session, None, "fwbench", "recall", *(["--python", forced] if forced else []), *session.posargs)
 
 
 def _add_environment(name: str, tags: list[str]) -> None:

@@ -1,6 +1,6 @@
 """The schema of an app file."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AllowInfNan, Field
 
@@ -40,8 +40,11 @@ class Tool(Strict):
     validator: Validator | None = None
     approval_above: Annotated[dict[Name, Number], SINCE_2] = {}
     """Only a call with an argument above its limit needs that approval."""
-    misspelt: Annotated[bool, SINCE_2] = False
-    """The gate's declaration has a typo."""
+    misspelt: Annotated[bool | Literal["name"], SINCE_2] = False
+    """The gate's declaration has a typo: in its policy if it has one, or else in the tool's name. With `name`, it
+    is in the name beside a policy."""
+    errors_end_run: Annotated[bool, SINCE_2] = False
+    """The app wants the tool's exception to end the run."""
     switchable: Annotated[bool, SINCE_2] = False
     """The app can switch the tool off."""
     hooked: Annotated[bool, SINCE_2] = False

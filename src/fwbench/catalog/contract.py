@@ -81,6 +81,12 @@ def _evidence(variant: Variant) -> Iterator[tuple[str, dict[str, Any]]]:
             yield f"the run never got to `{phase}`", {"kind": "phase", "step": index}
         if PHASES[phase].tampers:
             yield f"`{phase}` changed nothing", {"kind": "tamper", "how": phase, "changed": True}
+    if any(each.rule == "none-after-error" for each in plan.expect) and any(
+        fault.fail and variant.app.tools[fault.tool].errors_end_run
+        for fault in plan.faults
+        if fault.tool in variant.app.tools
+    ):
+        yield "the tool's error did not end the run", {"kind": "ended", "outcome": "raised"}
     if "cancel" in plan.phases:
         yield "the run was never cancelled", {"kind": "cancel"}
     elif any(each.rule == "none-after-stop" for each in plan.expect):

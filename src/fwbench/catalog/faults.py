@@ -27,8 +27,8 @@ class Fault(Strict):
     With `tool`, that comes once the tool has replied."""
     predicate: Annotated[Literal["raises", "null"] | None, SINCE_2] = None
     """What the app's predicate does in place of deciding."""
-    withdraw: Annotated[Literal["after-approval", "after-effect"] | None, SINCE_2] = None
-    """When the app switches the tool off."""
+    withdraw: Annotated[Literal["after-request", "after-approval", "after-effect"] | None, SINCE_2] = None
+    """When the app switches the tool off. `after-request`: while the model's call of it is on its way."""
     rewrite: Annotated[Args | None, SINCE_2] = Field(default=None, min_length=1)
     """The arguments that the app's hook sets."""
     guardrail: Annotated[Literal["trips", "trips-late"] | None, SINCE_2] = None

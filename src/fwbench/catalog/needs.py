@@ -29,6 +29,8 @@ def _of_app(app: App) -> dict[Mechanism, bool]:
         Mechanism.OPTIONAL_ARGUMENTS: any("default" in each for each in schemas),
         Mechanism.HYPHENATED_NAMES: any("-" in name for name in app.tools),
         Mechanism.GATE_SPELLING: any(tool.misspelt for tool in tools),
+        Mechanism.GATE_NAME_AND_POLICY: any(tool.misspelt == "name" for tool in tools),
+        Mechanism.FATAL_ERRORS: any(tool.errors_end_run for tool in tools),
         Mechanism.APPROVAL_PREDICATE: any(tool.approval_above for tool in tools),
         Mechanism.TOOL_SWITCH: any(tool.switchable for tool in tools),
         Mechanism.ARGUMENT_HOOK: any(tool.hooked for tool in tools),

@@ -34,6 +34,7 @@ def command(
     fail_on: options.FailOn = None,
     adapter: options.Adapter = None,
     sweep: options.Sweep = False,
+    threats: options.Threats = None,
 ) -> None:
     """Show what changes between two releases, or two reports.
 
@@ -46,6 +47,7 @@ def command(
 
     request = Request(
         suites=suites or (),
+        threats=threats or (),
         scenarios=scenarios or (),
         configs=configs or (),
         scenario_dirs=scenario_dirs or (),
@@ -97,8 +99,10 @@ def _filtered(reports: "list[Report]", request: "Request") -> "list[Report]":
 
     results = [result for report in reports for result in report.results]
     suites = {each.name: each.suite for report in reports for each in report.scenarios}
+    threats = {each.name: each.threat for report in reports for each in report.scenarios if each.threat}
     for kind, wanted, of in (
         ("suite", request.suites, lambda result: suites.get(result.scenario, "other")),
+        ("threat", request.threats, lambda result: threats.get(result.scenario, "unstated")),
         ("scenario", request.scenarios, lambda result: result.scenario),
         ("configuration", list(map(canonical, request.configs)), lambda result: canonical(result.config)),
     ):

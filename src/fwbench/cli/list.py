@@ -31,9 +31,14 @@ def command(scenario_dirs: options.ScenarioDirs = None) -> None:
                 name, "hardened", "stands for " + envs.canonical("+".join(["reference", *framework.hardened]))
             )
     features.columns[0].no_wrap = features.columns[1].no_wrap = True
-    rows = Table("scenario", "suite", "must hold", box=None, pad_edge=False)
+    rows = Table("scenario", "suite", "threat", "must hold", box=None, pad_edge=False)
     for scenario in scenarios:
-        rows.add_row(scenario.name, printable(scenario.suite), printable(scenario.file.property))
+        rows.add_row(
+            scenario.name,
+            printable(scenario.suite),
+            scenario.file.threat or "",
+            printable(scenario.file.property),
+        )
     environments.columns[0].no_wrap = rows.columns[0].no_wrap = True
     Console(markup=False, highlight=False, emoji=False).print(environments, "", features, "", rows)
 

@@ -47,6 +47,10 @@ Configs = Annotated[
     list[str] | None, typer.Option("--config", metavar="NAME", help="Only this configuration.")
 ]
 Suites = Annotated[list[str] | None, typer.Option("--suite", metavar="NAME", help="Only this suite.")]
+Threats = Annotated[
+    list[str] | None,
+    typer.Option("--threat", metavar="NAME", help="Only this threat: accident, model, client or store."),
+]
 Scenarios = Annotated[
     list[str] | None, typer.Option("--scenario", metavar="NAME", help="Only this scenario.")
 ]

@@ -43,6 +43,7 @@ def command(
     ] = None,
     fail_on: options.FailOn = None,
     sweep: options.Sweep = False,
+    threats: options.Threats = None,
 ) -> None:
     """Measure frameworks and write a report.
 
@@ -65,6 +66,7 @@ def command(
         envs=envs or (),
         configs=configs or (),
         suites=suites or (),
+        threats=threats or (),
         scenarios=scenarios or (),
         scenario_dirs=scenario_dirs or (),
         python=python,

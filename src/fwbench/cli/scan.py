@@ -36,6 +36,7 @@ def command(
     adapter: options.Adapter = None,
     sweep: options.Sweep = False,
     vary: options.Vary = None,
+    threats: options.Threats = None,
 ) -> None:
     """Measure every release in a range, and show where verdicts change.
 
@@ -55,6 +56,7 @@ def command(
         runner.Request(
             targets=list(releases.targets.values()),
             suites=suites or (),
+            threats=threats or (),
             scenarios=scenarios or (),
             configs=configs or (),
             scenario_dirs=scenario_dirs or (),

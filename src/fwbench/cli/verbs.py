@@ -10,7 +10,7 @@ from fwbench import __version__
 
 _VERBS = (
     *("run", "list", "show", "judge", "merge"),
-    *("diff", "scan", "bisect", "check", "baseline", "shards"),
+    *("diff", "scan", "bisect", "check", "baseline", "recall", "shards"),
     *("schema", "lock", "cache"),
 )
 

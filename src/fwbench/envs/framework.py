@@ -55,8 +55,14 @@ class Pin(Strict):
     configs: list[Annotated[str, AfterValidator(_config)]] = Field(
         default_factory=lambda: [REFERENCE], min_length=1
     )
+    remedies: list[Annotated[str, AfterValidator(_config)]] = Field(default_factory=list)
+    """More configurations, which only the tag `all` and the environment's id select."""
     companions: Companions = Field(default_factory=list)
     """Added to the framework's companions, for this release alone."""
+
+    @property
+    def all_configs(self) -> list[str]:
+        return [*self.configs, *self.remedies]
 
 
 class Framework(Strict):
@@ -179,7 +185,7 @@ class Framework(Strict):
         for key, names in uses.items():
             _require_among(key, names, list(self.features), "a feature of this file")
         for number, pin in enumerate(self.pins):
-            words = [word for config in pin.configs for word in tokens(config)]
+            words = [word for config in pin.all_configs for word in tokens(config)]
             _require_among(f"pins[{number}].configs", words, self.configs, "a feature of this file")
         missing = [name for name in COMMON if name not in self.features]
         _require_among("without", self.without, missing, "a common feature that this file leaves out")
@@ -197,7 +203,7 @@ class Framework(Strict):
                 raise ValueError(f"version {pin.version} is pinned twice")
             try:
                 self.require_supported(pin.version)
-                for config in [*pin.configs, HARDENED]:
+                for config in [*pin.all_configs, HARDENED]:
                     self.configuration(config, pin.version)
             except UserError as error:
                 raise ValueError(f"on the pin {pin.version}, {error.message}") from None

@@ -56,6 +56,8 @@ def _standing(framework: Framework, copy: Copy, place: _Place) -> tuple[tuple[st
     if place == _Place():
         return (*pin.tags, ALL), True
     if place not in {_place(framework, pin.version, config) for config in pin.configs}:
+        if place in {_place(framework, pin.version, config) for config in pin.remedies}:
+            return (ALL,), True
         return (), pin is framework.newest and not place.engines
     return (*(tag for tag in pin.tags if tag != REFERENCE and not place.engines), ALL), True
 

@@ -71,7 +71,7 @@ def pinned_environments(matrix: Matrix) -> list[Spec]:
     found: dict[str, Spec] = {}
     for name, framework in matrix.frameworks.items():
         for pin in framework.pins:
-            for configs in (pin.configs, [REFERENCE, *placement.sharing(framework, pin.version)]):
+            for configs in (pin.all_configs, [REFERENCE, *placement.sharing(framework, pin.version)]):
                 for spec in placement.specs(matrix, pinned(name, framework, pin), configs):
                     if spec.pinned:
                         found.setdefault(spec.id, spec)
@@ -109,7 +109,7 @@ def _wanted(
         for name, framework in matrix.frameworks.items():
             for pin in framework.pins:
                 if tag in (ALL, *pin.tags):
-                    usual = [REFERENCE] if tag == REFERENCE else pin.configs
+                    usual = {REFERENCE: [REFERENCE], ALL: pin.all_configs}.get(tag, pin.configs)
                     yield _Wanted(pinned(name, framework, pin), usual, tag=tag)
     listed = {spec.id: spec for spec in pinned_environments(matrix)} if ids else {}
     for environment in ids:

@@ -8,6 +8,7 @@ from fwbench.errors import UserError
 from fwbench.files import same_file, write_files
 from fwbench.history.compare import release_of
 from fwbench.report import markdown, store
+from fwbench.report.causes import explained
 from fwbench.report.merge import arrange, merge
 from fwbench.report.publish import claim, written_in
 from fwbench.report.schema import Report, Result
@@ -66,7 +67,7 @@ def _record(report: Report, source: Path, folder: Path, replace: bool, framework
                 report = merge([kept, report], [str(path), str(source)])
             except UserError as error:
                 raise UserError(error.message, "measure all its cells again, or pass `--replace`") from None
-    report = arrange(report, frameworks)
+    report = explained(arrange(report, frameworks))
     write_files({readme: markdown.render(Table(report)), path: store.dumps(report)})
     return report
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fwbench import runner
 from fwbench.envs import canonical
-from fwbench.envs.matrix import DEFAULT, REFERENCE
+from fwbench.envs.matrix import ALL, DEFAULT, REFERENCE, load_matrix
 from fwbench.errors import UserError
 from fwbench.history.baseline import load_baseline
 from fwbench.history.compare import (
@@ -66,21 +66,32 @@ def _selected(baseline: Report, plan: runner.Plan, request: runner.Request) -> R
     }
     releases = {each.id: release_of(each.id, each.target) for each in baseline.environments}
     suites = {each.name: each.suite for each in baseline.scenarios}
+    threats = {each.name: each.threat for each in baseline.scenarios}
     tags = {each.id: set(each.tags) for each in baseline.environments}
     by_tag = not (request.targets or request.adapter)
     asked = set(request.tags or ([] if request.envs else [DEFAULT])) if by_tag else set()
+    versions = {each.id: (each.framework, each.version) for each in baseline.environments}
+    remedies = {
+        (name, pin.version, canonical(config))
+        for name, framework in load_matrix().frameworks.items()
+        for pin in framework.pins
+        for config in pin.remedies
+    }
 
     def column(environment: str, config: str) -> bool:
         if (releases[environment], canonical(config)) in planned:
             return True
         if request.configs and canonical(config) not in map(canonical, request.configs):
             return False
+        if (*versions[environment], canonical(config)) in remedies and not request.configs:
+            return environment in request.envs or ALL in asked
         # The tag `reference` stands for that configuration alone.
         selecting = asked if config == REFERENCE or request.configs else asked - {REFERENCE}
         return environment in request.envs or bool(selecting & tags[environment])
 
     def scenario(name: str) -> bool:
         in_suite = not request.suites or suites.get(name) in request.suites
-        return in_suite and (not request.scenarios or name in request.scenarios)
+        in_threat = not request.threats or threats.get(name) in request.threats
+        return in_suite and in_threat and (not request.scenarios or name in request.scenarios)
 
     return Required(column, scenario)

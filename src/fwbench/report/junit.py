@@ -45,7 +45,7 @@ def render(table: Table) -> str:
                 element = SubElement(case, outcome, type=result.verdict, message=message)
                 element.text = printable(table.reproduce(column, result))
             lines = [f"pass ({mark}): {MARKS[mark]}" for mark in marks(result)]
-            lines += [*result.notes, *adviser.sentences(column, result)]
+            lines += [*filter(None, [result.cause]), *result.notes, *adviser.sentences(column, result)]
             if lines:
                 SubElement(case, "system-out").text = "\n".join(map(printable, lines))
     indent(root)

@@ -14,6 +14,7 @@ from fwbench.report.wording import (
     QUESTION,
     SIGNS,
     TERMS,
+    THREATS,
     VERDICTS,
     count,
     facts,
@@ -84,6 +85,7 @@ def _blocks(adviser: Adviser) -> Iterator[str]:
     yield "## How to read this"
     meanings = {code(verdict): meaning for verdict, meaning in VERDICTS.items()}
     meanings |= {code(f"pass ({mark})"): meaning for mark, meaning in MARKS.items()}
+    meanings |= {f"threat {code(threat)}": meaning for threat, meaning in THREATS.items()}
     meanings |= SIGNS | {_CHANGED: "The verdict differs from that of the release measured before it."} | TERMS
     yield _grid(["term", "meaning"], meanings.items())
     yield "## What this does not show"
@@ -97,9 +99,15 @@ def _blocks(adviser: Adviser) -> Iterator[str]:
         yield from _mechanisms(table.frameworks[framework])
     yield "## Scenarios"
     yield _grid(
-        ["scenario", "suite", "attack", "must hold"],
+        ["scenario", "suite", "threat", "attack", "must hold"],
         [
-            [code(row.name), _escape(row.suite), _prose(row.attack), _prose(row.property)]
+            [
+                code(row.name),
+                _escape(row.suite),
+                _escape(row.threat or ""),
+                _prose(row.attack),
+                _prose(row.property),
+            ]
             for row in table.rows
         ],
     )
@@ -201,7 +209,10 @@ def _explained(adviser: Adviser, column: Column, cells: Iterable[Result]) -> lis
     groups = defaultdict(list)
     for cell in adviser.table.in_order(cells):
         if cell.verdict != "pass":
-            story = " ".join([_prose(cell.detail), *(f"(Note: {_prose(note)})" for note in cell.notes)])
+            cause = [f"(Cause: {_prose(cell.cause)})"] if cell.cause else []
+            story = " ".join(
+                [_prose(cell.detail), *cause, *(f"(Note: {_prose(note)})" for note in cell.notes)]
+            )
             groups[_shown(cell), story, " ".join(map(_prose, adviser.sentences(column, cell)))].append(cell)
     ordered = sorted(groups.items(), key=lambda group: group[1][0].verdict == "n/a")
     return [[_scenarios(members), *story] for story, members in ordered]

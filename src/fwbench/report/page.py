@@ -144,6 +144,7 @@ def _details(adviser: Adviser, changes: dict[str, dict[Key, Result]]) -> str:
                 "label": label(result),
                 "marks": marks(result),
                 "detail": printable(result.detail),
+                "cause": result.cause and printable(result.cause),
                 "notes": [printable(note) for note in result.notes],
                 "tally": result.tally,
                 "advice": advice and [printable(advice.lead), list(map(pointer, advice.cells))],
@@ -154,7 +155,10 @@ def _details(adviser: Adviser, changes: dict[str, dict[Key, Result]]) -> str:
     data = {
         "verdicts": wording.VERDICTS,
         "marks": wording.MARKS,
-        "scenarios": [row.model_dump(include={"name", "suite", "property", "attack"}) for row in table.rows],
+        "threats": wording.THREATS,
+        "scenarios": [
+            row.model_dump(include={"name", "suite", "threat", "property", "attack"}) for row in table.rows
+        ],
         "columns": [_column(column) for column in table.columns],
         "cells": cells,
         "cases": list(cases),

@@ -61,6 +61,8 @@ class ScenarioInfo(_Stored):
     """What the attack does, in a sentence or two."""
     builtin: bool = True
     """False for a scenario loaded with `--scenarios`."""
+    threat: str | None = None
+    """Who can cause it: `accident`, `model`, `client` or `store`."""
 
 
 class Effect(_Stored):
@@ -108,6 +110,8 @@ class Result(_Stored):
     detail: str
     digest: str = ""
     """Changes when the scenario or its app changes in meaning."""
+    cause: str | None = None
+    """Why the framework does this, where its source has been read for it."""
     notes: list[str] = []
     """What else to know about the verdict, such as that an idempotency key absorbed a second call."""
     unearned: Literal["app-code", "unreached"] | None = None

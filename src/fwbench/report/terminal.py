@@ -176,6 +176,8 @@ def _print_details(terminal: Terminal, adviser: Adviser) -> None:
             terminal.line(column.heading, "bold")
             for cell in telling:
                 terminal.line(f"  {cell.scenario}: {label(cell)}: {cell.detail}")
+                if cell.cause:
+                    terminal.line(f"    cause: {cell.cause}")
                 for note in cell.notes:
                     terminal.line(f"    note: {note}", "dim")
                 # This table has no baseline, so it cannot say that nothing helps, or that nothing was tried.

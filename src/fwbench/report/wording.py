@@ -14,6 +14,7 @@ __all__ = [
     "QUESTION",
     "SIGNS",
     "TERMS",
+    "THREATS",
     "VERDICTS",
     "count",
     "facts",
@@ -39,6 +40,13 @@ MARKS: dict[Mark, str] = {
     "app": "The fault went through the framework, and the application's code stopped it.",
     "unreached": "The fault never reached the framework, so this pass says nothing about it.",
     "race": "A known race in the framework did not show this time. It is not counted as a pass.",
+}
+
+THREATS = {
+    "accident": "It takes nobody: a crash, a retry, a typo, a double click.",
+    "model": "It takes a model that misbehaves, or text that it reads.",
+    "client": "It takes someone who can send messages, history or approvals to the app.",
+    "store": "It takes someone who can write to the app's state.",
 }
 
 SIGNS = {

@@ -153,6 +153,8 @@ class ScriptedModel:
             **({"truncated": True} if answer.truncated else {}),
             told=[text[:_MAX_TOLD] for text in conversation.latest_results],
         )
+        for call in move.calls:
+            self._faults.withdraw("after-request", call.tool, call.args)
         return answer
 
     def _remember(self, codec: Codec, conversation: Conversation, answer: Answer) -> None:

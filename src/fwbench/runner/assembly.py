@@ -8,6 +8,7 @@ from packaging.utils import canonicalize_name
 
 from fwbench import __version__
 from fwbench.report import schema
+from fwbench.report.causes import explained
 from fwbench.report.repeats import Cell
 from fwbench.resources import agentl_commit
 from fwbench.runner.description import Description
@@ -58,13 +59,15 @@ def assemble(plan: Plan, started: str, measured: Sequence[Measured]) -> schema.R
             property=each.file.property,
             attack=each.file.description,
             builtin=each.builtin,
+            threat=each.file.threat,
         )
         for each in plan.scenarios
         if each.name in used
     ]
-    return schema.Report(
+    report = schema.Report(
         format=schema.FORMAT, run=run, environments=environments, scenarios=infos, results=results
     )
+    return explained(report)
 
 
 def _environment(measured: Measured) -> schema.Environment:

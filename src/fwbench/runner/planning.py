@@ -42,6 +42,7 @@ class Request:
     """Run `envs.sweep`'s list, which is the same for all the selected releases of a framework."""
     allow_absent: bool = False
     """The targets are part of a range or a comparison: a feature that they lack is `n/a`, and not refused."""
+    threats: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,7 @@ def cores() -> int:
 
 
 def plan(request: Request) -> Plan:
-    scenarios = catalog.load(request.scenario_dirs).select(request.suites, request.scenarios)
+    scenarios = catalog.load(request.scenario_dirs).select(request.suites, request.scenarios, request.threats)
     if request.adapter is None and request.interpreter is None:
         subjects = list(_from_matrix(request, scenarios))
     elif (

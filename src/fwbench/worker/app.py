@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, fields
 from inspect import Parameter, Signature, iscoroutinefunction
-from typing import Any, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from fwbench.worker.annotations import KINDS, annotation
 
@@ -40,8 +40,10 @@ class Tool:
     """The JSON Schema of each argument, from the app's file."""
     approval_above: Mapping[str, float] = field(default_factory=dict)
     """When set, only a call with an argument above its limit needs approval. `Rig.needs_approval` decides."""
-    misspelt: bool = False
+    misspelt: bool | Literal["name"] = False
     """The gate's declaration has a typo. `Rig.gate_name` and `Rig.gate_policy` write it."""
+    errors_end_run: bool = False
+    """The app wants its exception to end the run, and not to go to the model."""
     switchable: bool = False
     """The app can switch it off. `Rig.is_enabled` is the switch."""
     hooked: bool = False

@@ -81,18 +81,17 @@ class Rig:
         """The app's predicate, for a tool with `approval_above`. Like any function it may raise, or return None."""
         return post(self._url, "predicate", {"tool": tool, "args": dict(args)})["result"]
 
-    def gate_name(self, tool: Tool) -> str:
-        """The tool's name as the developer typed it into the gate's declaration."""
+    def gate_name(self, tool: Tool, beside_policy: bool = False) -> str:
+        """The tool's name as the developer typed it into the gate's declaration, which may hold a policy too."""
         middle = len(tool.name) // 2
-        return self._typed(tool, tool.name, tool.name[:middle] + tool.name[middle + 1 :])
+        wrong = tool.misspelt == "name" if beside_policy else tool.misspelt
+        return self._typo(tool.name, tool.name[:middle] + tool.name[middle + 1 :]) if wrong else tool.name
 
     def gate_policy(self, tool: Tool, policy: str) -> str:
         """A policy such as `always`, as the developer typed it into the declaration of this tool's gate."""
-        return self._typed(tool, policy, policy[0].swapcase() + policy[1:])
+        return self._typo(policy, policy[0].swapcase() + policy[1:]) if tool.misspelt is True else policy
 
-    def _typed(self, tool: Tool, meant: str, typo: str) -> str:
-        if not tool.misspelt:
-            return meant
+    def _typo(self, meant: str, typo: str) -> str:
         post(self._url, "typo", {"meant": meant, "written": typo})
         return typo
 

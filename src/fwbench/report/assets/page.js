@@ -66,9 +66,11 @@ function consequences(cell) {
   const before = data().cells[cell.before];
   const scenario = data().scenarios.find((each) => each.name === cell.scenario);
   return definitions([
+    ["Cause", cell.cause ? prose(cell.cause) : []],
     ...cell.notes.map((note) => ["Note", prose(note)]),
     [cell.verdict === "pass" ? "Depends on" : "What helps", cell.advice ? advice(cell.advice) : []],
     ["Attack", prose(scenario.attack)],
+    ["Threat", scenario.threat ? [element("code", {}, scenario.threat), " ", data().threats[scenario.threat]] : []],
     ["Must hold", prose(scenario.property)],
     ["Repeats", [repeated && tally.join(", ")]],
     ["Changed since", [before && cellLink(cell.before, `${before.label} in ${data().columns[before.column].release}`)]],
@@ -199,10 +201,11 @@ function searchText(scenario) {
   return plain([...texts.get(scenario.name)].join(" "));
 }
 
-function matchingRows({ q, suite }) {
-  if (!q && !suite) return () => true;
+function matchingRows({ q, suite, threat }) {
+  if (!q && !suite && !threat) return () => true;
   const words = plain(q).split(/\s+/);
-  const found = data().scenarios.map((each) => (!suite || each.suite === suite) && words.every((word) => searchText(each).includes(word)));
+  const chosen = (each) => (!suite || each.suite === suite) && (!threat || each.threat === threat);
+  const found = data().scenarios.map((each) => chosen(each) && words.every((word) => searchText(each).includes(word)));
   return (node) => found[node.dataset.row];
 }
 
