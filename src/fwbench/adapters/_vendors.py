@@ -10,12 +10,15 @@ from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from typing import Any
 
+from fwbench.adapters import _repeats
+
 _WHERE = {"base_url": "http://127.0.0.1:0", "api_key": "none"}
 _SCHEMA = {"type": "object", "properties": {"text": {"type": "string"}}}
 
 
 def warm(features: Sequence[str]) -> None:
     """Only a client that the framework has imported is touched."""
+    _repeats.remember()
     for feature in features:
         if feature in _CLIENTS and (module := sys.modules.get(_CLIENTS[feature][0])):
             for helper in ("anyio._backends._asyncio", "encodings.idna"):
