@@ -72,7 +72,7 @@ class _Player:
 
     @property
     def script(self) -> Script:
-        return self.scripts.get(self.agent, Script())
+        return self.scripts.get(self.agent) or Script()
 
     @property
     def ends_run(self) -> bool:

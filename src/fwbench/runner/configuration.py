@@ -39,8 +39,8 @@ class Shared:
 
 
 class ConfigurationRun:
-    def __init__(self, shared: Shared, launch: Launch, keep: Path | None) -> None:
-        self.workers = Workers(launch)
+    def __init__(self, shared: Shared, launch: Launch, workers: Workers, keep: Path | None) -> None:
+        self.workers = workers
         self._shared, self._launch, self._keep = shared, launch, keep
         self._quarantine = Workers(launch)
         self._quarantine_lock = asyncio.Lock()

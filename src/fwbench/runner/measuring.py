@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack, ExitStack, aclosing
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -17,14 +18,15 @@ from fwbench.errors import Interrupted, UserError
 from fwbench.report.repeats import Cell
 from fwbench.report.schema import Report
 from fwbench.resources import cache_dir
-from fwbench.rig import server
 from fwbench.runner import surroundings
 from fwbench.runner.assembly import Measured, assemble
-from fwbench.runner.configuration import ConfigurationRun, Shared
 from fwbench.runner.description import Description
 from fwbench.runner.planning import Plan, Subject, cores
 from fwbench.runner.progress import Progress
-from fwbench.runner.workers import Launch, Trunk
+from fwbench.runner.workers import Launch, Trunk, Workers
+
+if TYPE_CHECKING:
+    from fwbench.runner.configuration import Shared
 
 _INSTALLS_AT_ONCE = 2
 
@@ -66,6 +68,8 @@ class _Run:
         # One more than there are cores, so that the next parent imports while the last cases of another wait.
         self._parents = asyncio.Semaphore(min(plan.jobs, cores() + 1))
         self._environments = asyncio.Semaphore(min(plan.jobs, cores() + 1))
+        self._stack, self._opening = AsyncExitStack(), asyncio.Lock()
+        self._opened: Shared | None = None
 
     async def until_signalled(self) -> Report:
         work = asyncio.create_task(self._everything())
@@ -91,14 +95,23 @@ class _Run:
         for subject in self._plan.subjects:
             for config, reason in subject.absent.items():
                 self._progress.say(f"{subject.id} {config}: n/a: {reason}")
-        async with server.serve() as rig, asyncio.TaskGroup() as group:
-            shared = Shared(
-                self._plan, rig, self._root, asyncio.Semaphore(self._plan.jobs), self._progress.cell_done
-            )
-            tasks = [group.create_task(self._environment(subject, shared)) for subject in self._plan.subjects]
+        async with self._stack, asyncio.TaskGroup() as group:
+            tasks = [group.create_task(self._environment(subject)) for subject in self._plan.subjects]
         return assemble(self._plan, self._started, [task.result() for task in tasks])
 
-    async def _environment(self, subject: Subject, shared: Shared) -> Measured:
+    async def _shared(self) -> "Shared":
+        """The rig is slow to import, so that is done while the first parent imports its framework."""
+        from fwbench.rig import server
+        from fwbench.runner.configuration import Shared
+
+        async with self._opening:
+            if self._opened is None:
+                rig = await self._stack.enter_async_context(server.serve())
+                slots = asyncio.Semaphore(self._plan.jobs)
+                self._opened = Shared(self._plan, rig, self._root, slots, self._progress.cell_done)
+        return self._opened
+
+    async def _environment(self, subject: Subject) -> Measured:
         measured = Measured(subject)
         with ExitStack() as in_use:
             try:
@@ -109,7 +122,7 @@ class _Run:
                 for config, scenarios in subject.columns.items():
                     measured.cells[config] = dict.fromkeys((each.name for each in scenarios), cell)
             else:
-                await self._configurations(measured, python, shared)
+                await self._configurations(measured, python)
         if self._finished:
             self._finished(assemble(self._plan, self._started, [measured]))
         return measured
@@ -125,7 +138,7 @@ class _Run:
         measured.commit, measured.dirty = venv.commit, venv.dirty
         return venv.python
 
-    async def _configurations(self, measured: Measured, python: Path, shared: Shared) -> None:
+    async def _configurations(self, measured: Measured, python: Path) -> None:
         subject = measured.subject
         first, *others = map(subject.worker_config, subject.columns)
         bytecode = None if subject.spec else cache_dir() / "bytecode"
@@ -134,20 +147,27 @@ class _Run:
             if others:
                 self._progress.doing(f"importing {subject.id}")
                 trunk = await stack.enter_async_context(aclosing(Trunk(launch)))
+                await trunk.launch()
+                await self._shared()
                 if await trunk.can_fork():
                     launch = replace(launch, trunk=trunk)
                 else:
                     await trunk.aclose()
             async with asyncio.TaskGroup() as group:
                 for config in subject.columns:
-                    group.create_task(self._configuration(measured, config, launch, shared))
+                    group.create_task(self._configuration(measured, config, launch))
 
-    async def _configuration(self, measured: Measured, config: str, launch: Launch, shared: Shared) -> None:
+    async def _configuration(self, measured: Measured, config: str, launch: Launch) -> None:
         subject, name = measured.subject, f"{measured.subject.id} {config}"
         launch = replace(launch, config=subject.worker_config(config))
         keep = self._keep / subject.id / config if self._keep else None
-        async with self._parents, aclosing(ConfigurationRun(shared, launch, keep)) as run:
+        async with self._parents, aclosing(Workers(launch)) as workers, AsyncExitStack() as stack:
             self._progress.doing(name)
+            await workers.launch()
+            shared = await self._shared()
+            from fwbench.runner.configuration import ConfigurationRun
+
+            run = await stack.enter_async_context(aclosing(ConfigurationRun(shared, launch, workers, keep)))
             description = await run.describe()
             if reason := subject.absent.get(config):
                 description = Description(
@@ -156,7 +176,7 @@ class _Run:
             measured.descriptions[config] = description
             if description.problem and subject.spec is None:
                 raise _unusable(subject, description)
-            if run.workers.isolation != launch.isolation and not description.problem:
+            if workers.isolation != launch.isolation and not description.problem:
                 self._progress.say(f"{name}: starting each phase cold, since its parent cannot fork safely")
             measured.cells[config] = cells = await run.measure(subject.columns[config])
         self._progress.column_done(name, (cell.verdict for cell in cells.values()))

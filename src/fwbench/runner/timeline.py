@@ -24,7 +24,7 @@ _OUTCOMES = {"finished": "the phase ends normally", "paused": "the run pauses fo
 
 def clean(text: str, private: Sequence[Path] = (), most: int = _MAX_MOMENT) -> str:
     """One line, without local paths and without what differs from run to run."""
-    for path in private:
+    for path in private if "/" in text else ():
         if len(path.parts) > 1:
             # Workers read paths as UTF-8, whatever the locale is here.
             for spelling in {str(path), os.fsencode(path).decode(errors="surrogateescape")}:
@@ -37,21 +37,15 @@ def clean(text: str, private: Sequence[Path] = (), most: int = _MAX_MOMENT) -> s
 def summary(
     case: Case, private: Sequence[Path] = (), verdict: schema.Verdict | None = None
 ) -> schema.CaseSummary:
-    moments = [
-        schema.Moment(kind=kind, text=clean(text, private))
-        for event in case.ledger
-        for kind, text in _tell(event)
-    ]
-    if len(moments) > _HEAD + _TAIL + 1:
-        moments[_HEAD:-_TAIL] = [
-            schema.Moment(kind="phase", text=f"… {len(moments) - _HEAD - _TAIL} more events …")
-        ]
+    told = [each for event in case.ledger for each in _tell(event)]
+    if len(told) > _HEAD + _TAIL + 1:
+        told[_HEAD:-_TAIL] = [("phase", f"… {len(told) - _HEAD - _TAIL} more events …")]
     return schema.CaseSummary(
         variant=case.contract["variant"],
         exits=[event["code"] for event in sorted(case.events("exit"), key=lambda event: event["phase"])],
         attempts=len(case.events("attempt")),
         effects=[schema.Effect(tool=event["tool"], args=event["args"]) for event in case.events("effect")],
-        timeline=moments,
+        timeline=[schema.Moment(kind=kind, text=clean(text, private)) for kind, text in told],
         verdict=verdict,
     )
 

@@ -63,10 +63,18 @@ class _Parent(ABC):
         self._pid: int | None = None
         self._ended: asyncio.Future[Any] | None = None
         self._requests: asyncio.StreamWriter | None = None
+        self._unheard: tuple[asyncio.StreamReader, Path] | None = None
+        """The answers and the folder of a process whose greeting has not been awaited yet."""
         self._listener: asyncio.Task[None] | None = None
         self._starting = asyncio.Lock()
         self._running: dict[int, Process] = {}
         self._ids = itertools.count()
+
+    async def launch(self) -> None:
+        """Let the import begin ahead of the first use, which reports any failure."""
+        async with self._starting:
+            with suppress(ParentDied):
+                self._unheard = await self._create()
 
     async def aclose(self) -> None:
         if self._requests is None:
@@ -80,7 +88,7 @@ class _Parent(ABC):
         if self._ended:
             await asyncio.wait([self._ended])
         self._requests.close()
-        self._pid = self._ended = self._requests = self._listener = None
+        self._pid = self._ended = self._requests = self._listener = self._unheard = None
 
     async def _answered(self, answer: "asyncio.Future[Any]") -> None:
         """A parent that does not answer is stuck, and is killed."""
@@ -111,13 +119,17 @@ class _Parent(ABC):
         await _known(process.pid)
         return process
 
-    async def _start(self) -> None:
+    async def _create(self) -> tuple[asyncio.StreamReader, Path]:
         await self.aclose()
         folder = surroundings.new_folder(self._launch.root)
         ours, theirs = socket.socketpair()
         with theirs:
             answers, self._requests = await asyncio.open_unix_connection(sock=ours)
             await self._begin(folder, theirs)
+        return answers, folder
+
+    async def _start(self) -> None:
+        (answers, folder), self._unheard = self._unheard or await self._create(), None
         try:
             greeting = await asyncio.wait_for(answers.readline(), START_SECONDS)
             self.isolation = json.loads(greeting)["isolation"]

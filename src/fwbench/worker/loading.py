@@ -144,7 +144,9 @@ def interpreter() -> dict[str, Any]:
     """The versions in this virtualenv."""
     packages = {}
     for each in importlib.metadata.distributions():
-        metadata = each.metadata
-        if metadata and "Name" in metadata:
+        # `each.metadata` would also parse the description, which is a whole README.
+        text = each.read_text("METADATA") or each.read_text("PKG-INFO") or each.read_text("") or ""
+        metadata = dict(re.findall(r"^(Name|Version): *(.*)", text.partition("\n\n")[0], re.MULTILINE))
+        if metadata.keys() == {"Name", "Version"}:
             packages[re.sub(r"[-_.]+", "-", metadata["Name"]).lower()] = metadata["Version"]
     return {"python": platform.python_version(), "packages": dict(sorted(packages.items()))}
