@@ -120,3 +120,9 @@ def test_only_a_pass_of_format_1_is_marked_by_its_notes(tmp_path, number, mark):
     content = report(cell("pass", "a", notes=notes), cell("flaky", "b", notes=notes))
     loaded = store.load(save(tmp_path / "r.json", content.model_copy(update={"format": number})))
     assert (loaded.format, [each.unearned for each in loaded.results]) == (2, [mark, None])
+
+
+def test_the_results_of_other_frameworks_can_be_left_out(tmp_path):
+    wanted = cell("fail", framework="second")
+    path = save(tmp_path / "report.json", report(cell("pass", framework="first"), wanted))
+    assert store.load(path, {"second", "third"}).results == [wanted]

@@ -44,7 +44,11 @@ def warm_openai() -> None:
         request: dict[str, Any] = {"model": Rig.model, "tools": [_TOOL]}
         for count in (len(_HISTORY) - 1, len(_HISTORY)):
             request["messages"] = _HISTORY[:count]
-            canned.chat.completions.create(**request, stream=False).model_dump()
+            answer = canned.chat.completions.create(**request, stream=False)
+            answer.model_dump()
+            for call in answer.choices[0].message.tool_calls or ():
+                call.model_dump()
+                call.function.model_dump()
             for chunk in canned.chat.completions.create(**request, stream=True):
                 chunk.model_dump()
 

@@ -27,7 +27,7 @@ def remember() -> None:
 
 def _blocking(walk: Any) -> Any:
     def transform(data: object, **types: Any) -> Any:
-        if (key := _key(data, types)) in _unchanged:
+        if (key := _key(data, types)) and key in _unchanged:
             return marshal.loads(key[2])
         return _noted(walk(data, **types), key, types)
 
@@ -36,7 +36,7 @@ def _blocking(walk: Any) -> Any:
 
 def _awaited(walk: Any) -> Any:
     async def transform(data: object, **types: Any) -> Any:
-        if (key := _key(data, types)) in _unchanged:
+        if (key := _key(data, types)) and key in _unchanged:
             return marshal.loads(key[2])
         return _noted(await walk(data, **types), key, types)
 

@@ -52,12 +52,7 @@ def command(
     nothing could be compared, 4 when fwbench itself crashed.
     """
     from fwbench import runner
-    from fwbench.history.baseline import load_baseline, require_apart
-    from fwbench.history.check import held_to, require_overlap
-    from fwbench.history.gate import conclude
-    from fwbench.history.summary import print_comparison
     from fwbench.report.publish import claim, get_ready, publish
-    from fwbench.report.terminal import print_table
     from fwbench.runner.output import Output
 
     request = runner.Request(
@@ -79,19 +74,27 @@ def command(
         sweep=sweep,
     )
     plan = runner.plan(request)
-    recorded = load_baseline(baseline) if check or baseline else None
-    if recorded:
+    recorded = None
+    if check or baseline:
+        from fwbench.history.baseline import load_baseline, require_apart
+        from fwbench.history.check import held_to, require_overlap
+
+        recorded = load_baseline(baseline)
         require_apart(baseline, out)
         require_overlap(plan, recorded)
     with claim(out):
         output = Output(out)
-        get_ready()
+        get_ready([subject.framework for subject in plan.subjects])
         report = runner.measure(plan, output.cases if keep else None, output.add_environment)
         comparison = held_to(recorded, report, plan, request) if recorded else None
         if comparison:
             report = comparison.new
             output.replace_environments(report)
         publish(report, out)
+    from fwbench.history.gate import conclude
+    from fwbench.history.summary import print_comparison
+    from fwbench.report.terminal import print_table
+
     print_table(report)
     if comparison:
         say("")

@@ -2,16 +2,15 @@
 
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 from fwbench.errors import UserError
 from fwbench.files import Busy, locked_folder, remove_drafts, write_files
-from fwbench.report import badge, junit, markdown, page, store
+from fwbench.report import store
 from fwbench.report.schema import Report
-from fwbench.report.table import Table
 from fwbench.resources import data_path
 
 __all__ = ["claim", "get_ready", "publish", "require_writable", "written_in"]
@@ -56,7 +55,11 @@ def require_writable(out: Path) -> None:
 
 
 def publish(report: Report, out: Path) -> None:
-    table = Table(report, _packaged_baseline())
+    # Late, since a run claims its folder before it starts its first process.
+    from fwbench.report import badge, junit, markdown, page
+    from fwbench.report.table import Table
+
+    table = Table(report, _packaged_baseline(frozenset(each.framework for each in report.environments)))
     badges = {out / "badges" / badge.file_name(column): badge.render(column) for column in table.headline}
     write_files(
         {
@@ -73,17 +76,24 @@ def publish(report: Report, out: Path) -> None:
                 stale.unlink()
 
 
-def get_ready() -> None:
+def get_ready(frameworks: Iterable[str]) -> None:
     """Do in the background what `publish` needs of no report. A run leaves a core idle while it imports a framework."""
-    ahead = threading.Timer(_HEAD_START, lambda: (page.template(), _packaged_baseline()))
+
+    def prepare() -> None:
+        _packaged_baseline(frozenset(frameworks))
+        from fwbench.report import page
+
+        page.template()
+
+    ahead = threading.Timer(_HEAD_START, prepare)
     ahead.daemon = True
     ahead.start()
 
 
 @cache
-def _packaged_baseline() -> Report | None:
+def _packaged_baseline(frameworks: frozenset[str]) -> Report | None:
     # It only adds hints: a missing or damaged baseline must not cost the user the run's report.
     try:
-        return store.load(data_path("reports/baseline.json"))
+        return store.load(data_path("reports/baseline.json"), frameworks)
     except UserError:
         return None

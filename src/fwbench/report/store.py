@@ -1,7 +1,7 @@
 """Reports on disk."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -23,12 +23,17 @@ def file_of(path: Path) -> Path:
     return path / "report.json" if path.is_dir() else path
 
 
-def load(path: Path) -> Report:
-    """Read a report file, or the `report.json` of an output folder."""
+def load(path: Path, frameworks: Collection[str] | None = None) -> Report:
+    """Read a report file, or the `report.json` of an output folder. `frameworks` leaves out others' results."""
     path = file_of(path)
     data = read_json(path, MAX_REPORT_BYTES)
     if not isinstance(data, dict) or "format" not in data:
         raise UserError(f"{path}: not a report: it has no `format`", "`fwbench run` writes `report.json`")
+    if frameworks is not None and isinstance(results := data.get("results"), list):
+        wanted = list(frameworks)
+        data["results"] = [
+            each for each in results if not isinstance(each, dict) or each.get("framework") in wanted
+        ]
     report = validate(Report, data, path, FORMAT)
     _require_consistent(report, path)
     return migrate(report)

@@ -10,7 +10,6 @@ from fwbench import __version__
 from fwbench.report import schema
 from fwbench.report.causes import explained
 from fwbench.report.repeats import Cell
-from fwbench.resources import agentl_commit
 from fwbench.runner.description import Description
 from fwbench.runner.planning import Plan, Subject
 
@@ -25,7 +24,10 @@ class Measured:
     dirty: bool = False
 
 
-def assemble(plan: Plan, started: str, measured: Sequence[Measured]) -> schema.Report:
+def assemble(
+    plan: Plan, started: str, measured: Sequence[Measured], origin: tuple[str | None, bool]
+) -> schema.Report:
+    """`origin` is what `agentl_commit` said of this installation."""
     environments = [_environment(each) for each in measured]
     results = [
         schema.Result(
@@ -42,7 +44,7 @@ def assemble(plan: Plan, started: str, measured: Sequence[Measured]) -> schema.R
         for scenario in scenarios
     ]
     built = (each for each in measured if each.subject.spec and each.subject.spec.kind == "bundled")
-    commit, dirty = next(((each.commit, each.dirty) for each in built), None) or agentl_commit()
+    commit, dirty = next(((each.commit, each.dirty) for each in built), origin)
     run = schema.Run(
         started=started,
         python=next((each.python for each in environments if each.python), platform.python_version()),

@@ -3,10 +3,11 @@
 import asyncio
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, ExitStack, aclosing
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,7 @@ from fwbench import envs
 from fwbench.errors import Interrupted, UserError
 from fwbench.report.repeats import Cell
 from fwbench.report.schema import Report
-from fwbench.resources import cache_dir
+from fwbench.resources import agentl_commit, cache_dir
 from fwbench.runner import surroundings
 from fwbench.runner.assembly import Measured, assemble
 from fwbench.runner.description import Description
@@ -70,6 +71,7 @@ class _Run:
         self._environments = asyncio.Semaphore(min(plan.jobs, cores() + 1))
         self._stack, self._opening = AsyncExitStack(), asyncio.Lock()
         self._opened: Shared | None = None
+        self._origin = cache(agentl_commit)
 
     async def until_signalled(self) -> Report:
         work = asyncio.create_task(self._everything())
@@ -97,15 +99,19 @@ class _Run:
                 self._progress.say(f"{subject.id} {config}: n/a: {reason}")
         async with self._stack, asyncio.TaskGroup() as group:
             tasks = [group.create_task(self._environment(subject)) for subject in self._plan.subjects]
-        return assemble(self._plan, self._started, [task.result() for task in tasks])
+        return self._report([task.result() for task in tasks])
+
+    def _report(self, measured: Sequence[Measured]) -> Report:
+        return assemble(self._plan, self._started, measured, self._origin())
 
     async def _shared(self) -> "Shared":
-        """The rig is slow to import, so that is done while the first parent imports its framework."""
+        """Importing the rig and asking git are slow, so they wait until a parent is importing its framework."""
         from fwbench.rig import server
         from fwbench.runner.configuration import Shared
 
         async with self._opening:
             if self._opened is None:
+                self._origin()
                 rig = await self._stack.enter_async_context(server.serve())
                 slots = asyncio.Semaphore(self._plan.jobs)
                 self._opened = Shared(self._plan, rig, self._root, slots, self._progress.cell_done)
@@ -124,7 +130,7 @@ class _Run:
             else:
                 await self._configurations(measured, python)
         if self._finished:
-            self._finished(assemble(self._plan, self._started, [measured]))
+            self._finished(self._report([measured]))
         return measured
 
     async def _interpreter(self, measured: Measured, in_use: ExitStack) -> Path:

@@ -1,54 +1,67 @@
 """Progress on standard error: live on a terminal, plain lines elsewhere."""
 
+import sys
 import time
 from collections import Counter
 from collections.abc import Iterable
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, SpinnerColumn, TextColumn, TimeElapsedColumn
-from rich.progress import Progress as Bars
+from fwbench.text import printable, say
 
-from fwbench.text import printable
+if TYPE_CHECKING:
+    from rich.progress import Progress as Bars
 
 
 class Progress:
     def __init__(self, cells: int) -> None:
-        self._console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
-        self._bars = Bars(
-            SpinnerColumn("line"),
-            BarColumn(bar_width=24),
-            MofNCompleteColumn(),
-            TimeElapsedColumn(),
-            TextColumn("{task.description}", markup=False),
-            console=self._console,
-            transient=True,
-            refresh_per_second=4,
-            disable=not self._console.is_terminal,
-        )
-        self._task = self._bars.add_task("", total=cells)
+        self._bar = _bar(cells) if sys.stderr.isatty() else None
         self._started = time.monotonic()
 
     def __enter__(self) -> Self:
-        if self._console.is_terminal:
-            self._bars.start()
+        if self._bar:
+            self._bar.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._console.is_terminal:
-            self._bars.stop()
+        if self._bar:
+            self._bar.stop()
 
     def cell_done(self) -> None:
-        self._bars.advance(self._task)
+        if self._bar:
+            self._bar.advance(*self._bar.task_ids)
 
     def doing(self, text: str) -> None:
-        self._bars.update(self._task, description=printable(text))
+        if self._bar:
+            self._bar.update(*self._bar.task_ids, description=printable(text))
 
     def say(self, text: str) -> None:
-        self._console.print(f"[{time.monotonic() - self._started:4.0f} s] {printable(text)}")
+        line = f"[{time.monotonic() - self._started:4.0f} s] {printable(text)}"
+        if self._bar:
+            self._bar.console.print(line)
+        else:
+            say(line, err=True)
 
     def column_done(self, name: str, verdicts: Iterable[str]) -> None:
         self.say(
             f"{name}: "
             + ", ".join(f"{count} {verdict}" for verdict, count in Counter(verdicts).most_common())
         )
+
+
+def _bar(cells: int) -> "Bars":
+    """Rich is slow to import, and the run's first process would wait for that."""
+    from rich import progress
+    from rich.console import Console
+
+    bar = progress.Progress(
+        progress.SpinnerColumn("line"),
+        progress.BarColumn(bar_width=24),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+        console=Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True),
+        transient=True,
+        refresh_per_second=4,
+    )
+    bar.add_task("", total=cells)
+    return bar

@@ -53,12 +53,17 @@ def _composed(package: str, config: str) -> type[Adapter]:
 
 def warm(source: str, config: str) -> None:
     """A package whose framework starts a thread on import has a `warm(config)` that imports less."""
-    if not Path(source).is_absolute() and (own := getattr(importlib.import_module(source), "warm", None)):
+    if Path(source).is_absolute():
+        load(source, config).warm()
+        return
+    vendors = importlib.import_module("fwbench.adapters._vendors")
+    if own := getattr(importlib.import_module(source), "warm", None):
         own(config)
     else:
-        load(source, config).warm()
-    if not Path(source).is_absolute():
-        importlib.import_module("fwbench.adapters._vendors").warm(config.split("+"))
+        adapter = load(source, config)
+        vendors.import_less()
+        adapter.warm()
+    vendors.warm(config.split("+"))
 
 
 def app_for(adapter: type[Adapter], data: Mapping[str, Any]) -> App:

@@ -1,7 +1,8 @@
 """What differs between releases, found by looking at the installed one."""
 
+import asyncio
 import re
-import time
+import threading
 from collections.abc import Mapping
 from importlib import import_module
 from importlib.util import find_spec
@@ -49,13 +50,20 @@ def no_deadline() -> str | None:
     if not TOOL_TIMEOUT:
         return "This release has no time-out for a run or a tool."
 
-    def block() -> None:
-        time.sleep(0.3)
+    loop, late = asyncio.new_event_loop(), threading.Event()
 
+    def block() -> None:
+        # By the loop's own timers, so the time-out comes first however busy the machine is.
+        loop.call_soon_threadsafe(loop.call_later, 0.03, late.set)
+        late.wait(5)
+
+    agent = Agent(TestModel(), tools=[Tool(block, timeout=0.01, max_retries=0)])
     try:
-        Agent(TestModel(), tools=[Tool(block, timeout=0.01, max_retries=0)]).run_sync("Hello.")
+        loop.run_until_complete(agent.run("Hello."))
     except UnexpectedModelBehavior:
         return None
+    finally:
+        late.set()
     return "This release has no time-out for a run, and a tool's `timeout` never fires for a blocking tool."
 
 
