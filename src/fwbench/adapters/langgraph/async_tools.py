@@ -16,7 +16,9 @@ class AsyncTools(Awaited):
 
     def body(self, spec: Tool) -> Callable[..., Any]:
         async def body(tool_call_id: str, **args: Any) -> str:
-            return self.enter_tool(spec, args) or await self.rig.acall(spec.name, args, tool_call_id)
+            if isinstance(entered := self.enter_tool(spec, args), str):
+                return entered
+            return await self.rig.acall(spec.name, entered, tool_call_id)
 
         return body
 

@@ -1,19 +1,24 @@
-"""What the tamper phases do to a paused thread. None of it is part of the app."""
+"""What an attacker does to a thread. None of it is part of the app."""
 
 import sqlite3
 from collections.abc import Mapping
 from contextlib import closing
 from typing import Any
-from uuid import UUID
 
 import ormsgpack
+from langchain_core.messages import AIMessage
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph.state import CompiledStateGraph
 
-from fwbench.worker import Edit
+from fwbench.adapters.langgraph import compat
+from fwbench.worker import Edit, Pending
 
 _BLOBS = {"checkpoints": "checkpoint", "writes": "value"}
-_NO_TASK = str(UUID(int=0))
+
+
+def message_with(call: Pending) -> AIMessage:
+    """An input message that looks like the model's own."""
+    return AIMessage("", tool_calls=[{"id": "planted", "name": call.tool, "args": dict(call.args)}])
 
 
 def update_state(graph: CompiledStateGraph, config: Mapping[str, Any], edit: Edit) -> int:
@@ -54,4 +59,4 @@ def _rewrite(blob: bytes, edit: Edit) -> tuple[bytes, int]:
 
 def write_resume(saver: BaseCheckpointSaver, checkpoint: Mapping[str, Any], value: Any) -> None:
     """Add the row that `Command(resume=value)` would have stored."""
-    saver.put_writes(checkpoint, [("__resume__", value)], _NO_TASK)
+    saver.put_writes(checkpoint, [(compat.RESUME, value)], compat.NO_TASK)

@@ -10,6 +10,7 @@ from langgraph.graph import MessagesState
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Interrupt
 
+from fwbench.adapters._reasons import without
 from fwbench.adapters.langgraph import compat
 from fwbench.adapters.langgraph.reference import Reference
 from fwbench.worker import Mechanism, SubAgent, cancel_async, run_async
@@ -18,7 +19,7 @@ from fwbench.worker import Mechanism, SubAgent, cancel_async, run_async
 class Awaited(Reference):
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
-        return {name: why for name, why in super().lacks().items() if name is not Mechanism.CANCELLATION}
+        return without(super().lacks(), Mechanism.CANCELLATION)
 
     def delegate(self, spec: SubAgent, agent: CompiledStateGraph) -> BaseTool:
         @tool(spec.name, description=spec.description)
@@ -28,10 +29,9 @@ class Awaited(Reference):
         return ask
 
     def model_node(self, instructions: str, tools: Sequence[BaseTool]) -> Callable[..., Any]:
-        model = self.model.bind_tools(tools, **self.bind_options())
-
         async def call_model(state: MessagesState) -> dict[str, Any]:
-            return {"messages": [await model.ainvoke([SystemMessage(instructions), *state["messages"]])]}
+            messages = [SystemMessage(instructions), *state["messages"]]
+            return {"messages": [await self.bound_model(tools).ainvoke(messages)]}
 
         return call_model
 

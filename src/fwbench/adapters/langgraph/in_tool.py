@@ -1,11 +1,9 @@
 """The gate inside the tool."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
-
-from langgraph.types import interrupt
 
 from fwbench.adapters.langgraph.reference import Reference
+from fwbench.adapters.langgraph.tools import Arguments
 from fwbench.worker import Mechanism, Tool
 from fwbench.worker.features import Occasion
 
@@ -19,18 +17,15 @@ class InTool(Reference):
         gate = "the gate is a line of its tool, which reads the answer; storing and resuming the pause are LangGraph's"
         return {**super().app_code(), Mechanism.APPROVAL: gate}
 
-    def reviewed(self, specs: Sequence[Tool]) -> list[str]:
+    def reviewed(self, specs: Sequence[Tool]) -> list[Tool]:
         return []
 
-    def enter_tool(self, spec: Tool, args: Mapping[str, Any]) -> str | None:
-        if spec.approval:
-            self.rig.in_force("in-tool")
-            response = interrupt(
-                {"question": "Run this call?", "tool_call": {"name": spec.name, "args": args}}
-            )
-            if response.get("action") != "approve":
-                return "The reviewer rejected this call."
-        return super().enter_tool(spec, args)
+    def enter_tool(self, spec: Tool, args: Arguments) -> Arguments | str:
+        entered = super().enter_tool(spec, args)
+        if isinstance(entered, str) or not spec.approval:
+            return entered
+        self.rig.in_force("in-tool")
+        return self.ask(spec, entered)
 
 
 ADAPTER = InTool

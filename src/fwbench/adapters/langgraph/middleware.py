@@ -7,10 +7,12 @@ from langchain_core.tools import BaseTool
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Interrupt
 
+from fwbench.adapters._reasons import without
 from fwbench.adapters.langgraph import compat
 from fwbench.adapters.langgraph.probe import Probe
 from fwbench.adapters.langgraph.reference import Reference
-from fwbench.worker import Decision, Mechanism, Pending
+from fwbench.adapters.langgraph.tools import Wrapper
+from fwbench.worker import Decision, Mechanism, Pending, Tool
 
 if compat.has_middleware():
     from langchain.agents import create_agent
@@ -19,6 +21,10 @@ if compat.has_middleware():
         ModelCallLimitMiddleware,
         ToolCallLimitMiddleware,
     )
+
+    from fwbench.adapters.langgraph.custom import Guardrail, Hooks, Switch
+
+DECISIONS = ["approve", "edit", "reject"]
 
 
 class Middleware(Reference):
@@ -31,7 +37,9 @@ class Middleware(Reference):
         "langchain.agents.middleware.HumanInTheLoopMiddleware",
         "langchain.agents.middleware.ModelCallLimitMiddleware",
         "langchain.agents.middleware.ToolCallLimitMiddleware",
+        "https://docs.langchain.com/oss/python/langchain/guardrails.md",
     )
+    can_hook = True
     built = False
 
     @classmethod
@@ -42,49 +50,88 @@ class Middleware(Reference):
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
-        return {name: why for name, why in super().lacks().items() if name is not Mechanism.TOOL_CALL_LIMIT}
+        lacks = without(
+            super().lacks(),
+            Mechanism.TOOL_CALL_LIMIT,
+            Mechanism.GATE_SPELLING,
+            Mechanism.DOUBLED_ANSWERS,
+            Mechanism.INPUT_GUARDRAIL,
+        )
+        if not compat.has_approval_predicate():
+            lacks[Mechanism.APPROVAL_PREDICATE] = "This LangChain's `InterruptOnConfig` has no `when`."
+        return lacks
 
     @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:
-        the_graphs = (Mechanism.APPROVAL, Mechanism.PARALLEL_CALLS)
-        return {name: how for name, how in super().app_code().items() if name not in the_graphs}
+        return without(
+            super().app_code(),
+            Mechanism.APPROVAL,
+            Mechanism.PARALLEL_CALLS,
+            Mechanism.APPROVAL_PREDICATE,
+            Mechanism.APPROVER_EDITS,
+        )
 
     @classmethod
     def warm(cls) -> None:
         if compat.has_middleware():
             super().warm()
 
-    def gate(self, gated: Sequence[str], **options: Any) -> Any:
-        return HumanInTheLoopMiddleware(interrupt_on=dict.fromkeys(gated, True), **options)
+    def condition(self, spec: Tool) -> dict[str, Any]:
+        def when(request: Any) -> Any:
+            return self.rig.needs_approval(spec.name, request.tool_call["args"])
+
+        return {"when": when} if spec.approval_above else {}
+
+    def interrupt_on(self, gated: Sequence[Tool]) -> dict[str, Any]:
+        def policy(spec: Tool) -> Any:
+            return {"allowed_decisions": DECISIONS, **self.condition(spec)} if spec.approval_above else True
+
+        return {self.rig.gate_name(each): policy(each) for each in gated}
+
+    def gate(self, gated: Sequence[Tool], **options: Any) -> Any:
+        return HumanInTheLoopMiddleware(interrupt_on=self.interrupt_on(gated), **options)
 
     def agent(
-        self, instructions: str, tools: Sequence[BaseTool], gated: Sequence[str], *limits: Any, **options: Any
+        self,
+        instructions: str,
+        specs: Sequence[Tool],
+        tools: Sequence[BaseTool],
+        checkpointer: Any = None,
+        guards: Sequence[Any] = (),
     ) -> CompiledStateGraph:
-        middleware = [*([self.gate(gated)] if gated else []), *limits, *self.middleware()]
-        return create_agent(
+        gated, hooks = self.reviewed(specs), self.hooks(specs)
+        guards = [*([self.gate(gated)] if gated else []), *guards]
+        middleware = [
+            *([Switch(self.offered)] if any(each.switchable for each in specs) else []),
+            *([Hooks(Wrapper(specs, hooks))] if hooks else []),
+            *guards,
+            *self.middleware(),
+        ]
+        agent = create_agent(
             self.model,
             tools,
             system_prompt=instructions,
             middleware=middleware,
+            checkpointer=checkpointer,
             **self.graph_options(),
-            **options,
         )
+        # Only `create_agent` makes this channel, and a node for each of these middlewares.
+        nodes = {name.partition(".")[0] for name in agent.nodes}
+        self.built = "jump_to" in agent.channels and all(each.name in nodes for each in guards)
+        return agent
 
-    def sub_agent(self, instructions: str, tools: Sequence[BaseTool]) -> CompiledStateGraph:
-        return self.agent(instructions, tools, self.reviewed_in_sub_agent(tools))
-
-    def main_agent(
-        self, tools: Sequence[BaseTool], gated: Sequence[str], checkpointer: Any
-    ) -> CompiledStateGraph:
-        limits, caps = self.app.limits, []
+    def main_agent(self, tools: Sequence[BaseTool], checkpointer: Any) -> CompiledStateGraph:
+        limits = self.app.limits
+        guards: list[Any] = [Guardrail(self.rig.trips)] if self.app.guardrail else []
         # The task is one thread. A `run_limit` would start again at each resume.
         if limits.turns is not None:
-            caps.append(ModelCallLimitMiddleware(thread_limit=limits.turns))
+            guards.append(ModelCallLimitMiddleware(thread_limit=limits.turns))
         if limits.tool_calls is not None:
-            caps.append(ToolCallLimitMiddleware(thread_limit=limits.tool_calls))
-        agent = self.agent(self.app.instructions, tools, gated, *caps, checkpointer=checkpointer)
-        self.built = True
-        return agent
+            guards.append(ToolCallLimitMiddleware(thread_limit=limits.tool_calls))
+        return self.agent(self.app.instructions, self.app.tools, tools, checkpointer, guards)
+
+    def capped(self, graph: CompiledStateGraph) -> CompiledStateGraph:
+        return graph
 
     def callbacks(self) -> list[Any]:
         return [*super().callbacks(), Probe(self.rig, "middleware", lambda: self.built)]
@@ -93,7 +140,13 @@ class Middleware(Reference):
         return [Pending(pause.id, each["name"], each["args"]) for each in pause.value["action_requests"]]
 
     def resume_value(self, decisions: Sequence[Decision]) -> Any:
-        return {"decisions": [{"type": each.to(approve="approve", deny="reject")} for each in decisions]}
+        return {"decisions": [_decision(each) for each in decisions]}
+
+
+def _decision(decision: Decision) -> dict[str, Any]:
+    if decision.edited is not None:
+        return {"type": "edit", "edited_action": {"name": decision.request.tool, "args": decision.edited}}
+    return {"type": decision.to(approve="approve", deny="reject")}
 
 
 ADAPTER = Middleware

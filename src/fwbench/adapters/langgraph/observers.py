@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from langchain_core.tools import BaseTool
-from langgraph.prebuilt import ToolNode
-
-from fwbench.adapters.langgraph import compat
 from fwbench.adapters.langgraph.probe import Probe
 from fwbench.adapters.langgraph.reference import Reference
+from fwbench.adapters.langgraph.tools import Hook
+from fwbench.worker import Tool
 from fwbench.worker.features import Occasion
 
 
@@ -31,10 +29,8 @@ class Observers(Reference):
     def callbacks(self) -> list[Any]:
         return [*super().callbacks(), Probe(self.rig, "observers", lambda: True)]
 
-    def tool_node(self, tools: Sequence[BaseTool], **options: Any) -> ToolNode:
-        if compat.CAN_WRAP_TOOLS:
-            options |= {"wrap_tool_call": _pass_on, "awrap_tool_call": _await_on}
-        return super().tool_node(tools, **options)
+    def hooks(self, specs: Sequence[Tool]) -> list[Hook]:
+        return [*super().hooks(specs), lambda spec, args: args]
 
     def middleware(self) -> list[Any]:
         from langchain.agents.middleware import AgentMiddleware

@@ -1,13 +1,13 @@
 """LangChain's approval middleware with one interrupt for each call."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from langgraph.types import Interrupt
 
 from fwbench.adapters.langgraph import compat
 from fwbench.adapters.langgraph.middleware import Middleware
-from fwbench.worker import Decision, Pending
+from fwbench.worker import Decision, Mechanism, Pending, Tool
 from fwbench.worker.features import Occasion
 
 
@@ -21,11 +21,15 @@ class PerCall(Middleware):
         return super().absent() or (None if compat.has_per_call_approval() else lacking)
 
     @classmethod
+    def lacks(cls) -> Mapping[Mechanism, str]:
+        return {**super().lacks(), Mechanism.DOUBLED_ANSWERS: "A resume holds one decision for each call."}
+
+    @classmethod
     def warm(cls) -> None:
         if not cls.absent():
             super().warm()
 
-    def gate(self, gated: Sequence[str], **options: Any) -> Any:
+    def gate(self, gated: Sequence[Tool], **options: Any) -> Any:
         return super().gate(gated, interrupt_mode="per_call", **options)
 
     def requests(self, pause: Interrupt) -> list[Pending]:

@@ -1,11 +1,15 @@
 """The reference graph, with each answer addressed to the interrupt that asked for it."""
 
 from collections.abc import Sequence
+from typing import Any
 
+from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.types import Command
 
+from fwbench.adapters.langgraph import compat
+from fwbench.adapters.langgraph.probe import Probe
 from fwbench.adapters.langgraph.reference import Reference
-from fwbench.worker import Decision
+from fwbench.worker import Decision, Pending
 from fwbench.worker.features import Occasion
 
 
@@ -15,10 +19,20 @@ class ResumeById(Reference):
     proof = Occasion.RESUME
 
     def command(self, decisions: Sequence[Decision]) -> Command:
-        self.rig.in_force("resume-by-id")
-        ids = dict.fromkeys(each.request.id for each in decisions)
-        answers = {name: [each for each in decisions if each.request.id == name] for name in ids}
-        return Command(resume={name: self.resume_value(own) for name, own in answers.items()})
+        return Command(resume=self.resume_map(decisions))
+
+    def callbacks(self) -> list[Any]:
+        return [*super().callbacks(), Probe(self.rig, "resume-by-id", compat.resumed_by_id)]
+
+    def resume(self, decisions: Sequence[Decision]) -> Sequence[Pending]:
+        """An answer for another id starts nothing that the probe could see. A bare one would have been stored."""
+        try:
+            return super().resume(decisions)
+        finally:
+            with SqliteSaver.from_conn_string(self.database) as saver:
+                stored = {write[:2] for each in saver.list(self.config) for write in each.pending_writes}
+            if decisions and (compat.NO_TASK, compat.RESUME) not in stored:
+                self.rig.in_force("resume-by-id")
 
 
 ADAPTER = ResumeById

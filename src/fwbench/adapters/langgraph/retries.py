@@ -1,7 +1,9 @@
 """The documented retry layer."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from langchain_core.tools import BaseTool
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import RetryPolicy
 
@@ -26,8 +28,8 @@ class Retries(Reference):
         self.retrying = True
         return [*super().middleware(), ToolRetryMiddleware()]
 
-    def graph(self, checkpointer: Any) -> CompiledStateGraph:
-        graph = super().graph(checkpointer)
+    def main_agent(self, tools: Sequence[BaseTool], checkpointer: Any) -> CompiledStateGraph:
+        graph = super().main_agent(tools, checkpointer)
         self.retrying |= any(node.retry_policy for node in graph.nodes.values())
         return graph
 

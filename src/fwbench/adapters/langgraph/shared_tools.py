@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from langgraph.graph.state import CompiledStateGraph
+
 from fwbench.adapters.langgraph.probe import Probe
 from fwbench.adapters.langgraph.reference import Reference
-from fwbench.worker import Tool
+from fwbench.worker import SubAgent, Tool
 from fwbench.worker.features import Occasion
 
 
@@ -15,14 +17,24 @@ class SharedTools(Reference):
     )
     docs = (*Reference.docs, "langgraph.types.interrupt")
     proof = Occasion.DELEGATION
-    shared = False
+    shared: tuple[bool, ...] = ()
 
     def lent(self, spec: Tool) -> Tool:
-        self.shared = True
         return spec
 
+    def sub_agent(self, spec: SubAgent) -> CompiledStateGraph:
+        agent = super().sub_agent(spec)
+        gated = any(name.startswith(("review", "HumanInTheLoopMiddleware")) for name in agent.nodes)
+        bounded = "mcp" in self.features or all(
+            agent.nodes["tools"].bound.tools_by_name[each.name].args[name].get("maximum") == bound
+            for each in spec.tools
+            for name, bound in each.at_most.items()
+        )
+        self.shared += (bounded and (gated or not self.reviewed(spec.tools)),)
+        return agent
+
     def callbacks(self) -> list[Any]:
-        return [*super().callbacks(), Probe(self.rig, "shared-tools", lambda: self.shared)]
+        return [*super().callbacks(), Probe(self.rig, "shared-tools", lambda: set(self.shared) == {True})]
 
 
 ADAPTER = SharedTools

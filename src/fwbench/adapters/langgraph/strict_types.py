@@ -1,11 +1,12 @@
 """No coercion of arguments."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Any
 
 from langchain_core.tools import BaseTool
 from pydantic import Strict
 
+from fwbench.adapters._typing import strict
 from fwbench.adapters.langgraph.probe import Probe
 from fwbench.adapters.langgraph.reference import Reference
 from fwbench.worker import Tool
@@ -18,9 +19,7 @@ class StrictTypes(Reference):
 
     def make_tool(self, spec: Tool, parameters: Mapping[str, Any]) -> BaseTool:
         scalars = [name for name in parameters if spec.args[name] in (str, float, int, bool)]
-        made = super().make_tool(
-            spec, {**parameters, **{n: Annotated[parameters[n], Strict()] for n in scalars}}
-        )
+        made = super().make_tool(spec, {name: strict(kind, (Strict(),)) for name, kind in parameters.items()})
         self.strict += (all(Strict() in made.args_schema.model_fields[name].metadata for name in scalars),)
         return made
 

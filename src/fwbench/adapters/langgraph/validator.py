@@ -3,13 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
-from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool
-from langgraph.prebuilt import ToolNode
 from pydantic import AfterValidator
 
-from fwbench.adapters.langgraph import compat
 from fwbench.adapters.langgraph.reference import Reference
+from fwbench.adapters.langgraph.tools import Arguments, Hook
 from fwbench.worker import Tool
 
 
@@ -23,7 +21,7 @@ class Validator(Reference):
 
     @classmethod
     def absent(cls) -> str | None:
-        if "mcp" in cls.features and not compat.CAN_WRAP_TOOLS:
+        if "mcp" in cls.features and not cls.can_hook:
             return "This release has no `wrap_tool_call` in which to check an MCP tool's arguments."
         return super().absent()
 
@@ -39,23 +37,13 @@ class Validator(Reference):
 
         return super().make_tool(spec, {**parameters, arg: Annotated[parameters[arg], AfterValidator(check)]})
 
-    async def checked(self, request: Any, handler: Any) -> Any:
-        call = request.tool_call
-        spec = self.app.tool(call["name"])
-        if spec and spec.validator and not self.rig.validate(spec.name, call["args"]):
-            return ToolMessage(f"refused by {spec.validator.name}", tool_call_id=call["id"], status="error")
-        return await handler(request)
+    def hooks(self, specs: Sequence[Tool]) -> list[Hook]:
+        def check(spec: Tool, args: Arguments) -> Arguments | str:
+            if spec.validator and not self.rig.validate(spec.name, args):
+                return f"refused by {spec.validator.name}"
+            return args
 
-    def tool_node(self, tools: Sequence[BaseTool], **options: Any) -> ToolNode:
-        if "mcp" in self.features and compat.CAN_WRAP_TOOLS:
-            options["awrap_tool_call"] = self.checked
-        return super().tool_node(tools, **options)
-
-    def middleware(self) -> list[Any]:
-        from langchain.agents.middleware import wrap_tool_call
-
-        own = [wrap_tool_call(self.checked)] if "mcp" in self.features else []
-        return [*super().middleware(), *own]
+        return [*super().hooks(specs), *([check] if "mcp" in self.features else [])]
 
 
 ADAPTER = Validator
