@@ -1,7 +1,7 @@
 """LangChain's prebuilt agent, with its middleware for approval and limits."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from langchain_core.tools import BaseTool
 from langgraph.graph.state import CompiledStateGraph
@@ -32,7 +32,7 @@ class Middleware(Reference):
         "LangChain's `create_agent` with `HumanInTheLoopMiddleware`, and `ModelCallLimitMiddleware` and "
         "`ToolCallLimitMiddleware` counting per thread. Stored and resumed as in `reference`."
     )
-    docs = (
+    docs: ClassVar[Sequence[str]] = (
         "langchain.agents.create_agent",
         "langchain.agents.middleware.HumanInTheLoopMiddleware",
         "langchain.agents.middleware.ModelCallLimitMiddleware",
