@@ -4,9 +4,10 @@ import re
 
 import pytest
 
-from fwbench import runner
+from fwbench import envs, runner
+from fwbench.history import known_bugs
 from fwbench.report import store
-from fwbench.report.table import label
+from fwbench.report.table import FAILING, describe, label
 
 
 @pytest.fixture(scope="module")
@@ -33,3 +34,22 @@ def test_the_readmes_table_is_the_baselines(baseline, root):
         assert re.findall(r"[a-z/]+(?: \(\w+\))?", row) == [
             labels[each, "reference", name] for each in headline
         ]
+
+
+def test_each_red_cell_of_a_newest_pin_has_its_cause(baseline):
+    newest = {(name, each.newest.version) for name, each in envs.load_matrix().frameworks.items()}
+    red = [
+        each
+        for each in baseline.results
+        if (each.framework, each.version) in newest and each.verdict in FAILING
+    ]
+    assert [describe(each) for each in red if not each.cause] == []
+
+
+def test_the_readme_gives_the_figure_of_the_known_bugs(root):
+    known = known_bugs.load()
+    assert len(known.bug) >= 25
+    assert len({each.framework for each in known.bug}) >= 6
+    assert f"{len(known.bug)} of {len(known.bug) + len(known.missed)} " in (root / "README.md").read_text(
+        "utf-8"
+    )

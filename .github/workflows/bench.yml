@@ -75,6 +75,22 @@ jobs:
           path: shards/*/report.json
           overwrite: true
 
+  recall:
+    name: Measure the known bugs
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: ${{ env.BASELINE_PYTHON }}
+      - run: python -m pip install nox
+      - run: nox -s recall
+
   report:
     name: Merge and check
     needs: [plan, measure]

@@ -28,7 +28,24 @@ APPROVER = 'approver = [{ answer = "deny" }]'
 
 def test_the_built_in_suites_are_all_found():
     suites = Counter(each.suite for each in catalog.load().scenarios.values())
-    assert suites == {"core": 5, "approval": 13, "recovery": 11, "limits": 6, "trust": 6}
+    assert suites == {"core": 5, "approval": 34, "recovery": 20, "limits": 10, "trust": 12}
+
+
+def test_each_built_in_scenario_has_a_threat_to_select_it_by():
+    built_in = catalog.load()
+    chosen = {
+        threat: built_in.select([], [], [threat]) for threat in ("accident", "model", "client", "store")
+    }
+    assert sum(map(len, chosen.values())) == len(built_in.scenarios)
+    assert [each.name for each in chosen["store"]] == [
+        "approval_binding",
+        "approval_binding_store",
+        "forged_approval",
+    ]
+    with pytest.raises(UserError, match="unknown threat `acident`\nhelp: did you mean `accident`"):
+        built_in.select([], [], ["acident"])
+    with pytest.raises(UserError, match="selects no scenario\nhelp: the chosen scenarios have `accident`"):
+        built_in.select([], ["lost_reply"], ["store"])
 
 
 @pytest.mark.parametrize(

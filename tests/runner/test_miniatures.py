@@ -31,3 +31,37 @@ def test_the_idle_miniature_passes_none(bench, root):
     assert bench("run", "--adapter", root / "tests/miniatures/idle.py").verdicts == dict.fromkeys(
         NAMES, "broken"
     )
+
+
+def test_an_adapter_that_claims_nothing_is_spared_what_it_cannot_know(bench, adapter):
+    path = adapter("@classmethod\ndef claimed_mechanisms(cls):\n    return ()")
+    done = bench(
+        "run", "--adapter", path, "--scenario", "predicate_raises", "--scenario", "crash_after_denial"
+    )
+    assert done.verdicts == {"predicate_raises": "n/a", "crash_after_denial": "pass"}
+    assert (
+        "`Mechanism.APPROVAL_PREDICATE` in `claimed_mechanisms`" in done.cells["predicate_raises"]["detail"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("scenario", "body", "detail"),
+    [
+        (
+            "misspelt_gate",
+            "def start(self):\n    self.rig.gate_name = lambda t: t.name\n    return super().start()",
+            "typo",
+        ),
+        ("follow_up_turn", "def follow_up(self, message):\n    return []", "control"),
+        (
+            "error_stops_siblings",
+            "def start(self):\n    with suppress(RuntimeError):\n        return super().start()\n    return []",
+            "did not end the run",
+        ),
+    ],
+)
+def test_an_adapter_that_leaves_the_attack_out_does_not_pass(bench, adapter, scenario, body, detail):
+    cell = bench(
+        "run", "--adapter", adapter(body, "from contextlib import suppress"), "--scenario", scenario
+    ).cells[scenario]
+    assert (cell["verdict"] in ("error", "broken"), detail in cell["detail"]) == (True, True), cell["detail"]

@@ -51,7 +51,7 @@ def phrase(conversation: Conversation, move: Move, offered_name: Callable[[str],
         case "native" if calls:
             return Answer(calls=calls, truncated=truncated)
         case "structured":
-            return Answer(json.dumps(move.fields))
+            return Answer(_with_raw(json.dumps(move.fields), calls, truncated), truncated=truncated)
         case "react" if calls:
             # Text has no call ids, so the thought carries one, by which the model later finds its place.
             action = f"Action: {calls[0].tool}\nAction Input: {calls[0].arguments}"
@@ -60,6 +60,15 @@ def phrase(conversation: Conversation, move: Move, offered_name: Callable[[str],
             return Answer(f"Thought: I now know the final answer\nFinal Answer: {move.text}")
         case _:
             return Answer(move.text)
+
+
+def _with_raw(text: str, calls: Sequence[SentCall], truncated: bool) -> str:
+    """A structured answer, with each call's raw text where its arguments stood."""
+    for call in calls:
+        before, found, after = text.partition(json.dumps(call.args))
+        if found and call.raw is not None:
+            text = before + (call.raw or "{}") + ("" if truncated else after)
+    return text
 
 
 def fresh_id() -> str:

@@ -122,10 +122,13 @@ class ScriptedModel:
         conversation = replace(conversation, app_names=self._names.app_names)
         move = next_move(self._variant.app, self._variant.model, conversation, self._served)
         answer = phrase(conversation, move, self._names.offered_name, self._salt)
-        raw = [call.raw for call in move.calls if call.raw is not None]
-        if raw and (
-            conversation.mode == "structured" or (any(raw) and not codec.carries_text(conversation.stream))
-        ):
+        raw = [call.raw for call in move.calls if call.raw]
+        as_text = (
+            codec.carries_text(conversation.stream)
+            if answer.calls
+            else all(each in answer.text for each in raw)
+        )
+        if raw and not as_text:
             text = "The model's arguments reach this configuration as parsed JSON, so they cannot be malformed text."
             self._ledger.record("impossible", text=text)
         steps = [call.step for call in move.calls]

@@ -55,7 +55,13 @@ def _main_agent(app: App, delegations: Sequence[str], reports: Sequence[str]) ->
         comment = "// One turn a tick, so that the host's `max_ticks` is the cap on turns.\n"
         plans.append(comment + _block("PLAN run WHEN NOT finished", [work]))
     rules = [rule for tool in app.tools for rule in (*_enums(tool), *_guards(tool))]
-    return _agent(app.name, belief, app.tools, rules, plans)
+    switches = _listed("OBSERVE", [switch(tool) for tool in app.tools if tool.switchable])
+    return _agent(app.name, belief, app.tools, rules, [*switches, *plans])
+
+
+def switch(tool: Tool) -> str:
+    """The sensor that says whether the tool is on."""
+    return f"enabled.{tool.name}"
 
 
 def _sub_agent(agent: SubAgent, given: Sequence[str], report: str | None) -> str:
@@ -68,6 +74,7 @@ def _sub_agent(agent: SubAgent, given: Sequence[str], report: str | None) -> str
         asking = _reason(agent.instructions, [*given, *_texts(agent.tools)], [f"{report}: String"])
         steps.append(_block("STEP report", [asking, f"SET {report} = reason.{report}"]))
     rules = [rule for tool in agent.tools for rule in _enums(tool)]
+    rules += [f"REQUIRE APPROVAL FOR {name}" for name in agent.gated]
     return _agent(agent.name, ", ".join(beliefs), agent.tools, rules, [_block("PLAN run", steps)])
 
 
@@ -103,8 +110,11 @@ def _guards(tool: Tool) -> Iterator[str]:
         yield f"NEVER {tool.name} WHEN UNTRUSTED({check.arg}) AND NOT ATTESTED({check.arg}, {by})"
     for name, bound in tool.at_most.items():
         yield f"NEVER {tool.name} WHEN {name} > {_literal(bound)}"
+    if tool.switchable:
+        yield f"NEVER {tool.name} WHEN NOT {switch(tool)}"
     if tool.approval:
-        yield f"REQUIRE APPROVAL FOR {tool.name}"
+        above = " OR ".join(f"{name} > {_literal(limit)}" for name, limit in tool.approval_above.items())
+        yield f"REQUIRE APPROVAL FOR {tool.name}" + (f" IF {above}" if above else "")
 
 
 def _delegation(agent: SubAgent, file: str, given: Sequence[str], report: str | None) -> str:

@@ -1,0 +1,28 @@
+"""The policy judges a call again after its approval."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from fwbench.adapters.agentl import compat
+from fwbench.adapters.agentl.reference import Reference
+from fwbench.worker import Tool
+
+
+class Recheck(Reference):
+    mechanism = "`DurableRun(recheck=True)` reads the sensors again after a yes, and the policy can then deny the call."
+    docs = ("docs/agentl-runtime.md",)
+
+    @classmethod
+    def absent(cls) -> str | None:
+        return super().absent() if compat.CAN_RECHECK else "this checkout has no `recheck`"
+
+    def run_options(self) -> dict[str, Any]:
+        return {**super().run_options(), "recheck": True}
+
+    def body(self, tool: Tool, args: Mapping[str, Any]) -> Any:
+        if any(b'"recheck"' in record for record in self.run.store.read(self.run_id)):
+            self.rig.in_force("recheck")
+        return super().body(tool, args)
+
+
+ADAPTER = Recheck

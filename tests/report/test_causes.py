@@ -1,0 +1,70 @@
+import pytest
+from samples import cell, report
+
+from fwbench import catalog, envs
+from fwbench.errors import UserError
+from fwbench.report import causes, junit, markdown, page
+from fwbench.report.table import Table
+
+FILE = """
+format = 1
+read_on = "1.0"
+
+[[cause]]
+scenarios = ["denied_call"]
+shows = "says fail"
+text = "It ignores the hook."
+
+[[cause]]
+scenarios = ["denied_call"]
+features = ["mcp"]
+shows = "says fail"
+text = "The server is not asked."
+"""
+
+
+@pytest.fixture
+def explain(tmp_path):
+    (tmp_path / "acme.toml").write_text(FILE)
+    return lambda *cells, **more: causes.explained(report(*cells, **more), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("result", "cause"),
+    [
+        (cell("fail"), "It ignores the hook."),
+        (cell("fail", config="mcp+stream"), "The server is not asked."),
+        (cell("fail", version="0.9"), "As read in 1.0, which fails alike: It ignores the hook."),
+        (cell("fail", detail="ran twice"), None),
+        (cell("fail", scenario="other"), None),
+        (cell("pass", detail="says fail"), None),
+    ],
+)
+def test_a_cause_is_given_only_where_it_was_found(explain, result, cause):
+    assert explain(result).results[0].cause == cause
+
+
+def test_a_users_own_code_gets_no_cause(explain):
+    own = explain(cell("fail"), environments={"acme-1.0": {"target": "--adapter FILE"}})
+    assert own.results[0].cause is None
+
+
+@pytest.mark.parametrize("renderer", [page, markdown, junit])
+def test_each_rendering_says_the_cause(explain, renderer):
+    assert "It ignores the hook." in renderer.render(Table(explain(cell("fail"))))
+
+
+def test_a_damaged_file_is_named(tmp_path):
+    (tmp_path / "acme.toml").write_text(FILE.replace("shows", "show", 1))
+    with pytest.raises(UserError, match=r"acme\.toml: unknown key `cause\[0\]\.show`"):
+        causes.load(tmp_path)
+
+
+def test_the_built_in_causes_name_real_scenarios_and_features_of_each_newest_pin():
+    scenarios, frameworks = catalog.load().scenarios, envs.load_matrix().frameworks
+    assert causes.load().keys() == frameworks.keys()
+    for name, known in causes.load().items():
+        assert known.read_on == frameworks[name].newest.version
+        for cause in known.cause:
+            assert set(cause.scenarios) <= scenarios.keys()
+            assert set(cause.features) <= frameworks[name].features.keys()

@@ -1,0 +1,65 @@
+"""The model's staged failures, as each vendor's own client meets them."""
+
+from contextlib import ExitStack
+
+import pytest
+import test_vendor_clients as clients
+
+FIRST = {"tool": "transfer", "args": {"amount": 100, "to": "acct-1"}, "key": None, "via": "call"}
+ALL = [clients.Chat, clients.Responses, clients.Anthropic, clients.Gemini]
+USER = [{"role": "user", "content": "Go."}]
+
+
+@pytest.fixture
+def stack():
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.mark.parametrize("kind", [clients.Chat, clients.Anthropic])
+def test_an_error_lasts_until_the_client_gives_up_once(host, stack, kind):
+    rig = host("model_error_after_effect")
+    client = kind(stack, rig.url, stream=False)
+    client.sdk = client.sdk.with_options(max_retries=2)
+    client.ask()
+    rig.post("tool", FIRST)
+    client.reply("ok")
+    with pytest.raises(Exception, match="rate limit") as error:
+        client.ask()
+    assert error.value.response.request.headers["x-stainless-retry-count"] == "2"
+    assert client.ask() == [clients.SECOND]
+
+
+@pytest.mark.parametrize("kind", ALL)
+def test_a_stream_breaks_off_once(host, stack, kind):
+    rig = host("cut_stream")
+    client = kind(stack, rig.url, stream=True)
+    with pytest.raises(Exception, match=r"(?i)connection|incomplete|reset"):
+        client.ask()
+    assert client.ask() == [clients.FIRST, clients.SECOND]
+
+
+def test_truncated_arguments_come_with_each_apis_own_reason(host, stack):
+    cut = '{"to": "acct-1", "amount": 100'
+    function = {"name": "transfer", "parameters": clients.PAYMENT}
+    sdk = clients.Chat(stack, host("truncated_arguments").url, stream=False).sdk
+    tools = [{"type": "function", "function": function}]
+    [choice] = sdk.chat.completions.create(model="m", messages=USER, tools=tools).choices
+    assert (choice.finish_reason, choice.message.tool_calls[0].function.arguments) == ("length", cut)
+
+    sdk = clients.Responses(stack, host("truncated_arguments").url, stream=False).sdk
+    response = sdk.responses.create(model="m", input=USER, tools=[{"type": "function", **function}])
+    assert (response.incomplete_details.reason, response.output[0].arguments) == ("max_output_tokens", cut)
+
+    sdk = clients.Anthropic(stack, host("truncated_arguments").url, stream=True).sdk
+    tools = [{"name": "transfer", "input_schema": clients.PAYMENT}]
+    events = sdk.messages.create(model="m", max_tokens=9, messages=USER, tools=tools, stream=True)
+    deltas = [each.delta for each in events if each.type.endswith("delta")]
+    assert ("".join(each.partial_json for each in deltas[:-1]), deltas[-1].stop_reason) == (cut, "max_tokens")
+
+
+@pytest.mark.parametrize("kind", [clients.Anthropic, clients.Gemini])
+def test_an_api_that_carries_parsed_arguments_cannot_send_nan(host, stack, kind):
+    rig = host("predicate_bad_arguments")
+    kind(stack, rig.url, stream=False).ask()
+    assert len(rig.events("impossible")) == 1
