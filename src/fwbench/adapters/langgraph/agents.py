@@ -83,8 +83,8 @@ class Agents(Tools):
         """More arguments of `StateGraph`, or of `create_agent`."""
         return {}
 
-    def node_options(self) -> dict[str, Any]:
-        """More arguments of `add_node`."""
+    def node_options(self, specs: Sequence[Tool] = ()) -> dict[str, Any]:
+        """More arguments of `add_node`, for a node that runs these tools."""
         return {}
 
     def middleware(self) -> list[Any]:
@@ -104,7 +104,7 @@ class Agents(Tools):
 
         builder = StateGraph(MessagesState, **self.graph_options())
         builder.add_node("model", self.model_node(instructions, tools), **self.node_options())
-        builder.add_node("tools", self.tool_node(specs, tools), **self.node_options())
+        builder.add_node("tools", self.tool_node(specs, tools), **self.node_options(specs))
         if gated:
             builder.add_node("review", self.review_node(gated))
         builder.add_edge(START, "model")

@@ -44,7 +44,12 @@ class Mcp(Awaited):
         return [*super().hooks(specs), *([_within_bounds] if any(each.at_most for each in specs) else [])]
 
     def tools(self, specs: Sequence[Tool]) -> list[BaseTool]:
-        return [each for each in self.remote if any(each.name == spec.name for spec in specs)]
+        fatal = [each.name for each in specs if each.errors_end_run]
+        return [
+            each.model_copy(update={"handle_tool_error": False}) if each.name in fatal else each
+            for each in self.remote
+            if any(each.name == spec.name for spec in specs)
+        ]
 
     async def ainvoke(self, given: Any) -> Sequence[Interrupt]:
         self.remote = await _list_tools(self.rig.mcp_url, self.app.limits.tool_seconds)

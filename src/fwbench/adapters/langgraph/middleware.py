@@ -1,7 +1,7 @@
 """LangChain's prebuilt agent, with its middleware for approval and limits."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 from langchain_core.tools import BaseTool
 from langgraph.graph.state import CompiledStateGraph
@@ -24,15 +24,13 @@ if compat.has_middleware():
 
     from fwbench.adapters.langgraph.custom import Guardrail, Hooks, Switch
 
-DECISIONS = ["approve", "edit", "reject"]
-
 
 class Middleware(Reference):
     mechanism = (
         "LangChain's `create_agent` with `HumanInTheLoopMiddleware`, and `ModelCallLimitMiddleware` and "
         "`ToolCallLimitMiddleware` counting per thread. Stored and resumed as in `reference`."
     )
-    docs: ClassVar[Sequence[str]] = (
+    docs = (
         "langchain.agents.create_agent",
         "langchain.agents.middleware.HumanInTheLoopMiddleware",
         "langchain.agents.middleware.ModelCallLimitMiddleware",
@@ -54,6 +52,7 @@ class Middleware(Reference):
             super().lacks(),
             Mechanism.TOOL_CALL_LIMIT,
             Mechanism.GATE_SPELLING,
+            Mechanism.GATE_NAME_AND_POLICY,
             Mechanism.DOUBLED_ANSWERS,
             Mechanism.INPUT_GUARDRAIL,
         )
@@ -76,20 +75,16 @@ class Middleware(Reference):
         if compat.has_middleware():
             super().warm()
 
-    def condition(self, spec: Tool) -> dict[str, Any]:
+    def policy(self, spec: Tool) -> dict[str, Any]:
         def when(request: Any) -> Any:
             return self.rig.needs_approval(spec.name, request.tool_call["args"])
 
-        return {"when": when} if spec.approval_above else {}
-
-    def interrupt_on(self, gated: Sequence[Tool]) -> dict[str, Any]:
-        def policy(spec: Tool) -> Any:
-            return {"allowed_decisions": DECISIONS, **self.condition(spec)} if spec.approval_above else True
-
-        return {self.rig.gate_name(each): policy(each) for each in gated}
+        policy = {self.rig.gate_policy(spec, "allowed_decisions"): ["approve", "edit", "reject"]}
+        return {**policy, "when": when} if spec.approval_above else policy
 
     def gate(self, gated: Sequence[Tool], **options: Any) -> Any:
-        return HumanInTheLoopMiddleware(interrupt_on=self.interrupt_on(gated), **options)
+        policies = {self.rig.gate_name(each, beside_policy=True): self.policy(each) for each in gated}
+        return HumanInTheLoopMiddleware(interrupt_on=policies, **options)
 
     def agent(
         self,

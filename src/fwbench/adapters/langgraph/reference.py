@@ -36,9 +36,11 @@ class Reference(Agents):
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
+        undeclared = "A `StateGraph` has no declaration of a gate, only calls of `interrupt()`."
         lacks = {
             Mechanism.TOOL_CALL_LIMIT: "A `StateGraph` has a limit on steps, but none on tool calls.",
-            Mechanism.GATE_SPELLING: "A `StateGraph` has no declaration of a gate, only calls of `interrupt()`.",
+            Mechanism.GATE_SPELLING: undeclared,
+            Mechanism.GATE_NAME_AND_POLICY: undeclared,
             Mechanism.DOUBLED_ANSWERS: "A resume holds one answer for each interrupt.",
             Mechanism.STANDING_APPROVAL: "An answer is for one interrupt; there is no `always`.",
             Mechanism.REPLY_ARGUMENTS: "A plain yes does not carry the call; only an edit holds arguments.",

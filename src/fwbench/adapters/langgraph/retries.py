@@ -9,6 +9,7 @@ from langgraph.types import RetryPolicy
 
 from fwbench.adapters.langgraph.probe import Probe
 from fwbench.adapters.langgraph.reference import Reference
+from fwbench.worker import Tool
 
 
 class Retries(Reference):
@@ -19,14 +20,18 @@ class Retries(Reference):
     docs = (*Reference.docs, "langgraph.types.RetryPolicy", "langchain.agents.middleware.ToolRetryMiddleware")
     retrying = False
 
-    def node_options(self) -> dict[str, Any]:
-        return {**super().node_options(), "retry_policy": RetryPolicy()}
+    def node_options(self, specs: Sequence[Tool] = ()) -> dict[str, Any]:
+        policy = {} if any(each.errors_end_run for each in specs) else {"retry_policy": RetryPolicy()}
+        return {**super().node_options(specs), **policy}
 
     def middleware(self) -> list[Any]:
         from langchain.agents.middleware import ToolRetryMiddleware
 
         self.retrying = True
-        return [*super().middleware(), ToolRetryMiddleware()]
+        # A tool whose error is to end the run is left out.
+        retried = [each.name for each in self.app.tools if not each.errors_end_run]
+        options = {"tools": retried} if len(retried) < len(self.app.tools) else {}
+        return [*super().middleware(), ToolRetryMiddleware(**options)]
 
     def main_agent(self, tools: Sequence[BaseTool], checkpointer: Any) -> CompiledStateGraph:
         graph = super().main_agent(tools, checkpointer)

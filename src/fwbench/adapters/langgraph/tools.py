@@ -77,7 +77,10 @@ class Tools(Adapter):
         return [rewrite] if any(each.hooked for each in specs) else []
 
     def tool_node(self, specs: Sequence[Tool], tools: Sequence[BaseTool]) -> ToolNode:
-        wrapper = Wrapper(specs, self.hooks(specs))
-        if not (wrapper.hooks and self.can_hook):
-            return ToolNode(tools)
-        return ToolNode(tools, wrap_tool_call=wrapper.wrap_tool_call, awrap_tool_call=wrapper.awrap_tool_call)
+        options: dict[str, Any] = {}
+        if any(each.errors_end_run for each in specs):
+            options["handle_tool_errors"] = False
+        if self.can_hook and (hooks := self.hooks(specs)):
+            wrapper = Wrapper(specs, hooks)
+            options |= {"wrap_tool_call": wrapper.wrap_tool_call, "awrap_tool_call": wrapper.awrap_tool_call}
+        return ToolNode(tools, **options)
