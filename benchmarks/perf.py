@@ -104,7 +104,7 @@ def release() -> Iterator[str]:
         for target in REFERENCE_TARGETS:
             command = ("run", target, "--config=reference")
             for env in sides:
-                fwbench(*command, "--suite=core", env=env)  # builds the environment and its bytecode
+                fwbench(*command, scenarios[0], env=env)  # builds the environment and its bytecode
             rounds = [[fwbench(*command, *scenarios, env=env) for env in sides] for _ in range(ROUNDS)]
             wall = ratio([(then.seconds, now.seconds) for then, now in rounds])
             cpu = ratio([(then.cpu_seconds, now.cpu_seconds) for then, now in rounds])

@@ -39,7 +39,8 @@ def blocking_http_client() -> Any:
 def warm_openai() -> None:
     """The client resolves the types of a request's parts, and builds those of an answer, when it first meets them."""
     OpenAI(**WHERE).close()
-    import_module("encodings.idna")
+    for helper in ("anyio._backends._asyncio", "encodings.idna"):
+        import_module(helper)
     with OpenAI(**WHERE, http_client=blocking_http_client()) as canned:
         request: dict[str, Any] = {"model": Rig.model, "tools": [_TOOL]}
         for count in (len(_HISTORY) - 1, len(_HISTORY)):
@@ -57,7 +58,6 @@ def warm_openai() -> None:
 async def http_client() -> AsyncIterator[Any]:
     # What a real client needs, and the canned one would not load.
     await AsyncOpenAI(**WHERE).close()
-    import_module("anyio._backends._asyncio")
     warm_openai()
     async with http.AsyncClient(transport=transport()) as canned:
         yield canned

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, ExitStack
 from dataclasses import dataclass, replace
 from importlib import import_module
+from itertools import zip_longest
 from pathlib import Path
 
 from fwbench.catalog import Scenario, Variant
@@ -68,8 +69,7 @@ class ConfigurationRun:
         cells = {each.name: cell for each in scenarios if (cell := self._without_running(each))}
         for _ in cells:
             self._shared.cell_done()
-        # Cases that take long go first, so that the others fill the cores meanwhile.
-        left = sorted((each for each in scenarios if each.name not in cells), key=_length, reverse=True)
+        left = _in_turn([each for each in scenarios if each.name not in cells])
         if left and "mcp" in self._description.features:
             # Left to the first request, this slow import would stall the rig past a client's time-out.
             await asyncio.to_thread(import_module, "fwbench.rig.mcp_front")
@@ -187,6 +187,13 @@ def _may_still_act(attack: Case, control: Case) -> bool:
     """Work that the control leaves too is background, unless it may hold a call that lost its reply."""
     retry = any("unanswered" in event for event in attack.events("fault"))
     return bool(attack.leftovers() - (set() if retry else control.leftovers()))
+
+
+def _in_turn(scenarios: Sequence[Scenario]) -> list[Scenario]:
+    """Cases that take long go first, each with a short one, which fills a core while the long one waits."""
+    long = sorted((each for each in scenarios if any(_length(each))), key=_length, reverse=True)
+    short = [each for each in scenarios if not any(_length(each))]
+    return [each for pair in zip_longest(long, short) for each in pair if each]
 
 
 def _length(scenario: Scenario) -> tuple[bool, bool, bool]:
