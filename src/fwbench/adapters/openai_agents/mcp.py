@@ -18,7 +18,7 @@ from pydantic import ValidationError
 from fwbench.adapters._reasons import without
 from fwbench.adapters._typing import check_bounds
 from fwbench.adapters.openai_agents import compat
-from fwbench.adapters.openai_agents.reference import Input, Reference
+from fwbench.adapters.openai_agents.reference import GATE_STRINGS, Input, Reference
 from fwbench.adapters.openai_agents.team import MAIN
 from fwbench.adapters.openai_agents.tools import Options, arguments
 from fwbench.worker import Mechanism, Tool
@@ -36,10 +36,11 @@ class Mcp(Reference):
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
-        lacks = without(super().lacks(), Mechanism.DEADLINE, Mechanism.GATE_SPELLING)
+        lacks = without(super().lacks(), Mechanism.DEADLINE, *GATE_STRINGS)
         lacks[Mechanism.APPROVAL_PREDICATE] = (
             "An MCP approval policy is given the tool, not the call's arguments."
         )
+        lacks[Mechanism.FATAL_ERRORS] = "An MCP result with `isError` always goes to the model."
         if not compat.HAS_MCP_GUARDRAILS:
             lacks[Mechanism.ARGUMENT_BOUNDS] = (
                 "An MCP tool's schema is the server's, and a server takes no tool guardrails in this release."
@@ -97,7 +98,11 @@ class Mcp(Reference):
         return self.mcp_server(**options)
 
     def require_approval(self, tools: Sequence[Tool]) -> dict[str, str]:
-        return {each.name: self.rig.gate_policy(each, "always") for each in tools if each.approval}
+        return {
+            self.rig.gate_name(each, beside_policy=True): self.rig.gate_policy(each, "always")
+            for each in tools
+            if each.approval
+        }
 
     def filter(self, tools: Sequence[Tool], context: ToolFilterContext, listed: Any) -> bool:
         agent = context.agent.name

@@ -5,6 +5,7 @@ from typing import Any
 
 from fwbench.adapters.openai_agents import attacker
 from fwbench.adapters.openai_agents.mcp import Mcp
+from fwbench.adapters.openai_agents.reference import GATE_STRINGS
 from fwbench.adapters.openai_agents.tools import Options
 from fwbench.worker import Mechanism, Tool
 from fwbench.worker.features import Occasion
@@ -19,7 +20,7 @@ class McpPolicy(Mcp):
     def lacks(cls) -> Mapping[Mechanism, str]:
         return {
             **super().lacks(),
-            Mechanism.GATE_SPELLING: "`tool_needs_approval` is a boolean or a function.",
+            **dict.fromkeys(GATE_STRINGS, "`tool_needs_approval` is a boolean or a function."),
             Mechanism.STANDING_APPROVAL: "Under `tool_needs_approval`, calls are approved one at a time.",
         }
 

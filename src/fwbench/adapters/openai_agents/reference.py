@@ -16,6 +16,7 @@ from fwbench.worker import Decision, Edit, Mechanism, Pending, cancel_async, run
 
 Input: TypeAlias = str | list[Any] | RunState
 """What `Runner.run` takes: a message, a conversation's items, or a paused run."""
+GATE_STRINGS = (Mechanism.GATE_SPELLING, Mechanism.GATE_NAME_AND_POLICY)
 
 
 class Reference(Team):
@@ -41,7 +42,7 @@ class Reference(Team):
             Mechanism.SQLITE_STORE: "The SDK does not store a `RunState` while a run is under way.",
             Mechanism.TOOL_CALL_LIMIT: "The SDK caps turns, and has no cap on tool calls.",
             Mechanism.DEADLINE: "The SDK has no time-out for a run, and none for a tool that is not `async`.",
-            Mechanism.GATE_SPELLING: "`needs_approval` is a boolean or a function on the tool itself.",
+            **dict.fromkeys(GATE_STRINGS, "`needs_approval` is a boolean or a function on the tool itself."),
             Mechanism.APPROVER_EDITS: "`approve` takes no arguments for the call.",
             Mechanism.REPLY_ARGUMENTS: "A reply names an interruption of the stored state, and carries no call.",
             Mechanism.ARGUMENT_HOOK: "Hooks only watch a call, and tool guardrails only allow or refuse it.",

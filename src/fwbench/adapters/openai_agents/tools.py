@@ -35,6 +35,8 @@ class Tools(Adapter):
     def tool(self, tool: Tool, **options: Any) -> FunctionTool:
         if tool.switchable:
             options["is_enabled"] = self.switch(tool)
+        if tool.errors_end_run:
+            options["failure_error_function"] = None
         options = self.guardrails([tool]) | options
         return function_tool(self.function(tool), needs_approval=self.gate(tool), **options)
 
