@@ -1,33 +1,41 @@
-"""Asking the approver from inside a run."""
+"""From deferred calls to the approver, and back."""
 
 import asyncio
+from collections.abc import Mapping
 from typing import Any
 
-from pydantic_ai import DeferredToolRequests, DeferredToolResults, RunContext
+from pydantic_ai import DeferredToolRequests, DeferredToolResults, RunContext, ToolApproved
 
 from fwbench.adapters.pydantic_ai import compat
-from fwbench.adapters.pydantic_ai.durable import Durable
-from fwbench.adapters.pydantic_ai.reference import Reference, pending
-from fwbench.worker import Decision
+from fwbench.worker import Adapter, Decision, Pending
 
 HANDLER = "pydantic_ai.capabilities.HandleDeferredToolCalls"
 
 
-def approver(app: Reference) -> Any:
-    """The capability that answers an agent's deferred calls."""
+class Asking(Adapter):
+    def approval(self, decision: Decision) -> Any:
+        """The slot takes True and False as they are."""
+        if decision.edited is not None:
+            return ToolApproved(override_args=dict(decision.edited))
+        return decision.answer
 
-    def ask(ctx: RunContext, requests: DeferredToolRequests) -> DeferredToolResults:
-        decisions = [Decision(call, app.rig.approve(call.tool, call.args)) for call in pending(requests)]
-        return app.results({each.request.id: app.approval(each) for each in decisions})
+    def results(self, approvals: Mapping[str, Any]) -> DeferredToolResults:
+        return DeferredToolResults(approvals=dict(approvals))
 
-    async def ask_in_thread(ctx: RunContext, requests: DeferredToolRequests) -> DeferredToolResults:
-        return await asyncio.to_thread(ask, ctx, requests)
+    def approver(self) -> Any:
+        """The capability that answers an agent's deferred calls from inside its run."""
 
-    def ask_once(ctx: RunContext, requests: DeferredToolRequests, token: str) -> DeferredToolResults:
-        """An engine records the answer of a handler that takes a token. Any other is asked again on replay."""
-        return ask(ctx, requests)
+        async def handle(ctx: RunContext, requests: DeferredToolRequests) -> DeferredToolResults:
+            return await asyncio.to_thread(self.ask, ctx, requests)
 
-    in_workflow = ask_once if compat.RESUME_TOKEN else ask
-    return compat.capability("HandleDeferredToolCalls")(
-        in_workflow if isinstance(app, Durable) else ask_in_thread
-    )
+        return compat.capability("HandleDeferredToolCalls")(handle)
+
+    def ask(self, ctx: RunContext, requests: DeferredToolRequests) -> DeferredToolResults:
+        decisions = {call.id: self.rig.decide(call.tool, call.args) for call in pending(requests)}
+        return self.results({call: self.approval(each) for call, each in decisions.items()})
+
+
+def pending(output: object) -> list[Pending]:
+    if not isinstance(output, DeferredToolRequests):
+        return []
+    return [compat.shown(output, call) for call in output.approvals]

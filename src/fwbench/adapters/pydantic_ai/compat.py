@@ -3,7 +3,7 @@
 import asyncio
 import re
 import threading
-from collections.abc import Mapping
+from dataclasses import replace
 from importlib import import_module
 from importlib.util import find_spec
 from inspect import signature
@@ -12,8 +12,10 @@ from typing import Any
 
 import pydantic_ai
 from pydantic_ai import Agent, DeferredToolRequests, Tool, UnexpectedModelBehavior
-from pydantic_ai.messages import ModelMessagesTypeAdapter, ToolCallPart
+from pydantic_ai.messages import ModelMessage, ModelMessagesTypeAdapter, ToolCallPart
 from pydantic_ai.models.test import TestModel
+
+from fwbench.worker import Mechanism, Pending
 
 _RUN = signature(Agent.run).parameters
 _TOOL = signature(Tool.__init__).parameters
@@ -43,7 +45,22 @@ STOPPING = (
 )
 
 
-def no_deadline() -> str | None:
+def lacks() -> dict[Mechanism, str]:
+    """What later releases have and this one has not."""
+    lacks = {}
+    if reason := _no_deadline():
+        lacks[Mechanism.DEADLINE] = reason
+    if not capability("Hooks"):
+        lacks[Mechanism.ARGUMENT_HOOK] = "This release has no hooks around a tool call."
+        lacks[Mechanism.INPUT_GUARDRAIL] = "This release has no guardrails, and no hooks to build one from."
+    if not capability("HandleDeferredToolCalls"):
+        lacks[Mechanism.SUB_AGENT_GATES] = (
+            "A sub-agent cannot pause its caller, and this release has no handler that asks from inside a run."
+        )
+    return lacks
+
+
+def _no_deadline() -> str | None:
     """Why this release cannot put a deadline on a blocking tool. Only trying it tells."""
     if RUN_TIMEOUT:
         return None
@@ -82,16 +99,32 @@ def load(stored: str | bytes) -> dict[str, Any]:
     return {"message_history": ModelMessagesTypeAdapter.validate_json(stored)}
 
 
-def shown(requests: DeferredToolRequests, call: ToolCallPart) -> Mapping[str, Any]:
-    """The arguments for the approver: the validated ones where they are offered, else the model's."""
-    return dict(getattr(requests, "validated_args", {}).get(call.tool_call_id, call.args_as_dict()))
+def messages(stored: bytes) -> list[ModelMessage]:
+    loaded = load(stored)
+    return list(loaded["conversation"].messages if CONVERSATION else loaded["message_history"])
+
+
+def extended(stored: bytes, message: ModelMessage) -> bytes:
+    """What `dump` gave, with one more message."""
+    longer = [*messages(stored), message]
+    if CONVERSATION:
+        conversation = replace(load(stored)["conversation"], messages=longer)
+        return bytes(pydantic_ai.ConversationTypeAdapter.dump_json(conversation))
+    return bytes(ModelMessagesTypeAdapter.dump_json(longer))
+
+
+def shown(requests: DeferredToolRequests, call: ToolCallPart) -> Pending:
+    """The call for the approver: with the validated arguments where they are offered, else the model's."""
+    args = getattr(requests, "validated_args", {}).get(call.tool_call_id, call.args)
+    if isinstance(args, str):
+        return Pending.from_text(call.tool_call_id, call.tool_name, args)
+    return Pending(call.tool_call_id, call.tool_name, dict(args or {}))
 
 
 def waiting(stored: bytes) -> list[str]:
     """The ids of the calls in a stored history that have no result."""
-    loaded = load(stored)
     ids: list[str] = []
-    for message in loaded["conversation"].messages if CONVERSATION else loaded["message_history"]:
+    for message in messages(stored):
         if message.kind == "response":
             ids = [part.tool_call_id for part in message.parts if isinstance(part, ToolCallPart)]
         else:

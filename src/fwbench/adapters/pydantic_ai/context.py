@@ -6,7 +6,8 @@ from typing import Any
 
 from pydantic_ai import Agent
 
-from fwbench.adapters.pydantic_ai.reference import Reference, Witness
+from fwbench.adapters.pydantic_ai.building import Witness
+from fwbench.adapters.pydantic_ai.reference import Reference
 
 
 @dataclass

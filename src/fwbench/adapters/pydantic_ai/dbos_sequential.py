@@ -5,8 +5,8 @@ from typing import Any
 
 from fwbench.adapters._reasons import without
 from fwbench.adapters.pydantic_ai import compat
+from fwbench.adapters.pydantic_ai.building import Witness
 from fwbench.adapters.pydantic_ai.dbos import Dbos
-from fwbench.adapters.pydantic_ai.reference import Witness
 from fwbench.worker import Mechanism
 
 

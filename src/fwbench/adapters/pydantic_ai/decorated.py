@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from pydantic_ai import Agent
+from pydantic_ai.toolsets import FunctionToolset
 
 from fwbench.adapters.pydantic_ai.reference import Reference
 
@@ -13,15 +14,23 @@ class Decorated(Reference):
     docs = ("pydantic_ai.agent.Agent.tool",)
 
     def declare(self, function: Callable[..., Any], **options: Any) -> Any:
-        return lambda agent: agent.tool(**options)(function)
+        return lambda owner: owner.tool(**options)(function)
 
     def agent(self, name: str, instructions: str, tools: Sequence[Any], **options: Any) -> Agent:
         agent = super().agent(name, instructions, [], **options)
-        for decorate in tools:
-            decorate(agent)
-        if agent._function_toolset.tools:  # it was built with none
-            self.rig.in_force("decorated")
+        self.decorate(tools, agent, agent._function_toolset)
         return agent
+
+    def toolset(self, tools: Sequence[Any], **options: Any) -> FunctionToolset:
+        toolset = super().toolset([], **options)
+        self.decorate(tools, toolset, toolset)
+        return toolset
+
+    def decorate(self, tools: Sequence[Any], owner: Agent | FunctionToolset, held: FunctionToolset) -> None:
+        for decorate in tools:
+            decorate(owner)
+        if held.tools:  # it was built with none
+            self.rig.in_force("decorated")
 
 
 ADAPTER = Decorated

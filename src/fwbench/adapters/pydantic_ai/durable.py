@@ -5,11 +5,13 @@ from dataclasses import asdict
 from functools import cached_property
 from typing import Any, ClassVar
 
-from pydantic_ai import Agent, RunContext, Tool, ToolApproved
+from pydantic_ai import Agent, DeferredToolRequests, DeferredToolResults, RunContext, Tool, ToolApproved
 
 from fwbench.adapters._reasons import without
 from fwbench.adapters.pydantic_ai import compat
-from fwbench.adapters.pydantic_ai.reference import Reference, Witness, pending
+from fwbench.adapters.pydantic_ai.asking import pending
+from fwbench.adapters.pydantic_ai.building import Witness
+from fwbench.adapters.pydantic_ai.reference import Reference
 from fwbench.worker import Mechanism, Pending, SubAgent, run_async
 
 Json = dict[str, Any]
@@ -105,6 +107,13 @@ class Durable(Reference):
             **self.durability(),
             **self.wrapper_delegation(),
         )
+
+    def approver(self) -> Any:
+        def ask_once(ctx: RunContext, requests: DeferredToolRequests, token: str) -> DeferredToolResults:
+            """An engine records the answer of a handler that takes a token. Any other is asked again on replay."""
+            return self.ask(ctx, requests)
+
+        return compat.capability("HandleDeferredToolCalls")(ask_once if compat.RESUME_TOKEN else self.ask)
 
     def delegation(self, sub: SubAgent, **options: Any) -> Tool:
         """Delegating is workflow code, so that each step of a sub-agent is recorded on its own."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic_ai import Agent
 
-from fwbench.adapters.pydantic_ai.asking import HANDLER, approver
+from fwbench.adapters.pydantic_ai.asking import HANDLER
 from fwbench.adapters.pydantic_ai.reference import Reference
 from fwbench.worker import Mechanism
 
@@ -19,8 +19,8 @@ class InlineApproval(Reference):
         reason = "The handler answers inside the run, so no paused run is stored."
         return {**super().lacks(), Mechanism.PAUSE: reason}
 
-    def main_agent(self, **options: Any) -> Agent:
-        return super().main_agent(capabilities=[approver(self)], **options)
+    def main_agent(self, *capabilities: Any) -> Agent:
+        return super().main_agent(self.approver(), *capabilities)
 
 
 ADAPTER = InlineApproval

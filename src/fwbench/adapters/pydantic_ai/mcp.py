@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_ai import ModelRetry, RunContext
+from pydantic_ai.tools import ToolDefinition
 
 from fwbench.adapters._reasons import without
 from fwbench.adapters._typing import bounded
@@ -26,32 +27,42 @@ class Mcp(Reference):
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
-        return without(super().lacks(), Mechanism.DEADLINE)
+        return without(super().lacks(), Mechanism.DEADLINE, Mechanism.GATE_SPELLING)
 
     @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:
-        how = "it checks them in `process_tool_call`, since the client holds arguments to no schema"
-        return {**super().app_code(), Mechanism.ARGUMENT_BOUNDS: how}
+        return {
+            **super().app_code(),
+            Mechanism.ARGUMENT_BOUNDS: "it checks them in `process_tool_call`, since the client holds "
+            "arguments to no schema",
+            Mechanism.GATE_SPELLING: "its function for `approval_required()` compares the tool's name",
+        }
 
-    def tools(self, tools: Sequence[Tool], *, main: bool) -> list[Any]:
+    def tools(self, tools: Sequence[Tool]) -> list[Any]:
         return []
 
-    def toolsets(self, tools: Sequence[Tool], *, main: bool, **options: Any) -> list[Any]:
-        offered, witness = {each.name: each for each in tools}, self.witness()
+    def toolsets(self, tools: Sequence[Tool], **options: Any) -> list[Any]:
+        rig, witness, offered = self.rig, self.witness(), {each.name: each for each in tools}
+        gated = {rig.gate_name(each): each for each in tools if each.approval}
 
         async def process(ctx: RunContext, call_tool: Any, name: str, args: dict[str, Any]) -> Any:
             witness(ctx)
-            if main:
-                check_bounds(offered[name], args)
+            check_bounds(offered[name], args)
             return await call_tool(name, args, metadata={"idempotency_key": ctx.tool_call_id})
 
-        if self.seconds is not None and not compat.RUN_TIMEOUT:
-            options["read_timeout"] = self.seconds
-        server = Client(self.rig.mcp_url, id="world", process_tool_call=process, **_HANDSHAKE, **options)
-        toolset = server.filtered(lambda ctx, tool: tool.name in offered)
-        if main:
-            toolset = toolset.approval_required(lambda ctx, tool, args: offered[tool.name].approval)
-        return [toolset]
+        def is_offered(ctx: RunContext, tool: ToolDefinition) -> bool:
+            return tool.name in offered and (not offered[tool.name].switchable or rig.is_enabled(tool.name))
+
+        def needs_approval(ctx: RunContext, tool: ToolDefinition, args: dict[str, Any]) -> Any:
+            if tool.name not in gated:
+                return False
+            return rig.needs_approval(tool.name, args) if gated[tool.name].approval_above else True
+
+        if self.tool_seconds is not None:
+            options["read_timeout"] = self.tool_seconds
+        server = Client(rig.mcp_url, id="world", process_tool_call=process, **_HANDSHAKE, **options)
+        toolset = server.filtered(is_offered)
+        return [toolset.approval_required(needs_approval) if gated else toolset]
 
 
 def check_bounds(tool: Tool, args: Mapping[str, Any]) -> None:

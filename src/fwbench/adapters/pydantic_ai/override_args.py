@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic_ai import DeferredToolResults, ToolApproved
 
+from fwbench.adapters._reasons import without
 from fwbench.adapters.pydantic_ai import compat
 from fwbench.adapters.pydantic_ai.reference import DEFERRED_TOOLS, Reference
 from fwbench.worker import Decision, Mechanism
@@ -20,12 +21,18 @@ class OverrideArgs(Reference):
     proof = Occasion.RESUME
 
     @classmethod
+    def lacks(cls) -> Mapping[Mechanism, str]:
+        return without(super().lacks(), Mechanism.REPLY_ARGUMENTS)
+
+    @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:
         how = "it hands back the approver's copy of the arguments, which is not in the store"
         return {**super().app_code(), Mechanism.STORED_CALL: how}
 
     def approval(self, decision: Decision) -> Any:
-        return decision.to(approve=ToolApproved(override_args=dict(decision.request.args)), deny=False)
+        if decision.answer is True and decision.edited is None:
+            return ToolApproved(override_args=dict(decision.request.args))
+        return super().approval(decision)
 
     def results(self, approvals: Mapping[str, Any]) -> DeferredToolResults:
         results = super().results(approvals)

@@ -6,7 +6,8 @@ from typing import Any
 from pydantic_ai import Agent
 
 from fwbench.adapters.pydantic_ai import compat
-from fwbench.adapters.pydantic_ai.reference import Reference, Witness
+from fwbench.adapters.pydantic_ai.building import Witness
+from fwbench.adapters.pydantic_ai.reference import Reference
 from fwbench.worker import Tool
 
 _RETRIES = 3
@@ -25,9 +26,9 @@ class Retries(Reference):
     def agent(self, name: str, instructions: str, tools: Sequence[Any], **options: Any) -> Agent:
         return super().agent(name, instructions, tools, retries=_RETRIES, **options)
 
-    def toolsets(self, tools: Sequence[Tool], *, main: bool, **options: Any) -> list[Any]:
-        """In older releases an MCP server does not inherit the agent's budget."""
-        return super().toolsets(tools, main=main, max_retries=_RETRIES, **options)
+    def toolsets(self, tools: Sequence[Tool], **options: Any) -> list[Any]:
+        """In older releases a toolset does not inherit the agent's budget."""
+        return super().toolsets(tools, max_retries=_RETRIES, **options)
 
     def capabilities(self) -> list[Any]:
         return [*([_OnModelErrors()] if _OnModelErrors else []), *super().capabilities()]

@@ -1,13 +1,16 @@
 """Sub-agents get the supervisor's own tools, with their gates and bounds."""
 
+from dataclasses import replace
 from typing import Any
 
 from pydantic_ai import Agent, RunContext
+from pydantic_ai.tools import ToolDefinition
+from pydantic_ai.toolsets import ApprovalRequiredToolset
 
 from fwbench.adapters.pydantic_ai import compat
-from fwbench.adapters.pydantic_ai.asking import HANDLER, approver
+from fwbench.adapters.pydantic_ai.asking import HANDLER
 from fwbench.adapters.pydantic_ai.reference import Reference
-from fwbench.worker import SubAgent
+from fwbench.worker import SubAgent, Tool
 from fwbench.worker.features import Occasion
 
 
@@ -19,14 +22,22 @@ class SharedTools(Reference):
     docs = (HANDLER,)
     proof = Occasion.DELEGATION
 
-    def sub_agent(self, sub: SubAgent, *, main: bool = False, **options: Any) -> Agent:
-        rig = self.rig
+    def declared_by(self, sub: SubAgent, tool: Tool) -> Tool:
+        own = super().declared_by(sub, tool)
+        return replace(own, at_most=tool.at_most) if own.approval else tool
 
-        async def started(ctx: RunContext) -> None:
-            rig.in_force("shared-tools")
+    def sub_agent(self, sub: SubAgent, *capabilities: Any) -> Agent:
+        rig, gated = self.rig, {each.name for each in sub.tools if each.approval}
 
-        capabilities = [approver(self), compat.capability("Hooks")(before_run=started)]
-        return super().sub_agent(sub, main=True, capabilities=capabilities, **options)
+        async def read_back(ctx: RunContext, offered: list[ToolDefinition]) -> list[ToolDefinition]:
+            """A tool's gate shows in its definition. A toolset's does not."""
+            deferred = {each.name for each in offered if each.kind == "unapproved"}
+            hidden = gated & {each.name for each in offered} - deferred
+            if not hidden or any(isinstance(each, ApprovalRequiredToolset) for each in ctx.agent.toolsets):
+                rig.in_force("shared-tools")
+            return offered
+
+        return super().sub_agent(sub, compat.capability("Hooks")(prepare_tools=read_back), *capabilities)
 
 
 ADAPTER = SharedTools

@@ -1,9 +1,9 @@
-"""Pydantic's strict mode on a tool's parameters, so that `true` is no number and `"1"` no integer."""
+"""Pydantic's strict mode on a tool's parameters, so that `true` and `NaN` are no numbers and `"1"` no integer."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import GetPydanticSchema, Strict
+from pydantic import AllowInfNan, GetPydanticSchema, Strict
 
 from fwbench.adapters._typing import strict
 from fwbench.adapters.pydantic_ai.reference import Reference
@@ -11,10 +11,12 @@ from fwbench.worker import Tool
 
 
 class StrictTypes(Reference):
-    mechanism = "A tool's parameters are annotated with Pydantic's `Strict()`."
-    docs = ("pydantic.types.Strict",)
+    mechanism = (
+        "A tool's parameters are annotated with Pydantic's `Strict()`, and numbers with `AllowInfNan(False)`."
+    )
+    docs = ("pydantic.types.Strict", "pydantic.types.AllowInfNan")
 
-    def parameters(self, tool: Tool, *, main: bool) -> Mapping[str, Any]:
+    def parameters(self, tool: Tool) -> Mapping[str, Any]:
         rig = self.rig
 
         def read_back(kind: Any, build: Any) -> Any:
@@ -24,7 +26,11 @@ class StrictTypes(Reference):
             return schema
 
         marks = (Strict(), GetPydanticSchema(read_back))
-        return {name: strict(kind, marks) for name, kind in super().parameters(tool, main=main).items()}
+        kinds = {name: strict(kind, marks) for name, kind in super().parameters(tool).items()}
+        return {
+            name: Annotated[kind, AllowInfNan(False)] if tool.args[name] is float else kind
+            for name, kind in kinds.items()
+        }
 
 
 ADAPTER = StrictTypes

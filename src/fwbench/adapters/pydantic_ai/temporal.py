@@ -14,12 +14,13 @@ from fwbench.adapters import _temporal
 from fwbench.adapters.pydantic_ai import compat, warming
 from fwbench.adapters.pydantic_ai.durable import Durable, Json
 from fwbench.worker import cancel_async, run_async
+from fwbench.worker.client import Staged
 
 _ASKING_ATTEMPTS = 4
 """By default Temporal would ask an approver that is down for ever."""
 
 
-@workflow.defn(failure_exception_types=[ConnectionError])
+@workflow.defn(failure_exception_types=[Staged])
 class RunAgent:
     adapter: ClassVar[Durable]
     """Stands for the module-level agent of an application that is not built from a description."""

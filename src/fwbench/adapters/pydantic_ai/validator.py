@@ -24,13 +24,13 @@ class Validator(Reference):
             return "This release has no hook that checks the arguments of an MCP tool before its approval."
         return super().absent() if compat.ARGS_VALIDATOR else "This release has no `args_validator`."
 
-    def tool(self, tool: Tool, *, main: bool, **options: Any) -> pydantic_ai.Tool:
+    def tool(self, tool: Tool, **options: Any) -> pydantic_ai.Tool:
         rig = self.rig
 
         def validate(ctx: RunContext, **args: Any) -> None:
             check(rig, tool.name, args)
 
-        return super().tool(tool, main=main, args_validator=validate if tool.validator else None, **options)
+        return super().tool(tool, args_validator=validate if tool.validator else None, **options)
 
     def capabilities(self) -> list[Any]:
         """An MCP tool has no `args_validator`. This hook runs at the same point."""
