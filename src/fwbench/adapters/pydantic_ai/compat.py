@@ -150,6 +150,10 @@ def mcp_handshake(seconds: float) -> dict[str, float]:
     return {"init_timeout" if mcp_client().__name__ == "MCPToolset" else "timeout": seconds}
 
 
+def mcp_can_raise() -> bool:
+    return "tool_error_behavior" in signature(mcp_client().__init__).parameters
+
+
 def execution_mode() -> str:
     """How the run that this code belongs to schedules a turn's calls."""
     public = "pydantic_ai.tool_manager"

@@ -27,7 +27,10 @@ class Mcp(Reference):
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
-        return without(super().lacks(), Mechanism.DEADLINE, Mechanism.GATE_SPELLING)
+        lacks = without(super().lacks(), Mechanism.DEADLINE, Mechanism.GATE_SPELLING)
+        if not compat.mcp_can_raise():
+            lacks[Mechanism.FATAL_ERRORS] = "This release's MCP client hands every tool's error to the model."
+        return lacks
 
     @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:
@@ -60,6 +63,8 @@ class Mcp(Reference):
 
         if self.tool_seconds is not None:
             options["read_timeout"] = self.tool_seconds
+        if any(each.errors_end_run for each in tools):
+            options["tool_error_behavior"] = "error"
         server = Client(rig.mcp_url, id="world", process_tool_call=process, **_HANDSHAKE, **options)
         toolset = server.filtered(is_offered)
         return [toolset.approval_required(needs_approval) if gated else toolset]

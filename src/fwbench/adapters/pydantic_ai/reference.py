@@ -35,6 +35,7 @@ class Reference(Team):
             Mechanism.STORED_DECISION: "Decisions are an argument of the next run and are never stored.",
             Mechanism.SQLITE_STORE: "The library writes to no store while a run is under way.",
             Mechanism.GATE_SPELLING: "The gate is `requires_approval=True` on the tool, which holds no string.",
+            Mechanism.GATE_NAME_AND_POLICY: "A gate is a flag or a function, and holds no policy string.",
             Mechanism.DOUBLED_ANSWERS: "Decisions are a mapping by call id, which cannot hold one twice.",
             Mechanism.STANDING_APPROVAL: "An approval is for one call. Remembering it is left to Pydantic AI "
             "Harness, a separate package.",

@@ -50,7 +50,9 @@ class Temporal(Durable):
 
     def durability(self) -> Mapping[str, Any]:
         config: dict[str, Any] = {"start_to_close_timeout": _temporal.ACTIVITY_TIMEOUT}
-        if self.features.keys() & {"inline-approval", "shared-tools"}:
+        if any(each.errors_end_run for each in self.app.tools):
+            config["retry_policy"] = RetryPolicy(maximum_attempts=1)
+        elif self.features.keys() & {"inline-approval", "shared-tools"}:
             config["retry_policy"] = RetryPolicy(maximum_attempts=_ASKING_ATTEMPTS)
         return {"activity_config": config}
 
