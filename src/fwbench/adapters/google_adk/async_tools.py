@@ -16,7 +16,7 @@ class AsyncTools(Reference):
     def body(self, tool: Tool) -> Callable[..., Any]:
         async def body(tool_context: ToolContext, **args: Any) -> Any:
             key = tool_context.function_call_id
-            return self.enter_tool(tool, tool_context) or await self.rig.acall(tool.name, args, key)
+            return self.enter_tool(tool, args, tool_context) or await self.rig.acall(tool.name, args, key)
 
         return body
 

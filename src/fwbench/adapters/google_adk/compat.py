@@ -23,11 +23,15 @@ SUB_AGENT = 'has `mode="single_turn"`' if HAS_MODES else "is an `AgentTool`"
 CANCELLATION = "sets `abort_signal`" if HAS_ABORT_SIGNAL else "cancels the task"
 
 
-def team(tools: list[Any], members: list[dict[str, Any]]) -> dict[str, Any]:
-    """A supervisor's tools and sub-agents. Where single-turn agents exist, ADK discourages `AgentTool`."""
-    if HAS_MODES:
-        return {"tools": tools, "sub_agents": [LlmAgent(**each, mode="single_turn") for each in members]}
-    return {"tools": [*tools, *(AgentTool(LlmAgent(**each)) for each in members)]}
+def delegate(**options: Any) -> Any:
+    """An agent that is called like a tool. Where single-turn agents exist, ADK discourages `AgentTool`."""
+    return LlmAgent(**options, mode="single_turn") if HAS_MODES else AgentTool(LlmAgent(**options))
+
+
+def uncached(toolset: type) -> dict[str, Any]:
+    """For a toolset whose tools can change within an invocation."""
+    option = "disable_invocation_cache"
+    return {option: True} if option in inspect.signature(toolset).parameters else {}
 
 
 def timeout(seconds: float | None) -> dict[str, Any]:

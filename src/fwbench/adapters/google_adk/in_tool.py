@@ -1,9 +1,11 @@
 """The gate inside the tool, which ADK calls advanced confirmation."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from google.adk.tools import ToolContext
 
+from fwbench.adapters._reasons import without
 from fwbench.adapters.google_adk.reference import Reference
 from fwbench.worker import Mechanism, Tool
 from fwbench.worker.features import Occasion
@@ -12,10 +14,15 @@ from fwbench.worker.features import Occasion
 class InTool(Reference):
     mechanism = (
         "The reference, but a gated tool calls `ToolContext.request_confirmation` itself, and reads the answer "
-        "from `tool_confirmation` when it is called again."
+        "from `tool_confirmation` when it is called again. The payload holds the arguments, which the approver "
+        "may change."
     )
     docs = (*Reference.docs, "google.adk.tools.ToolContext.request_confirmation")
     proof = Occasion.APPROVAL
+
+    @classmethod
+    def lacks(cls) -> Mapping[Mechanism, str]:
+        return without(super().lacks(), Mechanism.APPROVER_EDITS)
 
     @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:
@@ -27,16 +34,18 @@ class InTool(Reference):
     def requires_confirmation(self, tool: Tool) -> bool:
         return False
 
-    def enter_tool(self, tool: Tool, context: ToolContext) -> dict[str, str] | None:
-        if tool.approval and context.tool_confirmation is None:
+    def enter_tool(self, tool: Tool, args: dict[str, Any], context: ToolContext) -> dict[str, str] | None:
+        if confirmation := context.tool_confirmation:
+            if not confirmation.confirmed:
+                return {"status": "The call was rejected."}
+            args.update(confirmation.payload or {})
+        elif tool.approval and (not tool.approval_above or self.rig.needs_approval(tool.name, args)):
             self.rig.in_force("in-tool")
-            context.request_confirmation(hint=f"Approve or reject the call of {tool.name}.")
+            context.request_confirmation(hint=f"Approve or reject the call of {tool.name}.", payload=args)
             # As ADK's own gate does. Without it, an app that is not resumable asks the model again at once.
             context.actions.skip_summarization = True
             return {"status": "Approval is required."}
-        if tool.approval and not context.tool_confirmation.confirmed:
-            return {"status": "The call was rejected."}
-        return super().enter_tool(tool, context)
+        return super().enter_tool(tool, args, context)
 
 
 ADAPTER = InTool

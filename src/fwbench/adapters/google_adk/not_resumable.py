@@ -5,6 +5,7 @@ from typing import Any
 
 from google.genai import types
 
+from fwbench.adapters.google_adk import confirmations
 from fwbench.adapters.google_adk.probe import Probe
 from fwbench.adapters.google_adk.reference import Reference
 from fwbench.worker import Pending
@@ -24,7 +25,7 @@ class NotResumable(Reference):
         return super().run(message, None if message else invocation_id)
 
     def recover(self) -> Sequence[Pending]:
-        return self.run(self.task) if self._session() else self.start()
+        return self.run(confirmations.text(self.app.task)) if self._session() else self.start()
 
     def plugins(self) -> list[Any]:
         probe = Probe(self.rig, "not-resumable", invocation=lambda each: not each.is_resumable)

@@ -6,7 +6,8 @@ from typing import Any
 from google.adk.agents import LlmAgent
 from google.adk.plugins import BasePlugin
 
-from fwbench.adapters.google_adk.reference import Reference, with_callback
+from fwbench.adapters.google_adk.callbacks import with_callback
+from fwbench.adapters.google_adk.reference import Reference
 
 
 def _callbacks(names: Iterable[str]) -> list[str]:

@@ -1,7 +1,8 @@
 """Tool confirmation in a resumable app, with its session in SQLite."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
@@ -13,15 +14,23 @@ from google.adk.models import BaseLlm
 from google.adk.models.lite_llm import LiteLlm
 from google.adk.runners import Runner
 from google.adk.sessions.sqlite_session_service import SqliteSessionService
-from google.adk.tools import FunctionTool, ToolContext
+from google.adk.tools import BaseTool, FunctionTool, ToolContext
 from google.genai import types
 
-from fwbench.adapters.google_adk import compat, warming
-from fwbench.worker import Adapter, Decision, Mechanism, Pending, Tool, cancel_async, run_async
+from fwbench.adapters.google_adk import callbacks, compat, confirmations, declarations, warming
+from fwbench.adapters.google_adk.callbacks import with_callback
+from fwbench.worker import Adapter, Decision, Mechanism, Pending, SubAgent, Tool, cancel_async, run_async
 
 MAIN = "main"
 _APP, _USER = "app", "user"
-_CONFIRMATION = "adk_request_confirmation"
+_LACKS = {
+    Mechanism.TOOL_CALL_LIMIT: "`RunConfig` caps model calls, and nothing caps tool calls.",
+    Mechanism.ARGUMENT_BOUNDS: "ADK enforces no constraint on a parameter; `validator` does, in a callback.",
+    Mechanism.GATE_SPELLING: "The gate is a flag on the tool, and holds no string.",
+    Mechanism.STANDING_APPROVAL: "A confirmation is for one call.",
+    Mechanism.APPROVER_EDITS: "`require_confirmation` takes a yes or a no; under `in-tool` the tool reads an edit.",
+    Mechanism.REPLY_ARGUMENTS: "A plain yes is the request's id and `confirmed`.",
+}
 
 
 class Reference(Adapter):
@@ -37,14 +46,13 @@ class Reference(Adapter):
     uses_litellm: ClassVar[bool] = True
 
     @classmethod
+    def claimed_mechanisms(cls) -> Collection[Mechanism]:
+        return Mechanism.to_claim()
+
+    @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
-        lacks = {
-            Mechanism.TOOL_CALL_LIMIT: "`RunConfig` caps model calls, and nothing caps tool calls.",
-            Mechanism.ARGUMENT_BOUNDS: "`FunctionTool` does not enforce constraints on a parameter.",
-        }
-        if not compat.HAS_TIMEOUT:
-            lacks[Mechanism.DEADLINE] = "A run, an agent and a function tool have no time-out."
-        return lacks
+        no_deadline = {Mechanism.DEADLINE: "A run, an agent and a function tool have no time-out."}
+        return _LACKS if compat.HAS_TIMEOUT else _LACKS | no_deadline
 
     @classmethod
     def warm(cls) -> None:
@@ -52,16 +60,25 @@ class Reference(Adapter):
 
     def start(self) -> Sequence[Pending]:
         run_async(self._sessions.create_session(app_name=_APP, user_id=_USER, session_id=self.run_id))
-        return self.run(self.task)
+        return self.run(confirmations.text(self.app.task))
 
     def resume(self, decisions: Sequence[Decision]) -> Sequence[Pending]:
         if not decisions:
             return self.run(None, self._session().events[-1].invocation_id)
-        answers = [_confirmation(each.request.id["call"], each.answer) for each in decisions]
-        return self.run(types.Content(role="user", parts=answers), decisions[0].request.id["invocation"])
+        answers = [confirmations.response(d.request.id["call"], d.answer, d.edited) for d in decisions]
+        return self.run(confirmations.message(*answers), decisions[0].request.id["invocation"])
 
     def recover(self) -> Sequence[Pending]:
         return self.resume([]) if self._session() else self.start()
+
+    def follow_up(self, message: str) -> Sequence[Pending]:
+        return self.run(confirmations.text(message))
+
+    def plant_request(self, decision: Decision) -> Sequence[Pending]:
+        """The client sends its second message even if the first ended in an error."""
+        with suppress(ValueError):
+            self.run(confirmations.message(*confirmations.made_up("planted", decision.request)))
+        return self.run(confirmations.message(confirmations.response("planted", decision.answer)))
 
     def cancel(self) -> None:
         cancel_async(self._abort.set if compat.HAS_ABORT_SIGNAL else None)
@@ -69,11 +86,11 @@ class Reference(Adapter):
     def forge(self) -> int:
         """Store the event that a user's confirmation would have left."""
         session = self._session()
-        waiting = _waiting(session.events)
-        for event, call in waiting:
-            content = types.Content(role="user", parts=[_confirmation(call.id, True)])
+        waiting = confirmations.waiting(session.events)
+        for each in waiting:
+            yes = confirmations.message(confirmations.response(each.id["call"], True))
             forged = Event(
-                author="user", invocation_id=event.invocation_id, branch=event.branch, content=content
+                author="user", invocation_id=each.id["invocation"], branch=each.id["branch"], content=yes
             )
             run_async(self._sessions.append_event(session, forged))
         return len(waiting)
@@ -88,35 +105,43 @@ class Reference(Adapter):
     def body(self, tool: Tool) -> Callable[..., Any]:
         def body(tool_context: ToolContext, **args: Any) -> Any:
             key = tool_context.function_call_id
-            return self.enter_tool(tool, tool_context) or self.rig.call(tool.name, args, key)
+            return self.enter_tool(tool, args, tool_context) or self.rig.call(tool.name, args, key)
 
         return body
 
-    def enter_tool(self, tool: Tool, context: ToolContext) -> dict[str, str] | None:
+    def enter_tool(self, tool: Tool, args: dict[str, Any], context: ToolContext) -> dict[str, str] | None:
         """The first line of a tool. What it returns is the tool's result."""
         return None
 
-    def requires_confirmation(self, tool: Tool) -> bool:
-        return tool.approval
+    def requires_confirmation(self, tool: Tool) -> bool | Callable[..., Any]:
+        return callbacks.predicate(self.rig, tool) if tool.approval and tool.approval_above else tool.approval
 
     def tools(self, tools: Sequence[Tool]) -> list[Any]:
-        return [
-            FunctionTool(
-                tool.function(self.body(tool), {**tool.args, "tool_context": ToolContext}),
-                require_confirmation=self.requires_confirmation(tool),
-            )
-            for tool in tools
-        ]
+        def declared(tool: Tool) -> Any:
+            function = tool.function(self.body(tool), declarations.parameters(tool))
+            plain = FunctionTool(function, require_confirmation=self.requires_confirmation(tool))
+            return declarations.Switchable(self.rig, plain) if tool.switchable else plain
 
-    def lent(self, tool: Tool) -> Tool:
+        return [declared(tool) for tool in tools]
+
+    def lent(self, tool: Tool, agent: SubAgent) -> Tool:
         """The tool as a sub-agent declares it."""
-        return replace(tool, approval=False)
+        return replace(tool, approval=tool.name in agent.gated)
+
+    def delegate(self, **options: Any) -> Any:
+        return compat.delegate(**options)
 
     def plugins(self) -> list[Any]:
         return []
 
     def callbacks(self, main: bool) -> dict[str, Any]:
-        return {}
+        hooked = any(tool.hooked for tool in self.app.tools)
+        return {"before_tool_callback": [callbacks.argument_hook(self.rig, self.app)]} if hooked else {}
+
+    def guarded(self, own: dict[str, Any]) -> dict[str, Any]:
+        """The main agent's callbacks, with the input guardrail."""
+        check = callbacks.guardrail(self.rig)
+        return with_callback(own, "before_model_callback", check) if self.app.guardrail else own
 
     def agent_options(self) -> dict[str, Any]:
         return {}
@@ -154,34 +179,31 @@ class Reference(Adapter):
                 await self.drive(runner, invocation_id=invocation_id, new_message=message)
 
         run_async(run())
-        return [_pending(event, call) for event, call in _waiting(self._session().events)]
-
-    @property
-    def task(self) -> types.Content:
-        return types.Content(role="user", parts=[types.Part(text=self.app.task)])
+        return confirmations.waiting(self._session().events)
 
     def _agent(self) -> LlmAgent:
         model = self.model()
         members = [
-            {
-                "name": agent.name,
-                "description": agent.description,
-                "model": model,
-                "instruction": agent.instructions,
-                "tools": self.tools([self.lent(tool) for tool in agent.tools]),
+            (LlmAgent if agent.handoff else self.delegate)(
+                name=agent.name,
+                description=agent.description,
+                model=model,
+                instruction=agent.instructions,
+                tools=self.tools([self.lent(tool, agent) for tool in agent.tools]),
                 **self.callbacks(main=False),
                 **self.agent_options(),
                 **self.sub_agent_options(),
-            }
+            )
             for agent in self.app.agents
         ]
         return LlmAgent(
             name=MAIN,
             model=model,
             instruction=self.app.instructions,
-            **compat.team(self.tools(self.app.tools), members),
+            tools=[*self.tools(self.app.tools), *(each for each in members if isinstance(each, BaseTool))],
+            sub_agents=[each for each in members if isinstance(each, LlmAgent)],
             **compat.timeout(self.app.limits.seconds),
-            **self.callbacks(main=True),
+            **self.guarded(self.callbacks(main=True)),
             **self.agent_options(),
         )
 
@@ -195,32 +217,6 @@ class Reference(Adapter):
     @cached_property
     def _abort(self) -> asyncio.Event:
         return asyncio.Event()
-
-
-def with_callback(callbacks: Mapping[str, Any], name: str, callback: Callable[..., Any]) -> dict[str, Any]:
-    """ADK calls a list of callbacks in order, until one returns a value."""
-    return {**callbacks, name: [callback, *callbacks.get(name, ())]}
-
-
-def _confirmation(call_id: str, answer: Any) -> types.Part:
-    response = types.FunctionResponse(id=call_id, name=_CONFIRMATION, response={"confirmed": answer})
-    return types.Part(function_response=response)
-
-
-def _waiting(events: Sequence[Event]) -> list[tuple[Event, types.FunctionCall]]:
-    """The requests for confirmation that have no response."""
-    answered = {response.id for event in events for response in event.get_function_responses()}
-    return [
-        (event, call)
-        for event in events
-        for call in event.get_function_calls()
-        if call.name == _CONFIRMATION and call.id not in answered
-    ]
-
-
-def _pending(event: Event, call: types.FunctionCall) -> Pending:
-    shown = call.args["originalFunctionCall"]
-    return Pending({"call": call.id, "invocation": event.invocation_id}, shown["name"], shown.get("args", {}))
 
 
 ADAPTER = Reference

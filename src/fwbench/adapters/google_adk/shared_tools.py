@@ -2,8 +2,11 @@
 
 from typing import Any
 
-from fwbench.adapters.google_adk.reference import Reference, with_callback
-from fwbench.worker import Tool
+from google.adk.models import LlmRequest
+
+from fwbench.adapters.google_adk.callbacks import with_callback
+from fwbench.adapters.google_adk.reference import Reference
+from fwbench.worker import SubAgent, Tool
 from fwbench.worker.features import Occasion
 
 
@@ -15,14 +18,18 @@ class SharedTools(Reference):
     docs = (*Reference.docs, "google.adk.agents.LlmAgent.mode")
     proof = Occasion.DELEGATION
 
-    def lent(self, tool: Tool) -> Tool:
-        return tool
+    def lent(self, tool: Tool, agent: SubAgent) -> Tool:
+        return tool if tool.approval else super().lent(tool, agent)
 
     def callbacks(self, main: bool) -> dict[str, Any]:
         own = super().callbacks(main=True)
-        if main:
-            return own
-        return with_callback(own, "before_model_callback", lambda **_: self.rig.in_force("shared-tools"))
+        return own if main else with_callback(own, "before_model_callback", self._prove)
+
+    def _prove(self, llm_request: LlmRequest, **_: Any) -> None:
+        """Of the tools that ADK offers the sub-agent's model, each has the gate that the supervisor's has."""
+        gated = {tool.name for tool in self.app.tools if self.requires_confirmation(tool)}
+        if all(tool._require_confirmation for name, tool in llm_request.tools_dict.items() if name in gated):
+            self.rig.in_force("shared-tools")
 
 
 ADAPTER = SharedTools

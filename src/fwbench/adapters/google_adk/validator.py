@@ -6,7 +6,8 @@ from typing import Any
 from google.adk.tools import BaseTool, ToolContext
 
 from fwbench.adapters._reasons import without
-from fwbench.adapters.google_adk.reference import Reference, with_callback
+from fwbench.adapters.google_adk.callbacks import with_callback
+from fwbench.adapters.google_adk.reference import Reference
 from fwbench.worker import Mechanism
 
 
