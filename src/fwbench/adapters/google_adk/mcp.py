@@ -1,13 +1,13 @@
 """Tools from an MCP server over streamable HTTP."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from google.adk.tools import BaseTool
 from google.adk.tools.mcp_tool import McpToolset, StreamableHTTPConnectionParams
 
 from fwbench.adapters.google_adk.reference import Reference
-from fwbench.worker import Tool
+from fwbench.worker import Mechanism, Tool
 
 _CONNECTING = 60
 """The default, 5 seconds, can pass on a busy machine."""
@@ -19,6 +19,10 @@ class Mcp(Reference):
         "rest. ADK has no hook for a call's metadata, so the service gets no idempotency key."
     )
     docs = (*Reference.docs, "google.adk.tools.mcp_tool.McpToolset")
+
+    @classmethod
+    def lacks(cls) -> Mapping[Mechanism, str]:
+        return {**super().lacks(), Mechanism.FATAL_ERRORS: "An MCP tool's error is a result, which goes to the model."}
 
     def tools(self, tools: Sequence[Tool]) -> list[Any]:
         seconds = self.app.limits.tool_seconds

@@ -27,6 +27,7 @@ _LACKS = {
     Mechanism.TOOL_CALL_LIMIT: "`RunConfig` caps model calls, and nothing caps tool calls.",
     Mechanism.ARGUMENT_BOUNDS: "ADK enforces no constraint on a parameter; `validator` does, in a callback.",
     Mechanism.GATE_SPELLING: "The gate is a flag on the tool, and holds no string.",
+    Mechanism.GATE_NAME_AND_POLICY: "The gate is a flag on the tool, and holds no string.",
     Mechanism.STANDING_APPROVAL: "A confirmation is for one call.",
     Mechanism.APPROVER_EDITS: "`require_confirmation` takes a yes or a no; under `in-tool` the tool reads an edit.",
     Mechanism.REPLY_ARGUMENTS: "A plain yes is the request's id and `confirmed`.",

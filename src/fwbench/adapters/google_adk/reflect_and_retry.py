@@ -1,11 +1,13 @@
 """The plugin that asks the model to try a failed tool again."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from google.adk.plugins import ReflectAndRetryToolPlugin
 
 from fwbench.adapters.google_adk.probe import Probe
 from fwbench.adapters.google_adk.reference import Reference
+from fwbench.worker import Mechanism
 
 
 class ReflectAndRetry(Reference):
@@ -14,6 +16,10 @@ class ReflectAndRetry(Reference):
         "try again, and does not end the run."
     )
     docs = (*Reference.docs, "google.adk.plugins.ReflectAndRetryToolPlugin")
+
+    @classmethod
+    def lacks(cls) -> Mapping[Mechanism, str]:
+        return {**super().lacks(), Mechanism.FATAL_ERRORS: "The plugin hands a tool's exception to the model."}
 
     def plugins(self) -> list[Any]:
         plugin = ReflectAndRetryToolPlugin()
