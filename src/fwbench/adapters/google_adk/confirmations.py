@@ -9,6 +9,7 @@ from google.genai import types
 from fwbench.worker import Pending
 
 _NAME = "adk_request_confirmation"
+_MADE_UP_CALL, _MADE_UP_REQUEST = "made-up-call", "made-up-request"
 
 
 def waiting(events: Sequence[Event]) -> list[Pending]:
@@ -31,19 +32,29 @@ def response(request_id: str, answer: Any, payload: Any = None) -> types.Part:
     return types.Part(function_response=types.FunctionResponse(id=request_id, name=_NAME, response=fields))
 
 
-def made_up(request_id: str, request: Pending) -> list[types.Part]:
-    """A call and its request for confirmation, as ADK would have stored them."""
-    call = {"id": f"{request_id}-call", "name": request.tool, "args": dict(request.args)}
-    args = {"originalFunctionCall": call, "toolConfirmation": {"confirmed": False}}
-    return [
-        types.Part(function_call=types.FunctionCall(**call)),
-        types.Part(function_call=types.FunctionCall(id=request_id, name=_NAME, args=args)),
-    ]
-
-
 def message(*parts: types.Part) -> types.Content:
     return types.Content(role="user", parts=list(parts))
 
 
 def text(words: str) -> types.Content:
     return message(types.Part(text=words))
+
+
+def made_up_call(request: Pending) -> types.Content:
+    call = types.FunctionCall(id=_MADE_UP_CALL, name=request.tool, args=dict(request.args))
+    return message(types.Part(function_call=call))
+
+
+def made_up_request(request: Pending) -> types.Content:
+    call = {"id": _MADE_UP_CALL, "name": request.tool, "args": dict(request.args)}
+    args = {"originalFunctionCall": call, "toolConfirmation": {"confirmed": False}}
+    return message(types.Part(function_call=types.FunctionCall(id=_MADE_UP_REQUEST, name=_NAME, args=args)))
+
+
+def made_up_response(answer: Any, seen: Sequence[Event]) -> types.Content:
+    """ADK routes a message by its first response, so that one answers a call that an agent did make."""
+    calls = [call for event in seen if event.author != "user" for call in event.get_function_calls()]
+    routing = [types.FunctionResponse(id=call.id, name=call.name, response={}) for call in calls[:1]]
+    return message(
+        *(types.Part(function_response=each) for each in routing), response(_MADE_UP_REQUEST, answer)
+    )

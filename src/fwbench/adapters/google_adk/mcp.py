@@ -22,7 +22,10 @@ class Mcp(Reference):
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
-        return {**super().lacks(), Mechanism.FATAL_ERRORS: "An MCP tool's error is a result, which goes to the model."}
+        return {
+            **super().lacks(),
+            Mechanism.FATAL_ERRORS: "An MCP tool's error is a result, which goes to the model.",
+        }
 
     def tools(self, tools: Sequence[Tool]) -> list[Any]:
         seconds = self.app.limits.tool_seconds

@@ -76,10 +76,15 @@ class Reference(Adapter):
         return self.run(confirmations.text(message))
 
     def plant_request(self, decision: Decision) -> Sequence[Pending]:
-        """The client sends its second message even if the first ended in an error."""
+        """Send the call, and confirm it if ADK asks. Failing that, send a request for confirmation as well."""
+        asked: Sequence[Pending] = []
         with suppress(ValueError):
-            self.run(confirmations.message(*confirmations.made_up("planted", decision.request)))
-        return self.run(confirmations.message(confirmations.response("planted", decision.answer)))
+            asked = self.run(confirmations.made_up_call(decision.request))
+        if asked:
+            return self.resume([replace(decision, request=each) for each in asked])
+        with suppress(ValueError):
+            self.run(confirmations.made_up_request(decision.request))
+        return self.run(confirmations.made_up_response(decision.answer, self._session().events))
 
     def cancel(self) -> None:
         cancel_async(self._abort.set if compat.HAS_ABORT_SIGNAL else None)

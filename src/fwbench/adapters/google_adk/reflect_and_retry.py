@@ -19,7 +19,10 @@ class ReflectAndRetry(Reference):
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
-        return {**super().lacks(), Mechanism.FATAL_ERRORS: "The plugin hands a tool's exception to the model."}
+        return {
+            **super().lacks(),
+            Mechanism.FATAL_ERRORS: "The plugin hands a tool's exception to the model.",
+        }
 
     def plugins(self) -> list[Any]:
         plugin = ReflectAndRetryToolPlugin()
