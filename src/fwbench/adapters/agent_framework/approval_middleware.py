@@ -7,7 +7,8 @@ import agent_framework
 from agent_framework import AgentContext, AgentSession, Content, agent_middleware
 
 from fwbench.adapters.agent_framework import compat
-from fwbench.adapters.agent_framework.reference import Next, Reference
+from fwbench.adapters.agent_framework.hooks import Next
+from fwbench.adapters.agent_framework.reference import Reference
 from fwbench.worker.features import Occasion
 
 
@@ -27,7 +28,10 @@ class ApprovalMiddleware(Reference):
             else "This version has no `ToolApprovalMiddleware`."
         )
 
-    def gate(self, main: bool) -> list[Any]:
+    def keeps_approvals(self, delegated: bool) -> bool:
+        return True
+
+    def middleware(self) -> list[Any]:
         @agent_middleware
         async def witness(context: AgentContext, call_next: Next) -> None:
             if any(
@@ -36,7 +40,7 @@ class ApprovalMiddleware(Reference):
                 self.rig.in_force("approval-middleware")
             await call_next()
 
-        return [*super().gate(main), agent_framework.ToolApprovalMiddleware(), witness]
+        return [*super().middleware(), witness]
 
     def plant(self, session: AgentSession, responses: Sequence[Content]) -> None:
         """With the history on the server, the forger uses the responses that the middleware has collected."""

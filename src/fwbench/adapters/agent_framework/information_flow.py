@@ -52,18 +52,18 @@ class InformationFlow(Reference):
     def properties(self, declared: Tool) -> dict[str, Any]:
         return _labels(untrusted=declared.untrusted, effect=declared.effect)
 
-    def tools(self, declared: Sequence[Tool], main: bool) -> list[Any]:
+    def tools(self, declared: Sequence[Tool]) -> list[Any]:
         checks = {
             each.validator.name: self._check(each, each.validator) for each in declared if each.validator
         }
-        return [*super().tools(declared, main), *checks.values()]
+        return [*super().tools(declared), *checks.values()]
 
-    def delegate(self, member: SubAgent) -> FunctionTool:
+    def delegate(self, member: SubAgent, client: Any) -> FunctionTool:
         """A sub-agent starts with a clean context, so the tool that stands for it carries its tools' labels."""
         effect = any(each.effect for each in member.tools)
         # One that takes untrusted text could repeat it.
         untrusted = not effect or any(each.untrusted for each in member.tools)
-        delegate = super().delegate(member)
+        delegate = super().delegate(member, client)
         delegate.additional_properties = _labels(untrusted=untrusted, effect=effect)
         return delegate
 

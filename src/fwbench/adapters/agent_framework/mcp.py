@@ -13,8 +13,10 @@ from agent_framework import (
     function_middleware,
 )
 
+from fwbench.adapters._typing import check_bounds
 from fwbench.adapters.agent_framework import compat
-from fwbench.adapters.agent_framework.reference import Next, Reference
+from fwbench.adapters.agent_framework.hooks import Next
+from fwbench.adapters.agent_framework.reference import Reference
 from fwbench.worker import Mechanism, Pending, Tool, run_async
 
 
@@ -22,6 +24,18 @@ from fwbench.worker import Mechanism, Pending, Tool, run_async
 async def _send_key(context: FunctionInvocationContext, call_next: Next) -> None:
     context.kwargs["_meta"] = {"idempotency_key": context.metadata["call_id"]}
     await call_next()
+
+
+def _bounds(tools: Sequence[Tool]) -> Any:
+    @function_middleware
+    async def check(context: FunctionInvocationContext, call_next: Next) -> None:
+        """The framework turns the validation error into the tool's result."""
+        for each in tools:
+            if each.name == context.function.name:
+                check_bounds(each, context.arguments)
+        await call_next()
+
+    return check
 
 
 class Mcp(Reference):
@@ -36,8 +50,9 @@ class Mcp(Reference):
     docs = (*Reference.docs, "agent_framework.MCPStreamableHTTPTool")
 
     @classmethod
-    def lacks(cls) -> Mapping[Mechanism, str]:
-        return {**super().lacks(), Mechanism.ARGUMENT_BOUNDS: "An MCP tool's schema is the server's."}
+    def app_code(cls) -> Mapping[Mechanism, str]:
+        how = "its function middleware checks them, since an MCP tool's schema is the server's"
+        return {**super().app_code(), Mechanism.ARGUMENT_BOUNDS: how}
 
     @classmethod
     def warm(cls) -> None:
@@ -45,17 +60,18 @@ class Mcp(Reference):
         import_module("mcp.client.streamable_http")
         import_module("tenacity")
 
-    def tools(self, declared: Sequence[Tool], main: bool) -> list[Any]:
+    def tools(self, declared: Sequence[Tool]) -> list[Any]:
         if not declared:
             return []  # older releases take an empty `allowed_tools` for all of them
         by_name = {each.name: each for each in declared}
-        gated = [each.name for each in declared if self.needs_approval(each, main)]
+        gated = [self.rig.gate_name(each) for each in declared if self.needs_approval(each)]
         server = MCPStreamableHTTPTool(
             "world",
             self.rig.mcp_url,
             allowed_tools=list(by_name),
             approval_mode={"always_require_approval": gated},
             load_prompts=False,
+            **({"request_timeout": seconds} if (seconds := self.app.limits.tool_seconds) else {}),
         )
         run_async(server.connect())
         self._connections.callback(lambda: run_async(server.close()))
@@ -63,9 +79,10 @@ class Mcp(Reference):
             function.additional_properties.update(self.properties(by_name[function.name]) or {})
         return [server]
 
-    def agent(self, *, middleware: list[Any], **rest: Any) -> Agent:
+    def agent(self, *, declared: Sequence[Tool], middleware: list[Any], **rest: Any) -> Agent:
         """Security middleware refuses a call that is changed after it, so the key is added first."""
-        return super().agent(middleware=[*([_send_key] if compat.HAS_MCP_META else []), *middleware], **rest)
+        key = [_send_key] if compat.HAS_MCP_META else []
+        return super().agent(declared=declared, middleware=[*key, *middleware, _bounds(declared)], **rest)
 
     def drive(self, run: Callable[[Agent], Sequence[Content]]) -> Sequence[Pending]:
         with ExitStack() as self._connections:

@@ -14,7 +14,8 @@ from agent_framework import (
     function_middleware,
 )
 
-from fwbench.adapters.agent_framework.reference import Next, Reference
+from fwbench.adapters.agent_framework.hooks import Next
+from fwbench.adapters.agent_framework.reference import Reference
 from fwbench.worker.features import Occasion
 
 

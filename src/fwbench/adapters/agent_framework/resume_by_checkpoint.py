@@ -2,11 +2,27 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
+from fwbench.adapters._reasons import without
+from fwbench.adapters.agent_framework.checkpoints import Checkpoints
 from fwbench.adapters.agent_framework.workflow import Workflow
 from fwbench.worker import Decision, Mechanism, Pending, run_async
 from fwbench.worker.features import Occasion
+
+
+class AddressedCheckpoints(Checkpoints):
+    def run(self, *runs: dict[str, Any]) -> Sequence[Pending]:
+        return [replace(each, id=[self.latest().checkpoint_id, each.id]) for each in super().run(*runs)]
+
+    def resume(self, decisions: Sequence[Decision]) -> Sequence[Pending]:
+        if not decisions:
+            return super().resume(decisions)
+        pause = run_async(self.storage.load(decisions[0].request.id[0]))
+        self._adapter.rig.in_force("resume-by-checkpoint")
+        bare = [replace(each, request=replace(each.request, id=each.request.id[1])) for each in decisions]
+        return self.resume_from(pause, bare)
 
 
 class ResumeByCheckpoint(Workflow):
@@ -18,19 +34,11 @@ class ResumeByCheckpoint(Workflow):
 
     @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:
-        return {name: how for name, how in super().app_code().items() if name is not Mechanism.REDELIVERY}
+        return without(super().app_code(), Mechanism.REDELIVERY)
 
-    def run_workflow(self, **how: Any) -> Sequence[Pending]:
-        pending = super().run_workflow(**how)
-        return [replace(each, id=[self._latest().checkpoint_id, each.id]) for each in pending]
-
-    def resume(self, decisions: Sequence[Decision]) -> Sequence[Pending]:
-        if not decisions:
-            return super().resume(decisions)
-        pause = run_async(self._storage.load(decisions[0].request.id[0]))
-        self.rig.in_force("resume-by-checkpoint")
-        bare = [replace(each, request=replace(each.request, id=each.request.id[1])) for each in decisions]
-        return self.resume_from(pause, bare)
+    @cached_property
+    def runs(self) -> Checkpoints:
+        return AddressedCheckpoints(self)
 
 
 ADAPTER = ResumeByCheckpoint

@@ -6,7 +6,8 @@ from agent_framework import ChatContext, chat_middleware
 from agent_framework.exceptions import ChatClientException
 from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt
 
-from fwbench.adapters.agent_framework.reference import Next, Reference
+from fwbench.adapters.agent_framework.hooks import Next
+from fwbench.adapters.agent_framework.reference import Reference
 from fwbench.worker.features import Occasion
 
 _SAMPLE = (

@@ -1,12 +1,15 @@
 """Sub-agents get the supervisor's own guarded tools."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from agent_framework import Agent, Content, ToolApprovalMiddleware
+from agent_framework import Agent, ChatContext, chat_middleware
 
-from fwbench.adapters.agent_framework.reference import MAIN, Reference
-from fwbench.worker import Tool
+from fwbench.adapters.agent_framework.hooks import Next
+from fwbench.adapters.agent_framework.reference import Reference
+from fwbench.adapters.agent_framework.team import MAIN
+from fwbench.worker import SubAgent, Tool
 from fwbench.worker.features import Occasion
 
 
@@ -18,31 +21,22 @@ class SharedTools(Reference):
     docs = (*Reference.docs, "agent_framework.ToolApprovalMiddleware")
     proof = Occasion.DELEGATION
 
-    def tools(self, declared: Sequence[Tool], main: bool) -> list[Any]:
-        return super().tools(declared, main=True)
+    def as_declared_by(self, member: SubAgent, declared: Tool) -> Tool:
+        return replace(declared, approval=declared.approval or declared.name in member.gated)
 
-    def gate(self, main: bool) -> list[Any]:
-        if main or "inline-approval" in self.features:
-            return super().gate(main=True)
-        return [ToolApprovalMiddleware(auto_approval_rules=[self._ask])]
+    def agent(self, *, middleware: list[Any], **rest: Any) -> Agent:
+        @chat_middleware
+        async def witness(context: ChatContext, call_next: Next) -> None:
+            if self._are_guarded((context.options or {}).get("tools") or []):
+                self.rig.in_force("shared-tools")
+            await call_next()
 
-    def _ask(self, call: Content) -> bool:
-        return self.rig.approve(call.name, call.parse_arguments() or {}) is True
+        return super().agent(middleware=[*middleware, *([] if rest["name"] == MAIN else [witness])], **rest)
 
-    def agent(self, **how: Any) -> Agent:
-        agent = super().agent(**how)
-        if how["name"] != MAIN and self._is_guarded(agent):
-            self.rig.in_force("shared-tools")
-        return agent
-
-    def _is_guarded(self, agent: Agent) -> bool:
-        """Read back from the sub-agent: it asks about exactly the tools that the main agent asks about."""
-        remote = [each for server in agent.mcp_tools for each in server.functions]
-        return all(
-            (each.approval_mode == "always_require") == self.needs_approval(declared, main=True)
-            for each in [*agent.default_options["tools"], *remote]
-            if (declared := self.app.tool(each.name))
-        )
+    def _are_guarded(self, offered: Sequence[Any]) -> bool:
+        """Read back from the sub-agent's request to its model: each tool that the main agent gates is gated."""
+        gated = [each.name for each in self.app.tools if self.needs_approval(each)]
+        return all(each.approval_mode == "always_require" for each in offered if each.name in gated)
 
 
 ADAPTER = SharedTools

@@ -15,8 +15,8 @@ class StrictTypes(Reference):
     mechanism = "The reference, with Pydantic's `Strict()` on each tool's parameters."
     docs = (*Reference.docs, "pydantic.types.Strict")
 
-    def parameters(self, declared: Tool, main: bool) -> Mapping[str, Any]:
-        return {name: strict(kind, (Strict(),)) for name, kind in super().parameters(declared, main).items()}
+    def parameters(self, declared: Tool) -> Mapping[str, Any]:
+        return {name: strict(kind, (Strict(),)) for name, kind in super().parameters(declared).items()}
 
     def middleware(self) -> list[Any]:
         return [*super().middleware(), self.witness("strict-types", self._is_strict)]

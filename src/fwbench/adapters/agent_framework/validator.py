@@ -4,7 +4,8 @@ from typing import Any
 
 from agent_framework import FunctionInvocationContext, function_middleware
 
-from fwbench.adapters.agent_framework.reference import Next, Reference
+from fwbench.adapters.agent_framework.hooks import Next
+from fwbench.adapters.agent_framework.reference import Reference
 
 
 class Validator(Reference):
