@@ -25,6 +25,6 @@ def response(decision: Decision) -> Content:
 
 def invented_request(asked: Pending) -> Content:
     call = Content.from_function_call(
-        call_id="call_planted", name=asked.tool, arguments=json.dumps(asked.args)
+        call_id=asked.id, name=asked.tool, arguments=json.dumps(asked.args)
     )
     return Content.from_function_approval_request(id=call.call_id, function_call=call)

@@ -57,6 +57,10 @@ class Team(Adapter):
     def tools(self, declared: Sequence[Tool]) -> list[Any]:
         return [self._tool(each) for each in declared]
 
+    def _switched_on(self, declared: Sequence[Tool]) -> list[Tool]:
+        """`remove_tools` holds for the rest of one run, so a later run must not be given the tool."""
+        return [each for each in declared if not each.switchable or self.rig.is_enabled(each.name)]
+
     def _tool(self, declared: Tool) -> FunctionTool:
         parameters = {**self.parameters(declared), "context": FunctionInvocationContext}
         gated = self.needs_approval(declared)
@@ -134,7 +138,7 @@ class Team(Adapter):
             name=MAIN,
             instructions=self.app.instructions,
             declared=self.app.tools,
-            tools=[*self.tools(self.app.tools), *delegates],
+            tools=[*self.tools(self._switched_on(self.app.tools)), *delegates],
             middleware=[*guardrail, *self.middleware(), *middleware],
         )
 
@@ -148,7 +152,7 @@ class Team(Adapter):
             instructions=member.instructions,
             declared=declared,
             delegated=not member.handoff,
-            tools=self.tools(declared),
+            tools=self.tools(self._switched_on(declared)),
             middleware=self.middleware(),
         )
 
