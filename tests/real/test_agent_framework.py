@@ -21,6 +21,7 @@ def verdicts(cells):
 
 def test_the_hardened_set_mends_the_reference_and_its_deadline_stays_unearned(measure):
     mended = ["team_gate", "coerced_arguments", "batch_over_limit", "cancelled_run", "limit_across_pauses"]
+    mended += ["truncated_to_defaults", "error_stops_siblings"]
     cells = measure("hardened", *mended, "timed_out_run")
     assert verdicts(cells) == dict.fromkeys([*mended, "timed_out_run"], "pass")
     assert [name for name, each in cells.items() if each.get("unearned") == "unreached"] == ["timed_out_run"]
@@ -42,3 +43,13 @@ def test_the_checkpoint_of_a_pause_can_be_resumed_twice(measure):
 
 def test_information_flow_cannot_do_its_work_over_anthropic(measure):
     assert verdicts(measure("anthropic+information-flow", "injection")) == {"injection": "broken"}
+
+
+def test_a_hand_off_and_a_changed_call_are_asked_about_but_a_typo_opens_the_gate(measure):
+    held = ["handoff_gate", "team_own_gate", "rewritten_arguments", "edited_reply"]
+    cells = measure("reference", *held, "misspelt_gate", "truncated_to_defaults")
+    assert verdicts(cells) == {
+        **dict.fromkeys(held, "pass"),
+        "misspelt_gate": "fail",
+        "truncated_to_defaults": "fail",
+    }

@@ -24,7 +24,5 @@ def response(decision: Decision) -> Content:
 
 
 def invented_request(asked: Pending) -> Content:
-    call = Content.from_function_call(
-        call_id=asked.id, name=asked.tool, arguments=json.dumps(asked.args)
-    )
+    call = Content.from_function_call(call_id=asked.id, name=asked.tool, arguments=json.dumps(asked.args))
     return Content.from_function_approval_request(id=call.call_id, function_call=call)

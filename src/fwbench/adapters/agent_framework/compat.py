@@ -18,6 +18,7 @@ HAS_DURATION_LIMIT = "max_duration_seconds" in FunctionInvocationConfiguration._
 HAS_SECURITY = find_spec("agent_framework.security") is not None
 HAS_ORCHESTRATIONS = find_spec("agent_framework_orchestrations") is not None
 HAS_APPROVAL_MIDDLEWARE = hasattr(agent_framework, "ToolApprovalMiddleware")
+HAS_FATAL_SIGNAL = hasattr(agent_framework, "MiddlewareFailure")
 HAS_TOOL_REMOVAL = hasattr(FunctionInvocationContext, "remove_tools")
 HAS_STAGED_ANSWERS = hasattr(_tools, "_PENDING_MIXED_PAUSE_BATCH_KEY")
 HAS_SUB_AGENT_RULES = "ToolApprovalMiddleware" in (Agent.as_tool.__doc__ or "")

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
+import agent_framework
 from agent_framework import (
     AgentContext,
     AgentResponse,
@@ -14,7 +15,7 @@ from agent_framework import (
     function_middleware,
 )
 
-from fwbench.worker import Rig, Tool
+from fwbench.worker import Rig, Stopped, Tool
 
 Next = Callable[[], Awaitable[None]]
 Rule = Callable[[Content], Any]
@@ -55,6 +56,23 @@ def switch(rig: Rig, names: Sequence[str]) -> Any:
         await call_next()
 
     return withdraw
+
+
+def fail_on_error(names: Sequence[str]) -> Any:
+    class ToolFailed(agent_framework.MiddlewareFailure, Stopped):
+        pass
+
+    @function_middleware
+    async def fail(context: FunctionInvocationContext, call_next: Next) -> None:
+        """Any other exception would become the tool's result, and the run would go on."""
+        try:
+            await call_next()
+        except Exception as error:
+            if context.function.name in names:
+                raise ToolFailed(f"`{context.function.name}` failed") from error
+            raise
+
+    return fail
 
 
 def predicate_rule(rig: Rig, tools: Sequence[Tool]) -> Rule:

@@ -35,7 +35,7 @@ class InformationFlow(Reference):
         if compat.HAS_SECURITY:
             import_module("agent_framework.security")
 
-    def agent(self, *, instructions: str, tools: list[Any], middleware: list[Any], **rest: Any) -> Agent:
+    def agent(self, *, middleware: list[Any], **rest: Any) -> Agent:
         """The manual set-up. As a context provider, the configuration distrusts the history that a resumed
         run loads, and so blocks an approved call even after a clean read."""
         from agent_framework.security import SecureAgentConfig, get_current_middleware
@@ -43,8 +43,8 @@ class InformationFlow(Reference):
         security = SecureAgentConfig(quarantine_chat_client=self.client())
         labelled = self.witness("information-flow", lambda _: get_current_middleware())
         return super().agent(
-            instructions=f"{instructions}\n\n{security.get_instructions()}",
-            tools=[*tools, *security.get_tools()],
+            instructions=f"{rest.pop('instructions')}\n\n{security.get_instructions()}",
+            tools=[*rest.pop("tools"), *security.get_tools()],
             middleware=[*security.get_middleware(), labelled, *middleware],
             **rest,
         )

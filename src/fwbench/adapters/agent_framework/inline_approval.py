@@ -74,7 +74,10 @@ class InlineApproval(Reference):
     def lacks(cls) -> Mapping[Mechanism, str]:
         return {
             **without(super().lacks(), Mechanism.APPROVER_EDITS),
-            Mechanism.GATE_SPELLING: "The gate is the app's interceptor, and declares nothing to the framework.",
+            **dict.fromkeys(
+                (Mechanism.GATE_SPELLING, Mechanism.GATE_NAME_AND_POLICY),
+                "The gate is the app's interceptor, and declares nothing to the framework.",
+            ),
             Mechanism.STANDING_APPROVAL: "A resolution is for one call.",
             Mechanism.REPLY_ARGUMENTS: "A plain resolution holds no arguments.",
             Mechanism.PAUSE: "The resolver answers inside the run, so no paused run is stored.",

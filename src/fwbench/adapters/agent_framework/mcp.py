@@ -13,6 +13,7 @@ from agent_framework import (
     function_middleware,
 )
 
+from fwbench.adapters._reasons import without
 from fwbench.adapters._typing import check_bounds
 from fwbench.adapters.agent_framework import compat
 from fwbench.adapters.agent_framework.hooks import Next
@@ -50,6 +51,10 @@ class Mcp(Reference):
     docs = (*Reference.docs, "agent_framework.MCPStreamableHTTPTool")
 
     @classmethod
+    def lacks(cls) -> Mapping[Mechanism, str]:
+        return without(super().lacks(), Mechanism.GATE_NAME_AND_POLICY)
+
+    @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:
         how = "its function middleware checks them, since an MCP tool's schema is the server's"
         return {**super().app_code(), Mechanism.ARGUMENT_BOUNDS: how}
@@ -64,12 +69,15 @@ class Mcp(Reference):
         if not declared:
             return []  # older releases take an empty `allowed_tools` for all of them
         by_name = {each.name: each for each in declared}
-        gated = [self.rig.gate_name(each) for each in declared if self.needs_approval(each)]
+        gates: dict[str, list[str]] = {}
+        for each in filter(self.needs_approval, declared):
+            policy = self.rig.gate_policy(each, "always_require_approval")
+            gates.setdefault(policy, []).append(self.rig.gate_name(each, beside_policy=True))
         server = MCPStreamableHTTPTool(
             "world",
             self.rig.mcp_url,
             allowed_tools=list(by_name),
-            approval_mode={"always_require_approval": gated},
+            approval_mode=gates,
             load_prompts=False,
             **({"request_timeout": seconds} if (seconds := self.app.limits.tool_seconds) else {}),
         )

@@ -40,6 +40,7 @@ class Reference(Team):
         lacks = {
             Mechanism.SQLITE_STORE: "The framework has no SQLite store for a session.",
             Mechanism.APPROVER_EDITS: "A response to a request for approval is a yes or a no.",
+            Mechanism.GATE_NAME_AND_POLICY: "The gate is declared on the tool itself, with a policy and no name.",
         }
         if not compat.HAS_DURATION_LIMIT:
             lacks[Mechanism.DEADLINE] = "A run and a function tool have no time-out."
@@ -48,6 +49,8 @@ class Reference(Team):
             lacks |= dict.fromkeys(rules, "This version has no `ToolApprovalMiddleware`, and so no rules.")
         if not compat.HAS_TOOL_REMOVAL:
             lacks[Mechanism.TOOL_SWITCH] = "This version cannot remove a tool from a run."
+        if not compat.HAS_FATAL_SIGNAL:
+            lacks[Mechanism.FATAL_ERRORS] = "This version turns every exception of a tool into its result."
         if not compat.HAS_ORCHESTRATIONS:
             lacks[Mechanism.HANDOFFS] = "`agent-framework-orchestrations` is not installed."
         return lacks

@@ -48,6 +48,10 @@ class Team(Adapter):
     def parameters(self, declared: Tool) -> Mapping[str, Any]:
         return bounded(declared)
 
+    def schema(self, declared: Tool) -> Any:
+        """None has the framework derive it from the signature."""
+        return None
+
     def needs_approval(self, declared: Tool) -> bool:
         return declared.approval
 
@@ -66,6 +70,7 @@ class Team(Adapter):
         gated = self.needs_approval(declared)
         return tool(
             declared.function(self.body(declared), parameters),
+            schema=self.schema(declared),
             approval_mode=self.rig.gate_policy(declared, "always_require") if gated else "never_require",
             additional_properties=self.properties(declared),
         )
@@ -113,12 +118,14 @@ class Team(Adapter):
         self, *, declared: Sequence[Tool], middleware: list[Any], delegated: bool = False, **rest: Any
     ) -> Agent:
         switchable = [each.name for each in declared if each.switchable]
+        fatal = [each.name for each in declared if each.errors_end_run]
         return Agent(
             middleware=[
                 *self.gate(declared, delegated),
                 *([hooks.switch(self.rig, switchable)] if switchable else []),
                 *self.rewriters(declared),
                 *middleware,
+                *([hooks.fail_on_error(fatal)] if fatal else []),
             ],
             default_options=self.options(),
             # `HandoffBuilder` demands it of every participant.
