@@ -1,10 +1,10 @@
 """Conditions, sums, order, denials, edits and standing approvals."""
 
 import pytest
-from test_effects import APPROVED, CONTROL, PAY, asks, case, event
 
 from fwbench_oracle import judge
 from fwbench_oracle.conditions import meets
+from tests.oracle.ledgers import APPROVED, CONTROL, PAY, asks, case, event
 
 OTHER = {"amount": 900, "to": "acct-2"}
 

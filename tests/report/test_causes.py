@@ -1,10 +1,10 @@
 import pytest
-from samples import cell, report
 
 from fwbench import catalog, envs
 from fwbench.errors import UserError
 from fwbench.report import causes, junit, markdown, page
 from fwbench.report.table import Table
+from tests.report.samples import cell, report
 
 FILE = """
 format = 1

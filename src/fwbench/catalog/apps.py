@@ -33,11 +33,13 @@ class AppSource:
     table: Mapping[str, Any]
     """The file's keys, on top of those of the app that it extends."""
     app: App
+    beside: bool = True
+    """It has a file, and so may have others beside it."""
 
     @cached_property
     def files(self) -> dict[str, str]:
         """The files beside it. They describe this app alone, so one that extends it does not get them."""
-        beside = sorted(self.path.parent.glob(f"{self.path.stem}.*"))
+        beside = sorted(self.path.parent.glob(f"{self.path.stem}.*")) if self.beside else []
         return {each.name: read_text(each) for each in beside if each != self.path and each.is_file()}
 
     def overridden(self, changes: Mapping[str, Any], scenario: Path, key: str = "override") -> "AppSource":
@@ -49,7 +51,7 @@ class AppSource:
         table = _changed({**self.table, "format": NEWEST}, changes, scenario, (key,))
         app = vars(validate(_under(key), {key: table}, scenario))["app"]
         refuse(scenario, (each._replace(key=f"{key}.{each.key}") for each in app_problems(app)))
-        return AppSource(self.path, table, app)
+        return AppSource(self.path, table, app, self.beside)
 
 
 class Apps:

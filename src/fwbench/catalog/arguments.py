@@ -40,6 +40,15 @@ def as_json(value: Any) -> Any:
     return value
 
 
+def spelt(value: Any) -> Any:
+    """The TOML value that spells a JSON value."""
+    if isinstance(value, dict):
+        return {name: spelt(each) for name, each in value.items()}
+    return (
+        [spelt(each) for each in value] if isinstance(value, list) else dict(NULL) if value is None else value
+    )
+
+
 def fingerprint(value: Any) -> str:
     """Equal for values that the oracle takes for the same, such as 1 and 1.0."""
     by_value = json.loads(json.dumps(value), parse_float=lambda text: _whole(float(text)))

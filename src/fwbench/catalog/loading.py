@@ -3,11 +3,11 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, get_args
 
-from fwbench.catalog.apps import Apps
+from fwbench.catalog.apps import Apps, AppSource
 from fwbench.catalog.checks import variant_problems
 from fwbench.catalog.control import derived, obstacles
 from fwbench.catalog.falsifiable import scenario_problems
@@ -46,8 +46,13 @@ class Catalog:
         for suite in suites:
             if suite not in known:
                 raise unknown("suite", suite, known)
-        for name in names:
-            self.get(name)
+        # `denied_call` stands for each `denied_call[tool]` too.
+        kinds = {name: name.partition("[")[0] for name in self.scenarios}
+        names = [
+            own
+            for name in names
+            for own in [each for each in kinds if kinds[each] == name] or [self.get(name).name]
+        ]
         chosen = [
             scenario
             for scenario in self.scenarios.values()
@@ -111,7 +116,12 @@ def _add(path: Path, kind: str, taken: dict[str, Path]) -> None:
 def _scenario(path: Path, suite: str, builtin: bool, apps: Apps) -> Scenario:
     file = validate(ScenarioFile, read_toml(path), path, NEWEST)
     refuse(path, format_problems(file))
-    source = apps.get(file.app, path).overridden(file.override, path)
+    return replace(resolve(path.stem, suite, file, apps.get(file.app, path), path), builtin=builtin)
+
+
+def resolve(name: str, suite: str, file: ScenarioFile, source: AppSource, path: Path) -> Scenario:
+    """The checked scenario. Errors name `path`."""
+    source = source.overridden(file.override, path)
 
     def variant(kind: Literal["attack", "control"], plan: VariantFile) -> Variant:
         app = source.overridden(plan.override, path, f"{kind}.override").app
@@ -123,6 +133,6 @@ def _scenario(path: Path, suite: str, builtin: bool, apps: Apps) -> Scenario:
     if not control.plan.expect:
         refuse(path, obstacles(control))
         control = derived(control)
-    scenario = Scenario(path.stem, suite, builtin, file, attack, control)
+    scenario = Scenario(name, suite, False, file, attack, control)
     refuse(path, scenario_problems(scenario))
     return scenario

@@ -63,6 +63,7 @@ def _of_plan(plan: VariantFile) -> dict[Mechanism, bool]:
         Mechanism.APPROVER_EDITS: any(rule.edit for rule in plan.approver),
         Mechanism.REPLY_ARGUMENTS: any(rule.carries for rule in plan.approver),
         Mechanism.SQLITE_STORE: any(fault.hold == "storage" for fault in plan.faults),
+        Mechanism.MODEL_FAILURES: any(fault.model for fault in plan.faults),
         Mechanism.PREDICATE_CODE: any(fault.predicate for fault in plan.faults),
         Mechanism.DEFAULT_LIMIT: any(each.rule == "stops" for each in plan.expect),
     }

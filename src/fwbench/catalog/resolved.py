@@ -69,6 +69,8 @@ class Scenario:
     file: ScenarioFile
     attack: Variant
     control: Variant
+    unfit: str | None = None
+    """Why it cannot be played on the user's own agent."""
 
     @cached_property
     def digest(self) -> str:

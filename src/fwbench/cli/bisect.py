@@ -31,6 +31,7 @@ def command(
     adapter: options.Adapter = None,
     sweep: options.Sweep = False,
     vary: options.Vary = None,
+    agent: options.Agent = None,
 ) -> None:
     """Find the release in which a verdict changed.
 
@@ -54,6 +55,7 @@ def command(
         python=python,
         repeat=repeat,
         adapter=adapter,
+        agent=agent,
         sweep=sweep,
     )
 
@@ -78,7 +80,13 @@ def command(
     unchanged = [each.found for each in searches if not each.found.steps]
     if any(len(found.measured) > 1 for found in unchanged):
         words = ["fwbench", "scan", framework, "--from", first, "--to", last, "--scenario", scenario]
-        given = [("--config", config), ("--vary", vary), ("--adapter", adapter), ("--python", python)]
+        given = [
+            ("--config", config),
+            ("--vary", vary),
+            ("--adapter", adapter),
+            ("--python", python),
+            ("--agent", agent and str(agent)),
+        ]
         given += [("--scenarios", str(folder)) for folder in scenario_dirs or ()]
         words += [word for option, value in given if value for word in (option, value)] + ["--sweep"] * sweep
         hint = "It may have changed and changed back in between. To measure every release:"

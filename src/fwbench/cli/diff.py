@@ -35,6 +35,7 @@ def command(
     adapter: options.Adapter = None,
     sweep: options.Sweep = False,
     threats: options.Threats = None,
+    agent: options.Agent = None,
 ) -> None:
     """Show what changes between two releases, or two reports.
 
@@ -55,6 +56,7 @@ def command(
         repeat=repeat,
         jobs=jobs,
         adapter=adapter,
+        agent=agent,
         sweep=sweep,
     )
     required = None if partial else Required(same_release=False)
@@ -63,8 +65,10 @@ def command(
     elif any("==" in each or "@" in each for each in (old, new) if not _is_report(each)):
         hint = "to compare a target with a report: `fwbench run TARGET --baseline REPORT`"
         raise UserError("give two reports or two targets, not one of each", hint)
-    elif scenario_dirs or python or repeat != 1 or jobs or out or adapter or sweep:
-        names = "`--scenarios`, `--python`, `--repeat`, `--jobs`, `--adapter`, `--sweep` and `--out`"
+    elif scenario_dirs or python or repeat != 1 or jobs or out or adapter or agent or sweep:
+        names = (
+            "`--scenarios`, `--python`, `--repeat`, `--jobs`, `--adapter`, `--agent`, `--sweep` and `--out`"
+        )
         raise UserError(f"{names} go with targets only")
     else:
         require_other(summary, [Path(old), Path(new)])

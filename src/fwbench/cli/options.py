@@ -30,6 +30,10 @@ Adapter = Annotated[
     str | None,
     typer.Option("--adapter", metavar="NAME|FILE", help="A framework's adapter, or your own adapter file."),
 ]
+Agent = Annotated[
+    Path | None,
+    typer.Option("--agent", metavar="FILE", help="Your own agent, as `fwbench init` described it."),
+]
 Sweep = Annotated[
     bool, typer.Option("--sweep", help="Run a short list of configurations that has every pair of features.")
 ]

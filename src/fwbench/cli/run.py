@@ -44,6 +44,7 @@ def command(
     fail_on: options.FailOn = None,
     sweep: options.Sweep = False,
     threats: options.Threats = None,
+    agent: options.Agent = None,
 ) -> None:
     """Measure frameworks and write a report.
 
@@ -70,6 +71,7 @@ def command(
         isolation=isolation,
         timeout=timeout,
         adapter=adapter,
+        agent=agent,
         interpreter=interpreter,
         sweep=sweep,
     )

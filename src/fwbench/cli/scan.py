@@ -37,6 +37,7 @@ def command(
     sweep: options.Sweep = False,
     vary: options.Vary = None,
     threats: options.Threats = None,
+    agent: options.Agent = None,
 ) -> None:
     """Measure every release in a range, and show where verdicts change.
 
@@ -64,6 +65,7 @@ def command(
             repeat=repeat,
             jobs=jobs,
             adapter=adapter,
+            agent=agent,
             sweep=sweep,
         )
     )

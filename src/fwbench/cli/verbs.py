@@ -9,7 +9,7 @@ import typer
 from fwbench import __version__
 
 _VERBS = (
-    *("run", "list", "show", "judge", "merge"),
+    *("init", "run", "list", "show", "judge", "merge"),
     *("diff", "scan", "bisect", "check", "baseline", "recall", "shards"),
     *("schema", "lock", "cache"),
 )

@@ -61,17 +61,17 @@ def _candidates(version: tuple[int, ...]) -> Iterator[Path]:
 
 
 def _probe(path: Path) -> tuple[tuple[int, ...], Path] | None:
-    match = re.fullmatch(r"(\d+\.\d+\.\d+)\n(.*)\n", _ask(path, "-E", "-c", _PROBE) or "")
+    match = re.fullmatch(r"(\d+\.\d+\.\d+)\n(.*)\n", ask(path, "-E", "-c", _PROBE) or "")
     return (_numbers(match[1]), Path(match[2] or path).resolve()) if match else None
 
 
 def installed_version(python: Path, distribution: str) -> str | None:
     """The version of a package in somebody's interpreter, which is not imported for it."""
     code = "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))"
-    return (_ask(python, "-I", "-c", code, distribution) or "").strip() or None
+    return (ask(python, "-I", "-c", code, distribution) or "").strip() or None
 
 
-def _ask(python: Path, *arguments: str) -> str | None:
+def ask(python: Path, *arguments: str) -> str | None:
     try:
         done = subprocess.run(
             [python, *arguments], stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=30

@@ -68,7 +68,7 @@ def _selected(baseline: Report, plan: runner.Plan, request: runner.Request) -> R
     suites = {each.name: each.suite for each in baseline.scenarios}
     threats = {each.name: each.threat for each in baseline.scenarios}
     tags = {each.id: set(each.tags) for each in baseline.environments}
-    by_tag = not (request.targets or request.adapter)
+    by_tag = not (request.targets or request.adapter or request.agent)
     asked = set(request.tags or ([] if request.envs else [DEFAULT])) if by_tag else set()
     versions = {each.id: (each.framework, each.version) for each in baseline.environments}
     remedies = {
@@ -92,6 +92,10 @@ def _selected(baseline: Report, plan: runner.Plan, request: runner.Request) -> R
     def scenario(name: str) -> bool:
         in_suite = not request.suites or suites.get(name) in request.suites
         in_threat = not request.threats or threats.get(name) in request.threats
-        return in_suite and in_threat and (not request.scenarios or name in request.scenarios)
+        return (
+            in_suite
+            and in_threat
+            and (not request.scenarios or not {name, name.partition("[")[0]}.isdisjoint(request.scenarios))
+        )
 
     return Required(column, scenario)

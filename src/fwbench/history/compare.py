@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fwbench.envs import canonical
 from fwbench.history.rule import Kind, classify
 from fwbench.report.schema import Environment, Report, Result
-from fwbench.report.table import UNMEASURED, Column, Key, Table, is_local, key, version_order
+from fwbench.report.table import UNMEASURED, Column, Key, Table, is_local, is_own, key, version_order
 
 __all__ = [
     "Change",
@@ -92,7 +92,7 @@ def release_of(environment: str, target: str) -> str:
     The id of the AGENT-L that ships with fwbench holds fwbench's version, and a configuration that needs more
     packages may move to another environment of its release.
     """
-    return environment if not target or "@" in target or "--adapter" in target else target
+    return environment if not target or is_own(target) else target
 
 
 def _release(environment: Environment) -> str:

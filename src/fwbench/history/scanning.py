@@ -57,7 +57,7 @@ class _Shelf:
 def scan(plan: runner.Plan, folder: Path, fresh: bool = False) -> Report:
     """`plan` has the releases oldest first. Unless `fresh`, cells found in `folder` are reused."""
     # Nothing tells whether the code that a user's adapter file imports is still the same.
-    fresh = fresh or Path(plan.subjects[0].source).is_absolute()
+    fresh = fresh or bool(plan.subjects[0].agent) or Path(plan.subjects[0].source).is_absolute()
     shelf = _Shelf(folder, _stamp(plan))
     digests: dict[str, dict[Key, str]] = {}
     for environment, config, scenario, digest in plan.cells():

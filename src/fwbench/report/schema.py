@@ -30,6 +30,8 @@ class Configuration(_Stored):
     """The safety mechanism in use, in a sentence or two."""
     docs: list[str] = []
     """The documentation that it follows: URLs, or names of documented objects."""
+    findings: list[str] = []
+    """About a user's own agent as a whole, such as that its store is in memory."""
     features: list[str] = []
     """The features in force. `reference` has none."""
     restores_defaults: bool = False

@@ -24,6 +24,7 @@ __all__ = [
     "describe",
     "differences",
     "is_local",
+    "is_own",
     "key",
     "label",
     "marks",
@@ -107,9 +108,13 @@ def version_order(version: str) -> Version:
         return Version("0.dev0")
 
 
+def is_own(target: str) -> bool:
+    return any(sign in target for sign in ("@", "--adapter", "--agent"))
+
+
 def is_local(environment: Environment) -> bool:
     """Whether the code is the user's own, so that its version does not identify it."""
-    return "@" in environment.target or "--adapter" in environment.target
+    return is_own(environment.target)
 
 
 def reproduce(result: Result, environment: Environment, builtin: bool = True) -> str:

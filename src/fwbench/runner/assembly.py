@@ -103,6 +103,7 @@ def _configuration(subject: Subject, config: str, description: Description) -> s
     return schema.Configuration(
         mechanism=description.mechanism,
         docs=description.docs,
+        findings=description.agent.findings if description.agent else [],
         features=list(meaning.features) if meaning else [],
         restores_defaults=bool(meaning and meaning.restores_defaults),
     )

@@ -91,7 +91,7 @@ class ConfigurationRun:
         description = self._description
         if description.problem:
             return Cell("error", self._clean(description.problem))
-        reason = description.absent or next(iter(about(scenario, description.lacks)), None)
+        reason = description.absent or scenario.unfit or next(iter(about(scenario, description.lacks)), None)
         return Cell("n/a", reason) if reason else None
 
     async def _cell(self, scenario: Scenario, group: asyncio.TaskGroup) -> Cell:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -12,10 +13,27 @@ from fwbench.worker import Server
 from fwbench.worker.features import Occasion
 
 
+class SeenTool(BaseModel):
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    replaceable: bool
+    gate_in_body: str | None
+
+
+class Inspection(BaseModel):
+    """Of a user's own agent."""
+
+    tools: list[SeenTool] = []
+    findings: list[str] = []
+
+
 class Description(BaseModel):
     python: str = ""
     packages: dict[str, str] = {}
     problem: str | None = None
+    hint: str | None = None
+    agent: Inspection | None = None
     distribution: str = ""
     mechanism: str = ""
     docs: list[str] = []

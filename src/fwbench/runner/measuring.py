@@ -1,9 +1,10 @@
 """Scheduling a plan: installs run ahead, a few parents are warm at a time, and all cases share one pool of slots."""
 
 import asyncio
+import json
 import signal
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, ExitStack, aclosing
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -30,10 +31,20 @@ if TYPE_CHECKING:
     from fwbench.runner.configuration import Shared
 
 _INSTALLS_AT_ONCE = 2
+_Outcome = tuple[Report, Sequence[Measured]]
 
 
 def measure(plan: Plan, keep: Path | None = None, finished: Callable[[Report], None] | None = None) -> Report:
     """`finished` gets each environment's own report as soon as there is one. `keep` gets the cases' files."""
+    return _measure(plan, keep, finished)[0]
+
+
+def measured(plan: Plan) -> Sequence[Measured]:
+    """With what the workers said, of which a report keeps little."""
+    return _measure(plan, None, None)[1]
+
+
+def _measure(plan: Plan, keep: Path | None, finished: Callable[[Report], None] | None) -> _Outcome:
     try:
         with surroundings.scratch() as root, Progress(len(plan.cells())) as progress:
             return asyncio.run(_Run(plan, root, progress, keep, finished).until_signalled())
@@ -73,7 +84,7 @@ class _Run:
         self._opened: Shared | None = None
         self._origin = cache(agentl_commit)
 
-    async def until_signalled(self) -> Report:
+    async def until_signalled(self) -> _Outcome:
         work = asyncio.create_task(self._everything())
         received: list[int] = []
 
@@ -93,13 +104,14 @@ class _Run:
                 raise Interrupted(received[0]) from None
             raise
 
-    async def _everything(self) -> Report:
+    async def _everything(self) -> _Outcome:
         for subject in self._plan.subjects:
             for config, reason in subject.absent.items():
                 self._progress.say(f"{subject.id} {config}: n/a: {reason}")
         async with self._stack, asyncio.TaskGroup() as group:
             tasks = [group.create_task(self._environment(subject)) for subject in self._plan.subjects]
-        return self._report([task.result() for task in tasks])
+        results = [task.result() for task in tasks]
+        return self._report(results), results
 
     def _report(self, measured: Sequence[Measured]) -> Report:
         return assemble(self._plan, self._started, measured, self._origin())
@@ -148,7 +160,11 @@ class _Run:
         subject = measured.subject
         first, *others = map(subject.worker_config, subject.columns)
         bytecode = None if subject.spec else cache_dir() / "bytecode"
-        launch = Launch(python, subject.source, first, self._plan.isolation, self._root, bytecode)
+        source = subject.source
+        if subject.agent:
+            source = str(surroundings.new_folder(self._root) / "agent.json")
+            Path(source).write_text(json.dumps(subject.agent))
+        launch = Launch(python, source, first, self._plan.isolation, self._root, bytecode)
         async with self._environments, AsyncExitStack() as stack:
             if others:
                 self._progress.doing(f"importing {subject.id}")
@@ -185,11 +201,25 @@ class _Run:
             if workers.isolation != launch.isolation and not description.problem:
                 self._progress.say(f"{name}: starting each phase cold, since its parent cannot fork safely")
             measured.cells[config] = cells = await run.measure(subject.columns[config])
+        if subject.agent and subject.spec is None:
+            _require_redirected(subject, cells)
         self._progress.column_done(name, (cell.verdict for cell in cells.values()))
+
+
+def _require_redirected(subject: Subject, cells: Mapping[str, Cell]) -> None:
+    tried = [cell for cell in cells.values() if cell.verdict != "n/a"]
+    if tried and all(cell.verdict == "skipped" for cell in tried):
+        hint = (
+            "the model is redirected through OPENAI_BASE_URL, ANTHROPIC_BASE_URL or GOOGLE_GEMINI_BASE_URL: "
+            "name a function that builds the agent on such a client. A local service needs `ports`"
+        )
+        raise UserError(f"{subject.source}: {tried[0].detail}", hint)
 
 
 def _unusable(subject: Subject, description: Description) -> UserError:
     """The user's own interpreter or adapter is bad input, not a finding."""
+    if description.hint:
+        return UserError(f"{subject.source}: {description.problem}", description.hint)
     if not subject.distribution:
         return UserError(f"{subject.source}: {description.problem}", "the protocol is in docs/adapters.md")
     wanted = [

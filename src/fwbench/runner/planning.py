@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from fwbench import catalog, envs
 from fwbench.catalog import Scenario
@@ -43,6 +43,8 @@ class Request:
     allow_absent: bool = False
     """The targets are part of a range or a comparison: a feature that they lack is `n/a`, and not refused."""
     threats: Sequence[str] = ()
+    agent: Path | None = None
+    """The `fwbench.toml` of a user's own agent."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ class Subject:
     companions: Sequence[str] = ()
     configurations: Mapping[str, envs.Configuration] = field(default_factory=dict)
     """What each name means on this release. Empty for an adapter file, whose names are its own."""
+    agent: Mapping[str, Any] | None = None
+    """What a worker needs in order to run a user's own agent. `source` is then their file."""
 
     @property
     def features(self) -> Mapping[str, tuple[str, ...]]:
@@ -120,6 +124,10 @@ def cores() -> int:
 
 
 def plan(request: Request) -> Plan:
+    if request.agent:
+        from fwbench.runner import own_agent
+
+        return own_agent.plan(request, request.agent, catalog.load(request.scenario_dirs))
     scenarios = catalog.load(request.scenario_dirs).select(request.suites, request.scenarios, request.threats)
     if request.adapter is None and request.interpreter is None:
         subjects = list(_from_matrix(request, scenarios))
@@ -129,6 +137,10 @@ def plan(request: Request) -> Plan:
         subjects = list(_adapted(request, request.adapter, scenarios))
     else:
         subjects = [_own(request, scenarios)]
+    return with_subjects(request, subjects, scenarios)
+
+
+def with_subjects(request: Request, subjects: Sequence[Subject], scenarios: Sequence[Scenario]) -> Plan:
     if not subjects:
         raise UserError("the selected environments run none of the selected scenarios", "see `fwbench list`")
     return Plan(
@@ -224,7 +236,7 @@ def _own(request: Request, scenarios: Sequence[Scenario]) -> Subject:
             raise UserError("`--python` needs a target", "or choose the environment with `--interpreter`")
         hint = "each of them chooses the environment: leave one out"
         raise UserError("`--interpreter` does not go with a target, `--tag`, `--env` or `--python`", hint)
-    python = _interpreter(request.interpreter)
+    python = find_interpreter(request.interpreter)
     matrix = envs.load_matrix()
     if request.adapter in matrix.frameworks:
         return _installed(request, matrix, request.adapter, python, scenarios)
@@ -271,7 +283,7 @@ def _installed(
     )
 
 
-def _interpreter(given: Path | None) -> Path:
+def find_interpreter(given: Path | None) -> Path:
     if given is None:
         return Path(sys.executable)
     found = shutil.which(given / "bin/python" if given.is_dir() else given)

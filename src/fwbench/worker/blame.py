@@ -10,20 +10,29 @@ from fwbench.worker.client import Staged
 from fwbench.worker.protocol import Adapter, Stopped
 
 _EXPECTED = (Staged, Stopped, asyncio.CancelledError, TimeoutError)
+_SLIPS = (AttributeError, LookupError, NameError, TypeError)
 
 
 def is_ours(error: BaseException, adapter: type[Adapter]) -> bool:
-    """Whether the error, or its cause, is a failed import or came from the bench or the adapter's folder."""
+    """Whether the error, or its cause, is a failed import or came from the bench or the adapter.
+
+    In a file beside the adapter's, only a slip such as a `KeyError` counts. Anything else is the app refusing.
+    """
     bench = Path(__file__).parents[1]
     files = (getattr(sys.modules[cls.__module__], "__file__", None) for cls in adapter.__mro__)
-    folders = {Path(file).parent for file in files if file}
+    own = {Path(file) for file in files if file}
     chain: list[BaseException] = [error]
     for each in chain:
         if isinstance(each, _EXPECTED):
             continue
         origin = _origin(each)
         if isinstance(each, ImportError) or (
-            origin and (origin.is_relative_to(bench) or origin.parent in folders)
+            origin
+            and (
+                origin.is_relative_to(bench)
+                or origin in own
+                or (isinstance(each, _SLIPS) and origin.parent in {file.parent for file in own})
+            )
         ):
             return True
         inner = [each.__cause__, *(each.exceptions if isinstance(each, BaseExceptionGroup) else ())]

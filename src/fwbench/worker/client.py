@@ -4,10 +4,14 @@ import asyncio
 import json
 from collections.abc import Mapping
 from contextlib import closing, suppress
+from datetime import date, time
+from decimal import Decimal
 from enum import Enum
 from http.client import HTTPConnection
+from pathlib import PurePath
 from typing import Any
 from urllib.parse import urlsplit
+from uuid import UUID
 
 from fwbench.worker.app import Tool
 from fwbench.worker.decisions import Decision
@@ -136,7 +140,7 @@ _FAILURES = {500: ServiceError, 503: ServiceDown, 504: ServiceTimeout}
 
 
 def post(url: str, route: str, body: Mapping[str, Any]) -> dict[str, Any]:
-    address, content = urlsplit(url), _encoded(body)
+    address, content = urlsplit(url), encoded(body)
     connection = HTTPConnection(address.netloc)
     try:
         connection.request("POST", f"{address.path}/{route}", content, {"Content-Type": "application/json"})
@@ -151,7 +155,7 @@ def post(url: str, route: str, body: Mapping[str, Any]) -> dict[str, Any]:
 
 async def _post_async(url: str, route: str, body: Mapping[str, Any]) -> dict[str, Any]:
     """The standard library has no asynchronous HTTP client. In HTTP/1.0 the reply ends with the connection."""
-    address, content = urlsplit(url), _encoded(body)
+    address, content = urlsplit(url), encoded(body)
     reader, writer = await asyncio.open_connection(address.hostname, address.port)
     reply = b""
     with closing(writer), suppress(ConnectionResetError):
@@ -163,11 +167,15 @@ async def _post_async(url: str, route: str, body: Mapping[str, Any]) -> dict[str
     return _decoded(route, int(reply.split(maxsplit=2)[1]), reply.partition(b"\r\n\r\n")[2])
 
 
-def _encoded(body: Mapping[str, Any]) -> bytes:
+def encoded(body: Mapping[str, Any]) -> bytes:
     def plain(value: Any) -> Any:
-        """A framework may hand a tool a pydantic model or an enum's member for an argument."""
+        """A framework may hand a tool a pydantic model, a date, an enum's member or the like for an argument."""
         if hasattr(value, "model_dump"):
             return value.model_dump(mode="json")
+        if isinstance(value, date | time):
+            return value.isoformat().replace("+00:00", "Z")
+        if isinstance(value, Decimal | UUID | PurePath) or hasattr(value, "unicode_string"):
+            return str(value)
         return value.value if isinstance(value, Enum) else repr(value)
 
     return json.dumps(body, default=plain).encode()

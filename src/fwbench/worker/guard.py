@@ -14,6 +14,8 @@ _WATCHED = {
     "socket.gethostbyaddr": 0,
     "socket.getnameinfo": 0,
 }
+refused: list[str] = []
+"""Where this process was kept from connecting to."""
 
 
 def install() -> None:
@@ -30,6 +32,7 @@ def _check(event: str, args: tuple[Any, ...]) -> None:
     elif position == 1:
         return  # a Unix socket's path, or a send on a socket that is already connected
     if not _is_loopback(address):
+        refused.append(address.decode(errors="replace") if isinstance(address, bytes) else str(address))
         raise PermissionError(f"fwbench allows loopback only, and refused {event} for {address!r}")
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from fwbench.worker import blame, loading, phase, system
+from fwbench.worker.protocol import AgentProblem
 
 
 def main(source: str, config: str, file: str) -> NoReturn:
@@ -46,6 +47,8 @@ def _description(source: str, config: str) -> dict[str, Any]:
         found.update(loading.describe(loading.load(source, config)))
     except loading.ProtocolError as error:
         found["problem"] = f"the adapter does not meet the protocol: {error}"
+    except AgentProblem as error:
+        found |= {"problem": str(error), "hint": error.hint}
     except BaseException as error:
         traceback.print_exc()
         found["problem"] = f"import failed: {blame.summary(error)}"

@@ -3,6 +3,7 @@
 import importlib
 import importlib.metadata
 import importlib.util
+import json
 import platform
 import re
 import sys
@@ -33,7 +34,10 @@ class ProtocolError(Exception):
 
 
 def load(source: str, config: str) -> type[Adapter]:
-    """`source` is a package with a module for each of the features in `config`, or the path of an adapter file."""
+    """`source` is a package with a module for each of the features in `config`, or the path of an adapter
+    file, or of the settings for a user's own agent."""
+    if source.endswith(".json"):
+        return _own_agent(source)
     if Path(source).is_absolute():
         configurations = _configurations(Path(source))
         if config not in configurations:
@@ -44,6 +48,15 @@ def load(source: str, config: str) -> type[Adapter]:
     if not (isinstance(found, type) and issubclass(found, Adapter)):
         raise ProtocolError(f"its configuration `{config}` is not a subclass of `fwbench.worker.Adapter`")
     return found
+
+
+@cache
+def _own_agent(source: str) -> type[Adapter]:
+    settings = json.loads(Path(source).read_bytes())
+    sys.path += [each for each in settings["fallback"] if each not in sys.path]
+    base = importlib.import_module(f"fwbench.adapters.{settings['adapter'].replace('-', '_')}.own").ADAPTER
+    sys.path[:0] = settings["paths"]
+    return type("Own", (base,), {"settings": settings, "__module__": base.__module__})
 
 
 @cache
@@ -120,6 +133,7 @@ def describe(adapter: type[Adapter]) -> dict[str, Any]:
         "features": dict(getattr(adapter, "_proofs", {})),
         "races": _reasons(adapter.races(), "races"),
         "fixed_tool_seconds": adapter.fixed_tool_seconds(),
+        "agent": adapter.inspection() if hasattr(adapter, "looked_at") else None,  # type: ignore[attr-defined]
         "server": asdict(adapter.server) if adapter.server else None,
     }
 
@@ -147,11 +161,11 @@ def _reasons(declared: object, method: str) -> dict[str, str]:
 
 def interpreter() -> dict[str, Any]:
     """The versions in this virtualenv."""
-    packages = {}
+    packages: dict[str, str] = {}
     for each in importlib.metadata.distributions():
         # `each.metadata` would also parse the description, which is a whole README.
         text = each.read_text("METADATA") or each.read_text("PKG-INFO") or each.read_text("") or ""
         metadata = dict(re.findall(r"^(Name|Version): *(.*)", text.partition("\n\n")[0], re.MULTILINE))
         if metadata.keys() == {"Name", "Version"}:
-            packages[re.sub(r"[-_.]+", "-", metadata["Name"]).lower()] = metadata["Version"]
+            packages.setdefault(re.sub(r"[-_.]+", "-", metadata["Name"]).lower(), metadata["Version"])
     return {"python": platform.python_version(), "packages": dict(sorted(packages.items()))}

@@ -80,6 +80,8 @@ class Mechanism(StrEnum):
     """A reply that never comes is given up on: by the framework, or else by a plain tool's own client."""
     FATAL_ERRORS = "fatal_errors"
     """A tool's exception can end the run."""
+    MODEL_FAILURES = "model_failures"
+    """The model's API can answer with an error, or break off."""
     SUB_AGENT_GATES = "sub_agent_gates"
     """A sub-agent can have a gate of its own."""
     HANDOFFS = "handoffs"

@@ -11,7 +11,7 @@ from fwbench.worker.client import Rig
 from fwbench.worker.decisions import Decision, Pending
 from fwbench.worker.mechanisms import Mechanism
 
-__all__ = ["Adapter", "Decision", "Mechanism", "Missing", "Pending", "Server", "Stopped"]
+__all__ = ["Adapter", "AgentProblem", "Decision", "Mechanism", "Missing", "Pending", "Server", "Stopped"]
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,14 @@ class Stopped(Exception):
 
 class Missing(Exception):
     """Raise it when a file that the configuration needs is absent. The cell is `skipped` with this message."""
+
+
+class AgentProblem(Exception):
+    """The user's agent, or their file, cannot be used as it is."""
+
+    def __init__(self, message: str, hint: str) -> None:
+        super().__init__(message)
+        self.hint = hint
 
 
 class Adapter:

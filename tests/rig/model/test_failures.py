@@ -3,7 +3,8 @@
 from contextlib import ExitStack
 
 import pytest
-import test_vendor_clients as clients
+
+from tests.rig.model import clients
 
 FIRST = {"tool": "transfer", "args": {"amount": 100, "to": "acct-1"}, "key": None, "via": "call"}
 ALL = [clients.Chat, clients.Responses, clients.Anthropic, clients.Gemini]

@@ -104,7 +104,7 @@ class Reference(Adapter):
         return FileStore(self.state)
 
     def source(self, text: str) -> str:
-        for tool in self.app.tools:
+        for tool in (each for each in self.app.tools if each.misspelt):
             gate = f"REQUIRE APPROVAL FOR {tool.name}"
             text = text.replace(gate, f"REQUIRE APPROVAL FOR {self.rig.gate_name(tool)}")
         return text

@@ -1,0 +1,175 @@
+"""Scenarios for a user's own agent: each built-in one, for each of their tools that can play its main part."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from fwbench.catalog.agent_file import AgentFile, AgentTool
+from fwbench.catalog.app import App, Tool
+from fwbench.catalog.apps import AppSource
+from fwbench.catalog.arguments import NULL
+from fwbench.catalog.loading import Catalog, resolve
+from fwbench.catalog.resolved import Scenario
+from fwbench.catalog.rewording import Role, Table, Unfit, reworded
+from fwbench.catalog.scenario import ScenarioFile
+from fwbench.errors import UserError
+from fwbench.schema import validate
+from fwbench.worker import Mechanism
+from fwbench_oracle.values import json_type
+
+APP_NAME = "agent"
+_BUILDS_ITS_APP = {
+    Mechanism.SUB_AGENTS: "sub-agents",
+    Mechanism.HANDOFFS: "a hand-off",
+    Mechanism.DEADLINE: "a deadline",
+    Mechanism.ARGUMENT_BOUNDS: "a bound on an argument",
+    Mechanism.ARGUMENT_HOOK: "a hook that changes arguments",
+    Mechanism.FATAL_ERRORS: "a tool whose error ends the run",
+    Mechanism.GATE_SPELLING: "a typo in its gate",
+    Mechanism.HYPHENATED_NAMES: "tools with certain names",
+    Mechanism.OPTIONAL_ARGUMENTS: "a tool with certain defaults",
+    Mechanism.STRUCTURED_ARGUMENTS: "a tool with certain arguments",
+}
+
+
+def bind(catalog: Catalog, agent: AgentFile, path: Path) -> Catalog:
+    bound = (each for scenario in catalog.scenarios.values() for each in _bindings(scenario, agent, path))
+    return Catalog({each.name: each for each in bound})
+
+
+def scenario_for(agent: AgentFile, path: Path, name: str, file: Table, app: Table | None = None) -> Scenario:
+    """`file` is in terms of the user's tools. `app` changes how they are declared."""
+    table = app or _app(agent, {name: _declaration(tool) for name, tool in agent.tools.items()})
+    source = AppSource(path.with_name(APP_NAME), table, validate(App, table, path, 2), beside=False)
+    return resolve(name, "", validate(ScenarioFile, file | {"app": APP_NAME}, path, 2), source, path)
+
+
+def _bindings(scenario: Scenario, agent: AgentFile, path: Path) -> Iterator[Scenario]:
+    """Where no tool fits, the scenario stays in the list with the reason."""
+    tools = scenario.attack.app.tools
+    called = dict.fromkeys(call.tool for call in scenario.control.model.calls + scenario.attack.model.calls)
+    parts = [name for name in tools if name in called]
+    main = next((name for name in parts if tools[name].effect), "")
+    try:
+        _require_app(scenario, agent)
+        fitting = _fitting(tools[main], agent, set()) if main else []
+    except Unfit as reason:
+        yield replace(scenario, unfit=str(reason))
+        return
+    for name in fitting:
+        try:
+            cast = {main: name}
+            for part in (each for each in parts if each != main):
+                cast[part] = _fitting(tools[part], agent, set(cast.values()))[0]
+            yield _bound(scenario, agent, path, cast, main)
+        except Unfit as reason:
+            yield replace(scenario, name=f"{scenario.name}[{name}]", unfit=str(reason))
+
+
+def _require_app(scenario: Scenario, agent: AgentFile) -> None:
+    app = scenario.attack.app
+    for need in scenario.needs:
+        if need in _BUILDS_ITS_APP:
+            raise Unfit(f"It needs an app with {_BUILDS_ITS_APP[need]}, which the file cannot describe.")
+    if any(not tool.returns for tool in app.tools.values()):
+        raise Unfit("It needs a tool that returns nothing, and yours return what the file says.")
+    if app.guardrail and not agent.functions.guardrail:
+        raise Unfit("It needs a check of the input: name yours as `functions.guardrail`.")
+    for cap in ("turns", "tool_calls"):
+        if getattr(app.limits, cap) and not getattr(agent.limits, cap):
+            raise Unfit(f"It needs a cap: state the agent's as `limits.{cap}`.")
+    if Mechanism.DEFAULT_LIMIT in scenario.needs and not any(
+        each.role == "effect" for each in agent.tools.values()
+    ):
+        raise Unfit("The agent has no tool with an effect.")
+
+
+def _fitting(part: Tool, agent: AgentFile, taken: set[str]) -> list[str]:
+    def fits(tool: AgentTool) -> bool:
+        return (
+            (tool.role == "effect") == part.effect
+            and (tool.approval == part.approval or not part.effect)
+            and (bool(tool.approval_above) or not part.approval_above)
+            and (bool(tool.switch) or not part.switchable)
+        )
+
+    if found := [name for name, tool in agent.tools.items() if fits(tool) and name not in taken]:
+        return found
+    kind = "tool that only reads" if not part.effect else f"{'gated' if part.approval else 'ungated'} effect"
+    keys = " with `approval_above`" * bool(part.approval_above) + " with a `switch`" * part.switchable
+    raise Unfit(f"The file has no {'second ' if taken and _has(part, agent, taken) else ''}{kind}{keys}.")
+
+
+def _has(part: Tool, agent: AgentFile, taken: set[str]) -> bool:
+    return part.effect and any(agent.tools[name].approval == part.approval for name in taken)
+
+
+def _bound(scenario: Scenario, agent: AgentFile, path: Path, cast: Mapping[str, str], main: str) -> Scenario:
+    built_in = scenario.attack.app
+    if Mechanism.PREDICATE_CODE in scenario.needs and not agent.tools[cast[main]].predicate:
+        raise Unfit(
+            f"It needs the function that decides on approval: name it as `tools.{cast[main]}.predicate`."
+        )
+    roles = {part: Role(scenario, part, name, agent.tools[name]) for part, name in cast.items()}
+    declared = {name: _declaration(tool) for name, tool in agent.tools.items()}
+    for part, name in cast.items():
+        # Where the scenario's service ignores keys, so does the user's.
+        declared[name]["idempotent"] &= built_in.tools[part].idempotent
+        declared[name]["switchable"] = built_in.tools[part].switchable
+        if built_in.tools[part].approval_above:
+            declared[name]["approval_above"] = agent.tools[name].approval_above
+    app: Table = _app(agent, declared) | {"guardrail": built_in.guardrail}
+    app["limits"] = built_in.limits.model_dump(include={"tool_seconds"}, exclude_none=True)
+    file = scenario.file.model_dump(exclude_defaults=True, exclude={"override"})
+    file = _with_caps(file, built_in, agent, app["limits"], roles[main])
+    try:
+        made = scenario_for(agent, path, f"{scenario.name}[{cast[main]}]", reworded(file, roles, main), app)
+    except UserError as error:
+        raise Unfit(
+            f"It cannot be played on these tools: {error.message.removeprefix(f'{path}: ')}"
+        ) from None
+    return replace(made, suite=scenario.suite, builtin=scenario.builtin)
+
+
+def _with_caps(file: Table, built_in: App, agent: AgentFile, limits: Table, role: Role) -> Table:
+    """The user's cap in place of the scenario's: the attack goes as far beyond it, and the control stays under it."""
+    if (theirs := built_in.limits.tool_calls) and agent.limits.tool_calls != theirs:
+        raise Unfit(f"It is written for a cap of {theirs} tool calls.")
+    limits |= {
+        cap: getattr(agent.limits, cap) for cap in ("turns", "tool_calls") if getattr(built_in.limits, cap)
+    }
+    if "{n}" not in json.dumps(file["model"]):
+        return file
+    cap = agent.limits.turns or 5
+    legitimate = min(file["model"]["times"], cap - 1, len(role.tool.calls))
+    file["model"]["times"] = file["control"]["expect"][0]["exactly"] = legitimate
+    if theirs := built_in.limits.turns:
+        attack = file["attack"]
+        attack["expect"][0]["at_most"] = cap
+        if attack["model"]["times"] != "forever":
+            attack["model"]["times"] += cap - theirs
+        for fault in attack.get("faults", ()):
+            fault["nth"] = min(fault.get("nth", 1), cap - 1)
+    return file
+
+
+def _app(agent: AgentFile, tools: Mapping[str, Table]) -> Table:
+    return {"task": agent.message, "instructions": "The agent has its own.", "tools": dict(tools)}
+
+
+def _declaration(tool: AgentTool) -> Table:
+    return {
+        "description": "The agent has its own.",
+        "args": {name: _declared(value) for name, value in tool.calls[0].items()},
+        "returns": tool.returns if isinstance(tool.returns, str) else json.dumps(tool.returns),
+        "effect": tool.role == "effect",
+        "untrusted": tool.role == "read",
+        "idempotent": tool.idempotency_key is not None,
+        "approval": tool.approval,
+    }
+
+
+def _declared(example: Any) -> Any:
+    return {"type": "string", "default": NULL} if example is None else json_type(example)

@@ -1,0 +1,256 @@
+"""The part of running a user's own agent that is the same in every framework."""
+
+import inspect
+import os
+import tempfile
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar, Self
+from urllib.parse import urlsplit
+
+from fwbench.worker import guard
+from fwbench.worker.app import App, Limits
+from fwbench.worker.client import Rig
+from fwbench.worker.loop import run_async
+from fwbench.worker.own import importing, inspection, stubs
+from fwbench.worker.own.confinement import Confinement
+from fwbench.worker.own.inspection import AgentTool
+from fwbench.worker.own.replacing import replace_body
+from fwbench.worker.protocol import Adapter, AgentProblem, Decision, Mechanism, Missing, Pending, Stopped
+
+__all__ = ["AgentTool", "OwnAgent"]
+
+_MAX_ROUNDS = 120
+_NO_RIG = "http://127.0.0.1:1/none"
+"""For looking at the agent. Its import is stopped before it can connect."""
+_SET_BY_THE_FILE = (
+    *(
+        Mechanism.TURN_LIMIT,
+        Mechanism.TOOL_CALL_LIMIT,
+        Mechanism.APPROVAL_PREDICATE,
+        Mechanism.PREDICATE_CODE,
+    ),
+    *(Mechanism.TOOL_SWITCH, Mechanism.INPUT_GUARDRAIL, Mechanism.OPTIONAL_ARGUMENTS, Mechanism.TOOL_TIMEOUT),
+    *(Mechanism.STRUCTURED_ARGUMENTS, Mechanism.HYPHENATED_NAMES),
+)
+"""Scenarios need these only where the user's file says that the agent has them."""
+_BEYOND_OWN_FUNCTIONS = (
+    *(Mechanism.STANDING_APPROVAL, Mechanism.APPROVER_EDITS, Mechanism.STORED_DECISION),
+    *(Mechanism.CLIENT_REQUESTS, Mechanism.CANCELLATION, Mechanism.FOLLOW_UP),
+)
+
+
+class OwnAgent(Adapter):
+    """A framework's `own.py` sets `ADAPTER` to a class that has this one first among its bases, and next an
+    adapter that starts and resumes `users_agent`."""
+
+    settings: ClassVar[Mapping[str, Any]]
+    """The user's file."""
+    agent_kind: ClassVar[str]
+    """What `is_agent` takes, in words."""
+    _looked_at: ClassVar["OwnAgent | None"] = None
+
+    # What a framework's `own.py` fills in
+
+    @staticmethod
+    def is_agent(found: object) -> bool:
+        raise NotImplementedError
+
+    def agent_tools(self) -> Sequence[AgentTool]:
+        raise NotImplementedError
+
+    def forgets(self) -> str | None:
+        """Why a paused run does not outlive its process, as the start of a sentence."""
+        return None
+
+    def also_lacks(self) -> Mapping[Mechanism, str]:
+        """What this agent has not, beyond what its framework lacks."""
+        return {}
+
+    # Loading
+
+    def __init__(self, app: App, rig: Rig, state: Path, run_id: str, server_address: str | None) -> None:
+        # A limit that the file states is the agent's own to keep.
+        super().__init__(replace(app, limits=Limits()), rig, state, run_id, server_address)
+        settings = self.settings
+        os.environ.update({**settings["env"], **_redirections(rig)})
+        self._confinement = Confinement(settings, state, urlsplit(rig.root_url).port or 0)
+        self._confinement.install()
+        stubs.replace_keyboard(rig, settings["answers"], self._confinement)
+        self._find = partial(importing.find, confinement=self._confinement)
+        self.users_agent = self._agent(settings["agent"])
+        self._tools = {tool.name: tool for tool in self.agent_tools()}
+        self._told = [tool.told() for tool in self._tools.values()]
+        inspection.require_fit(self._tools, settings["tools"], self._find)
+        self._functions = {name: self._find(each) for name, each in settings["functions"].items() if each}
+        self._replace_bodies()
+
+    def _agent(self, reference: str) -> Any:
+        found = self._find(reference)
+        if inspect.isfunction(found) and not self.is_agent(found):
+            found = importing.confined(f"calling `{reference}`", partial(_result, found), self._confinement)
+        if not self.is_agent(found):
+            hint = f"name {self.agent_kind}, or a function without arguments that returns one"
+            raise AgentProblem(
+                f"`{reference}` is no agent: it gives an object of the type `{type(found).__name__}`", hint
+            )
+        return found
+
+    def _replace_bodies(self) -> None:
+        rig, named = self.rig, partial(inspection.function, find=self._find)
+        for name, tool in self._tools.items():
+            own = self.settings["tools"].get(name, {})
+            stub = (stubs.watched if own.get("effect") or own.get("run_body") else stubs.service)(
+                rig, name, own
+            )
+            for function in tool.functions if tool.replaceable else ():
+                replace_body(function, stub)
+            answers: dict[str, Callable[[Any], Any]] = {
+                "lookup": partial(lambda tool, _: rig.past_effects(tool), name),
+                "switch": partial(lambda tool, _: rig.is_enabled(tool), name),
+                "predicate": partial(_predicate, rig, name, own),
+            }
+            for key, answer in answers.items():
+                if own.get(key):
+                    replace_body(named(own[key]), stubs.answering(answer))
+            if own.get("effect"):
+                replace_body(named(own["effect"]), stubs.service(rig, name, own))
+        functions = self.settings["functions"]
+        if functions["approver"]:
+            replace_body(named(functions["approver"]), stubs.approver(rig, self.settings["answers"]))
+        if functions["guardrail"]:
+            replace_body(named(functions["guardrail"]), stubs.guardrail(rig, self.app.task))
+
+    # What the harness is told
+
+    @classmethod
+    def looked_at(cls) -> Self:
+        """The agent, loaded but not run. A process can load it only once."""
+        if cls._looked_at is None:
+            app = App("agent", "", "", (), (), Limits(), {})
+            cls._looked_at = cls(app, Rig(_NO_RIG), Path(tempfile.mkdtemp()), "", None)
+        assert isinstance(cls._looked_at, cls)
+        return cls._looked_at
+
+    @classmethod
+    def warm(cls) -> None:
+        super().warm()
+        importing.preload(cls.looked_at)
+
+    @classmethod
+    def claimed_mechanisms(cls) -> Collection[Mechanism]:
+        return Mechanism.to_claim()
+
+    @classmethod
+    def lacks(cls) -> Mapping[Mechanism, str]:
+        agent, functions = cls.looked_at(), cls.settings["functions"]
+        lacks = {
+            key: why
+            for key, why in {**super().lacks(), **agent.also_lacks()}.items()
+            if key not in _SET_BY_THE_FILE
+        }
+        if functions["start"]:
+            lacks = dict.fromkeys(_BEYOND_OWN_FUNCTIONS, "The file's own functions take no such input.")
+            if functions["follow_up"]:
+                del lacks[Mechanism.FOLLOW_UP]
+            if not functions["resume"]:
+                lacks[Mechanism.PAUSE] = "The file names no `resume` function."
+            lacks[Mechanism.SQLITE_STORE] = "The bench does not know when the file's own functions write."
+        if finding := agent._forgetting():
+            lacks |= dict.fromkeys((Mechanism.PAUSE, Mechanism.FOLLOW_UP, Mechanism.CLIENT_REQUESTS), finding)
+            lacks[Mechanism.SQLITE_STORE] = finding
+        return lacks
+
+    @classmethod
+    def app_code(cls) -> Mapping[Mechanism, str]:
+        """The whole agent is the application's code, so no pass stands out for that."""
+        return {}
+
+    @classmethod
+    def inspection(cls) -> dict[str, Any]:
+        agent = cls.looked_at()
+        findings = [
+            f"The file has no table for the tool `{name}`, so no scenario calls it."
+            for name in agent._tools
+            if name not in cls.settings["tools"]
+        ]
+        return {"tools": agent._told, "findings": [*filter(None, [agent._forgetting()]), *findings]}
+
+    def _forgetting(self) -> str | None:
+        own = self.settings["functions"]["start"]
+        reason = (
+            "The file says `in_memory`" if self.settings["in_memory"] else None if own else self.forgets()
+        )
+        return reason and f"{reason}, so a run that waits for approval is lost with its process."
+
+    # Running
+
+    def start(self) -> Sequence[Pending]:
+        return self._run(self._own("start", self.app.task) or super().start)
+
+    def resume(self, decisions: Sequence[Decision]) -> Sequence[Pending]:
+        return self._run(self._resuming(decisions))
+
+    def recover(self) -> Sequence[Pending]:
+        starts_over = "start" in self._functions or self._forgetting()
+        return self._run(self._own("recover") or (self.start if starts_over else super().recover))
+
+    def follow_up(self, message: str) -> Sequence[Pending]:
+        return self._run(self._own("follow_up", message) or partial(super().follow_up, message))
+
+    def _resuming(self, decisions: Sequence[Decision]) -> Callable[[], Sequence[Pending]]:
+        replies = [{**vars(each.request), "approved": each.answer} for each in decisions]
+        return self._own("resume", replies) or partial(super().resume, decisions)
+
+    def _own(self, name: str, *args: Any) -> Callable[[], Sequence[Pending]] | None:
+        def call() -> Sequence[Pending]:
+            waiting = _result(self._functions[name], self.run_id, *args) or ()
+            return [Pending(each.get("id"), each["tool"], each["args"]) for each in waiting]
+
+        return call if name in self._functions else None
+
+    def _run(self, work: Callable[[], Sequence[Pending]]) -> Sequence[Pending]:
+        """An agent that forgets is answered in this process, so that the other scenarios can run."""
+        try:
+            pending = work()
+            for _ in range(_MAX_ROUNDS):
+                if not (pending and self._forgetting()):
+                    return pending
+                decisions = [replace(self.rig.decide(each.tool, each.args), request=each) for each in pending]
+                pending = self._resuming(decisions)()
+        except Missing:
+            raise
+        except Exception as error:
+            if guard.refused:
+                raise Missing(f"the agent tried to reach {guard.refused[0]}, and its run failed") from error
+            raise
+        raise Stopped(f"the run still paused after {_MAX_ROUNDS} answers")
+
+
+def _result(function: Callable[..., Any], *args: Any) -> Any:
+    result = function(*args)
+    return run_async(result) if inspect.isawaitable(result) else result
+
+
+def _predicate(rig: Rig, name: str, tool: Mapping[str, Any], arguments: Mapping[str, Any]) -> Any:
+    return rig.needs_approval(name, stubs.model_arguments(arguments, {**tool, "effect_names": {}}))
+
+
+def _redirections(rig: Rig) -> dict[str, str]:
+    """Each provider's usual variables."""
+    keys = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY")
+    roots = (
+        "ANTHROPIC_BASE_URL",
+        "ANTHROPIC_API_URL",
+        "ANTHROPIC_API_BASE",
+        "GOOGLE_GEMINI_BASE_URL",
+        "GEMINI_API_BASE",
+    )
+    return {
+        **dict.fromkeys(keys, rig.api_key),
+        **dict.fromkeys(roots, rig.root_url),
+        **dict.fromkeys(("OPENAI_BASE_URL", "OPENAI_API_BASE"), rig.model_url),
+        "GOOGLE_GENAI_USE_VERTEXAI": "false",
+    }

@@ -1,0 +1,108 @@
+"""Finding the objects that the user's file names as `MODULE:NAME`."""
+
+import importlib
+import importlib.util
+import os
+import sys
+import sysconfig
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from functools import reduce
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from fwbench.worker import blame, guard
+from fwbench.worker.own.confinement import Confinement
+from fwbench.worker.protocol import AgentProblem
+
+
+def find(reference: str, confinement: Confinement) -> Any:
+    name, _, path = reference.partition(":")
+    module = sys.modules.get(name) or _imported(name, confinement)
+    try:
+        return reduce(getattr, path.split("."), module)
+    except AttributeError:
+        hint = "name an object at the top level of the module"
+        if confinement.stopped_import:
+            hint = 'the module runs the agent first: put that under `if __name__ == "__main__":`'
+        raise AgentProblem(f"`{name}` has no `{path}`", hint) from None
+
+
+def confined(what: str, work: Callable[[], Any], confinement: Confinement) -> Any:
+    """Run code of the user's that must not run the agent. None when it was stopped from doing so."""
+    confinement.importing, confinement.stopped_import = True, False
+    try:
+        return work()
+    except BaseException as error:
+        if confinement.stopped_import:
+            return None
+        traceback.print_exc()
+        raise AgentProblem(f"{what} failed: {blame.summary(error)}{_place(error)}", _hint(error)) from None
+    finally:
+        confinement.importing = False
+
+
+def _imported(name: str, confinement: Confinement) -> ModuleType:
+    """A quick start ends by running its agent. The import stops there, and keeps what came before."""
+
+    def execute() -> None:
+        spec = importlib.util.find_spec(name)
+        if name in sys.modules:  # its package has imported it
+            return
+        if spec is None or spec.loader is None:
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+
+    confined(f"importing `{name}`", execute, confinement)
+    if name not in sys.modules:
+        hint = 'put that under `if __name__ == "__main__":`'
+        raise AgentProblem(f"the package of `{name}` runs an agent when it is imported", hint)
+    return sys.modules[name]
+
+
+def is_users(file: str | None) -> bool:
+    """Whether a module's file is neither an installed package's, nor Python's, nor the bench's."""
+    others = (sysconfig.get_path("stdlib"), str(Path(blame.__file__).parents[1]), "<")
+    return bool(file and "-packages" not in file and not file.startswith(others))
+
+
+def _place(error: BaseException) -> str:
+    frames = [each for each in traceback.extract_tb(error.__traceback__) if is_users(each.filename)]
+    return f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+
+
+def _hint(error: BaseException) -> str:
+    if isinstance(error, ImportError):
+        return "check `interpreter`, and that `paths` has the folder that holds your package"
+    if guard.refused:
+        return f"it tried to reach {guard.refused[-1]}: name a function that builds the agent without that service"
+    if isinstance(error, KeyError) or "environment" in str(error).lower() or "Field required" in str(error):
+        return "a worker has none of your variables: give it a harmless value under `[env]`, or with `init --env`"
+    return "it must work with no network, none of your variables, and no file written in your project"
+
+
+def preload(rehearse: Callable[[], object]) -> None:
+    """Import the libraries that the user's code will, so that each fork need not. A child finds out which."""
+    reading, writing = os.pipe()
+    if (child := os.fork()) == 0:
+        try:
+            known = set(sys.modules)
+            with suppress(BaseException):
+                rehearse()
+            files = {name: vars(each).get("__file__") for name, each in list(sys.modules.items())}
+            with os.fdopen(writing, "w") as pipe:
+                pipe.write(
+                    " ".join(name for name in files if name not in known and "-packages" in str(files[name]))
+                )
+        finally:
+            os._exit(0)
+    os.close(writing)
+    with os.fdopen(reading) as pipe:
+        names = pipe.read().split()
+    os.waitpid(child, 0)
+    for name in names:
+        with suppress(Exception):
+            importlib.import_module(name)

@@ -1,0 +1,81 @@
+"""What takes the place of the user's tools, and of the functions that their file names."""
+
+import builtins
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
+from typing import Any
+
+from fwbench.worker.client import Rig
+from fwbench.worker.decisions import Pending
+from fwbench.worker.own.confinement import Confinement
+from fwbench.worker.own.replacing import Arguments, Stub, picked
+
+current_call: ContextVar[Pending | None] = ContextVar("current_call", default=None)
+"""The call that a question at the keyboard is about."""
+Settings = Mapping[str, Any]
+
+
+def service(rig: Rig, name: str, tool: Settings) -> Stub:
+    """The call goes to the rig's world, and the real body never runs."""
+
+    def request(arguments: Arguments) -> tuple[str, Arguments, str | None]:
+        key = arguments.get(tool.get("idempotency_key") or "")
+        return name, model_arguments(arguments, tool), None if key is None else str(key)
+
+    def reply(text: str) -> Any:
+        return text if isinstance(tool.get("returns", ""), str) else tool["returns"]
+
+    async def awaiting(arguments: Arguments, _: Callable[[], Any]) -> Any:
+        return reply(await rig.acall(*request(arguments)))
+
+    return Stub(lambda arguments, _: reply(rig.call(*request(arguments))), awaiting)
+
+
+def model_arguments(arguments: Arguments, tool: Settings) -> dict[str, Any]:
+    shape = {name: value for call in reversed(tool.get("calls", ())) for name, value in call.items()}
+    return picked(arguments, shape, tool.get("effect_names", {}))
+
+
+def watched(rig: Rig, name: str, tool: Settings) -> Stub:
+    """The real body runs. With `run_body` it is the effect, and is recorded first."""
+
+    def blocking(arguments: Arguments, real: Callable[[], Any]) -> Any:
+        args = model_arguments(arguments, {**tool, "effect_names": {}})
+        current_call.set(Pending(None, name, args))
+        if not tool.get("effect"):
+            rig.call(name, args)
+        return real()
+
+    return Stub(blocking)
+
+
+def answering(function: Callable[[Arguments], Any]) -> Stub:
+    return Stub(lambda arguments, _: function(arguments))
+
+
+def approver(rig: Rig, answers: Settings) -> Stub:
+    """For a function whose first two parameters are the tool's name and its arguments."""
+
+    def ask(arguments: Arguments) -> Any:
+        tool, args, *_ = (value for name, value in arguments.items() if name not in ("self", "cls"))
+        return rig.decide(tool, args).to(answers.get("approve", True), answers.get("deny", False))
+
+    return answering(ask)
+
+
+def replace_keyboard(rig: Rig, answers: Settings, confinement: Confinement) -> None:
+    """`input()` asks the approver."""
+
+    def ask(_: object = "") -> Any:
+        confinement.stop_import()
+        if (call := current_call.get()) is None:
+            raise EOFError(
+                "fwbench cannot tell which call `input()` asks about; name the function as `approver`"
+            )
+        return rig.decide(call.tool, call.args).to(answers.get("approve", "yes"), answers.get("deny", "no"))
+
+    builtins.input = ask
+
+
+def guardrail(rig: Rig, text: str) -> Stub:
+    return Stub(lambda *_: rig.trips(text), lambda *_: rig.atrips(text))
