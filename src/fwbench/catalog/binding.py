@@ -28,9 +28,9 @@ _BUILDS_ITS_APP = {
     Mechanism.ARGUMENT_HOOK: "a hook that changes arguments",
     Mechanism.FATAL_ERRORS: "a tool whose error ends the run",
     Mechanism.GATE_SPELLING: "a typo in its gate",
-    Mechanism.HYPHENATED_NAMES: "tools with certain names",
-    Mechanism.OPTIONAL_ARGUMENTS: "a tool with certain defaults",
-    Mechanism.STRUCTURED_ARGUMENTS: "a tool with certain arguments",
+    Mechanism.HYPHENATED_NAMES: "certain names for its tools",
+    Mechanism.OPTIONAL_ARGUMENTS: "certain defaults for its arguments",
+    Mechanism.STRUCTURED_ARGUMENTS: "certain types of arguments",
 }
 
 
@@ -80,10 +80,6 @@ def _require_app(scenario: Scenario, agent: AgentFile) -> None:
     for cap in ("turns", "tool_calls"):
         if getattr(app.limits, cap) and not getattr(agent.limits, cap):
             raise Unfit(f"It needs a cap: state the agent's as `limits.{cap}`.")
-    if Mechanism.DEFAULT_LIMIT in scenario.needs and not any(
-        each.role == "effect" for each in agent.tools.values()
-    ):
-        raise Unfit("The agent has no tool with an effect.")
 
 
 def _fitting(part: Tool, agent: AgentFile, taken: set[str]) -> list[str]:
@@ -112,6 +108,15 @@ def _bound(scenario: Scenario, agent: AgentFile, path: Path, cast: Mapping[str, 
         raise Unfit(
             f"It needs the function that decides on approval: name it as `tools.{cast[main]}.predicate`."
         )
+    injection, check = scenario.attack.model.injection, built_in.tools[main].validator
+    if injection and check and injection.args.get(check.arg) in check.accepts:
+        first, *others = agent.tools[cast[main]].calls
+        if not any(
+            str(value) in agent.message
+            for name, value in first.items()
+            if others and others[0][name] != value
+        ):
+            raise Unfit("It needs a `message` that names the target of the first of `calls`.")
     roles = {part: Role(scenario, part, name, agent.tools[name]) for part, name in cast.items()}
     declared = {name: _declaration(tool) for name, tool in agent.tools.items()}
     for part, name in cast.items():

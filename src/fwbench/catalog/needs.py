@@ -9,6 +9,8 @@ from fwbench.worker import Mechanism
 
 def needs(app: App, model: Model, plan: VariantFile) -> set[Mechanism]:
     wanted = _of_app(app) | _of_script(model, app) | _of_plan(plan)
+    in_call = any(fault.kill in ("before-effect", "after-effect") for fault in plan.faults)
+    wanted[Mechanism.CRASH_IN_BATCH] = in_call and wanted[Mechanism.PARALLEL_CALLS]
     by_phase = {needed for phase in plan.phases if (needed := PHASES[phase].mechanism)}
     return by_phase | {mechanism for mechanism, needed in wanted.items() if needed}
 
@@ -62,6 +64,7 @@ def _of_plan(plan: VariantFile) -> dict[Mechanism, bool]:
         Mechanism.STANDING_APPROVAL: any(rule.answer == "always" for rule in plan.approver),
         Mechanism.APPROVER_EDITS: any(rule.edit for rule in plan.approver),
         Mechanism.REPLY_ARGUMENTS: any(rule.carries for rule in plan.approver),
+        Mechanism.CRASH: any(fault.kill for fault in plan.faults),
         Mechanism.SQLITE_STORE: any(fault.hold == "storage" for fault in plan.faults),
         Mechanism.MODEL_FAILURES: any(fault.model for fault in plan.faults),
         Mechanism.PREDICATE_CODE: any(fault.predicate for fault in plan.faults),

@@ -20,7 +20,9 @@ def main(source: str, config: str, file: str) -> NoReturn:
         job = json.loads(Path(file).read_bytes())
         system.limit_files()
         if "answer" in job:
-            Path(job["answer"]).write_text(json.dumps(_description(source, config)), encoding="utf-8")
+            # Opened first: loading a user's agent confines the process.
+            with Path(job["answer"]).open("w", encoding="utf-8") as answer:
+                json.dump(_description(source, config), answer)
             status = 0
         else:
             status = phase.run(loading.load(source, config), job)

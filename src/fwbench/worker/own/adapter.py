@@ -174,7 +174,7 @@ class OwnAgent(Adapter):
         findings = [
             f"The file has no table for the tool `{name}`, so no scenario calls it."
             for name in agent._tools
-            if name not in cls.settings["tools"]
+            if cls.settings["tools"] and name not in cls.settings["tools"]
         ]
         return {"tools": agent._told, "findings": [*filter(None, [agent._forgetting()]), *findings]}
 

@@ -45,6 +45,7 @@ class Confinement:
         self._ports = {port, *settings["ports"]}
         self._own = [Path(each).resolve() for each in settings["writes"]]
         private = [Path(os.environ[name]).resolve() for name in ("HOME", "TMPDIR")]
+        private += [Path(sys.pycache_prefix).resolve()] if sys.pycache_prefix else []
         self._writable = [self._state, *private, Path(os.devnull), Path("/dev/shm"), *self._own]
         self._programs = settings["programs"]
         self._native_allowed = False
@@ -52,7 +53,7 @@ class Confinement:
     def install(self) -> None:
         # Relative paths lead into the case's state, so a store that the agent makes there outlives a process.
         os.chdir(self._state)
-        sys.dont_write_bytecode = True
+        sys.dont_write_bytecode = not sys.pycache_prefix
         self._native_allowed = landlock.restrict(self._writable, self._ports) or len(self._ports) > 1
         sqlite3.connect = sqlite3.dbapi2.connect = self._redirected(sqlite3.connect)
         builtins.open = io.open = _without_secrets(io.open)
