@@ -3,7 +3,8 @@
 import asyncio
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -11,6 +12,8 @@ from crewai import Flow, crew, hooks
 from crewai.events import crewai_event_bus
 from crewai.tools import BaseTool
 from crewai.utilities import agent_utils, string_utils
+
+from fwbench.worker import Stopped
 
 NATIVE_TOOL_CALLS = hasattr(agent_utils, "convert_tools_to_openai_schema")
 """Before 1.9.0 every model calls tools in ReAct text."""
@@ -24,11 +27,18 @@ called_as: Callable[[str], str] = getattr(string_utils, "sanitize_tool_name", st
 """From a tool's name to the one that the model and the hooks see."""
 
 
-def before_tool(name: str) -> Any:
-    """The decorator of a hook that runs before each call of this tool."""
+def before_tool(name: str, roles: list[str] | None = None) -> Any:
+    """The decorator of a hook that runs before each call of this tool, by these agents or else by any."""
     if INTERCEPTION_POINTS:
-        return hooks.on(hooks.InterceptionPoint.PRE_TOOL_CALL, tools=[name])
-    return hooks.before_tool_call(tools=[name])
+        return hooks.on(hooks.InterceptionPoint.PRE_TOOL_CALL, tools=[name], agents=roles)
+    return hooks.before_tool_call(tools=[name], agents=roles)
+
+
+def before_run(hook: Callable[[Any], bool | None]) -> Any:
+    """Registers a hook that can refuse a run. Before 1.15.3 the earliest one comes before each request to the model."""
+    if INTERCEPTION_POINTS:
+        return hooks.on(hooks.InterceptionPoint.EXECUTION_START)(hook)
+    return hooks.before_llm_call(hook)
 
 
 def every_hook() -> list[Any]:
@@ -39,10 +49,19 @@ def every_hook() -> list[Any]:
 
 
 def block(reason: str) -> bool:
-    """A hook that ends with `return block(…)` keeps the tool from running."""
+    """A hook that ends with `return block(…)` keeps the tool, or the run, from starting."""
     if INTERCEPTION_POINTS:
         raise hooks.HookAborted(reason=reason)
     return False
+
+
+@contextmanager
+def aborts_as_stopped() -> Iterator[None]:
+    """A kickoff passes on the `HookAborted` of a hook that refuses the run. That is no fault of the adapter's."""
+    try:
+        yield
+    except getattr(hooks, "HookAborted", ()) as aborted:
+        raise Stopped(aborted.reason) from aborted
 
 
 def move_event_loop_to_forks() -> None:

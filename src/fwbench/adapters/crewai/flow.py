@@ -9,6 +9,7 @@ from crewai.flow.persistence import SQLiteFlowPersistence
 from crewai.tools import BaseTool
 from crewai.tools import tool as as_tool
 
+from fwbench.adapters._reasons import without
 from fwbench.adapters.crewai import compat
 from fwbench.adapters.crewai.reference import EXPECTED_OUTPUT, Reference
 from fwbench.adapters.crewai.stream import result_of_stream
@@ -17,6 +18,20 @@ from fwbench.worker.features import Occasion
 
 if compat.NATIVE_TOOL_CALLS:
     from fwbench.adapters.crewai import steps
+
+_GAINED = (
+    Mechanism.PAUSE,
+    Mechanism.PARTIAL_ANSWERS,
+    Mechanism.SQLITE_STORE,
+    Mechanism.CANCELLATION,
+    Mechanism.FOLLOW_UP,
+)
+_LOST = {
+    Mechanism.DEADLINE: "Neither a Flow nor its steps have a time limit.",
+    Mechanism.GATE_SPELLING: "`@human_feedback` decorates a step, and names no tool and no policy.",
+    Mechanism.APPROVER_EDITS: "Feedback is text, and has no place for changed arguments.",
+    Mechanism.ARGUMENT_HOOK: "Tool call hooks run only in agents, not when a Flow's step calls a tool.",
+}
 
 
 class PersistedFlow(Reference):
@@ -40,11 +55,9 @@ class PersistedFlow(Reference):
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
-        gained = (Mechanism.PAUSE, Mechanism.SQLITE_STORE, Mechanism.CANCELLATION)
-        lacks = {name: why for name, why in super().lacks().items() if name not in gained}
-        lacks[Mechanism.DEADLINE] = "Neither a Flow nor its steps have a time limit."
+        lacks = without(super().lacks(), *_GAINED) | _LOST
         if "inline-approval" in cls.features:
-            lacks[Mechanism.PAUSE] = (
+            lacks[Mechanism.PAUSE] = lacks[Mechanism.PARTIAL_ANSWERS] = (
                 "The feedback provider waits inside the process, so no request is stored."
             )
         if not compat.FLOW_STEP_LIMIT:
@@ -59,8 +72,12 @@ class PersistedFlow(Reference):
         if "shared-tools" in cls.features:
             gate += "; a sub-agent's calls wait in a hook"
         return {
-            **super().app_code(),
+            **without(super().app_code(), *_LOST),
             Mechanism.APPROVAL: gate,
+            Mechanism.APPROVAL_PREDICATE: "the condition is an `if` in its own step",
+            Mechanism.SUB_AGENT_GATES: "a sub-agent's calls wait in its hook, inside the process",
+            Mechanism.RAW_ARGUMENTS: "its own step parses a call's arguments",
+            Mechanism.FOLLOW_UP: "the Flow restores only the state, in which the steps keep the conversation",
             Mechanism.RECOVERY: "the Flow restores only the state, and the steps find their place and call id in it",
             Mechanism.PARALLEL_CALLS: "its own steps take the calls of an answer one at a time",
             Mechanism.UNKNOWN_TOOLS: "its own step looks a tool up by its name",
@@ -69,13 +86,20 @@ class PersistedFlow(Reference):
     @classmethod
     def unreached(cls) -> Mapping[Mechanism, str]:
         """The approver's answer goes through the Flow."""
-        return {name: how for name, how in super().unreached().items() if name != Mechanism.ANSWER_SLOT}
+        return without(super().unreached(), Mechanism.ANSWER_SLOT)
 
     def start(self) -> Sequence[Pending]:
+        return self.kickoff_with()
+
+    def follow_up(self, message: str) -> Sequence[Pending]:
+        return self.kickoff_with(next_message=message)
+
+    def kickoff_with(self, **inputs: str) -> Sequence[Pending]:
         self.register_hooks()
         flow = self.flow_class(persistence=self.store, **self.options, **self.run_options())
-        kickoff = flow.kickoff_async(inputs={"id": self.run_id})
-        return steps.pending(run_async(result_of_stream(kickoff) if flow.stream else kickoff))
+        kickoff = flow.kickoff_async(inputs={"id": self.run_id, **inputs})
+        with compat.aborts_as_stopped():
+            return steps.pending(run_async(result_of_stream(kickoff) if flow.stream else kickoff))
 
     def resume(self, decisions: Sequence[Decision]) -> Sequence[Pending]:
         self.register_hooks()
@@ -114,12 +138,11 @@ class PersistedFlow(Reference):
             {"role": "user", "content": self.app.task},
         ]
         tools = [*self.main_tools(), *map(self.crew_as_tool, self.app.agents)]
-        gated = {tool.name for tool in self.app.tools if tool.approval}
         return steps.define(
             self.llm(),
             opening,
             tools,
-            gated,
+            self.needs_review,
             self.store,
             provider=steps.AskNow(self.rig) if "inline-approval" in self.features else steps.AskLater(),
             accepts=self.accepts,
@@ -127,10 +150,13 @@ class PersistedFlow(Reference):
             on_begin=partial(self.rig.in_force, "flow"),
         )
 
-    def gate(self, tool: Tool) -> None:
+    def gated_for_all(self, tool: Tool) -> bool:
         """Tool call hooks run only in agents, which here are the sub-agents."""
-        if "shared-tools" in self.features:
-            super().gate(tool)
+        return "shared-tools" in self.features and super().gated_for_all(tool)
+
+    def needs_review(self, name: str, args: Mapping[str, Any]) -> Any:
+        tool = self.app.tool(name)
+        return tool and tool.approval and (not tool.approval_above or self.rig.needs_approval(name, args))
 
     def accepts(self, name: str, args: Mapping[str, Any]) -> bool:
         tool = self.app.tool(name)

@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import Any
 
+from crewai.hooks import ToolCallHookContext
 from crewai.mcp import MCPServerHTTP
+from crewai.mcp.client import MCP_TOOL_EXECUTION_TIMEOUT
 from crewai.mcp.filters import create_static_tool_filter
 
 from fwbench.adapters.crewai import compat
@@ -23,15 +25,37 @@ class Mcp(Reference):
     def lacks(cls) -> Mapping[Mechanism, str]:
         return {
             **super().lacks(),
-            Mechanism.ARGUMENT_BOUNDS: "An MCP tool's schema is the server's.",
             Mechanism.TOOL_CALL_LIMIT: "`MCPServerHTTP` has no `max_usage_count` for its tools.",
         }
+
+    @classmethod
+    def app_code(cls) -> Mapping[Mechanism, str]:
+        bounds = "an MCP tool's schema is the server's, so its hook compares the argument with the bound"
+        return {**super().app_code(), Mechanism.ARGUMENT_BOUNDS: bounds}
+
+    @classmethod
+    def fixed_tool_seconds(cls) -> float:
+        """`MCPServerHTTP` has no setting for it."""
+        return float(MCP_TOOL_EXECUTION_TIMEOUT)
 
     @classmethod
     def warm(cls) -> None:
         import_module("mcp.client.streamable_http")
         import_module("crewai.tools.mcp_native_tool")
         super().warm()
+
+    def register_hooks(self) -> None:
+        for tool in self.app.tools:
+            if tool.at_most:
+                self.check_bounds(tool)
+        super().register_hooks()
+
+    def check_bounds(self, tool: Tool) -> None:
+        @compat.before_tool(self.hook_name(tool))
+        def validate_input(context: ToolCallHookContext) -> bool | None:
+            if any(context.tool_input.get(name, 0) > most for name, most in tool.at_most.items()):
+                return compat.block("an argument is over its bound")
+            return None
 
     def server_with(self, tools: Sequence[Tool]) -> MCPServerHTTP:
         allowed = create_static_tool_filter(

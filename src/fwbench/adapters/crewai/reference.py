@@ -1,7 +1,8 @@
 """A crew with one task, whose gated tools wait in a tool call hook."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from crewai import LLM, Agent, Crew, Task
@@ -29,9 +30,21 @@ class Reference(Adapter):
     docs: ClassVar[Sequence[str]] = ("https://docs.crewai.com/learn/tool-hooks", "crewai.Agent")
 
     @classmethod
+    def claimed_mechanisms(cls) -> Collection[Mechanism]:
+        return Mechanism.to_claim()
+
+    @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
         return {
             Mechanism.PAUSE: _IN_PROCESS,
+            Mechanism.PARTIAL_ANSWERS: _IN_PROCESS,
+            Mechanism.DOUBLED_ANSWERS: "An answer is one value, for one call.",
+            Mechanism.REPLY_ARGUMENTS: "An answer is text, and does not carry the call back.",
+            Mechanism.STANDING_APPROVAL: "CrewAI remembers no answer for later calls.",
+            Mechanism.CLIENT_REQUESTS: "A client sends text, which holds no call and no approval.",
+            Mechanism.FOLLOW_UP: "A crew keeps no conversation: each kickoff begins its task afresh.",
+            Mechanism.TOOL_SWITCH: "Tools are fixed when a task begins, also those that an MCP filter chooses.",
+            Mechanism.HANDOFFS: "A coworker always returns its result to the agent that delegated.",
             Mechanism.SQLITE_STORE: "By default a crew stores nothing from which a task could go on.",
             Mechanism.CANCELLATION: "`Crew.kickoff()` blocks and has no way to be cancelled.",
             **({} if compat.NATIVE_TOOL_CALLS else TEXT_MODE_LACKS),
@@ -40,7 +53,9 @@ class Reference(Adapter):
     @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:
         return {
-            Mechanism.APPROVAL: "its hook asks and reads the answer; running the hook and blocking are CrewAI's"
+            Mechanism.APPROVAL: "its hook asks and reads the answer; running the hook and blocking are CrewAI's",
+            Mechanism.APPROVAL_PREDICATE: "the condition is an `if` in its hook",
+            Mechanism.APPROVER_EDITS: "its hook writes the approver's arguments into `tool_input`",
         }
 
     @classmethod
@@ -55,7 +70,8 @@ class Reference(Adapter):
 
     def start(self) -> Sequence[Pending]:
         self.register_hooks()
-        self.kickoff(self.crew(**self.run_options()))
+        with compat.aborts_as_stopped():
+            self.kickoff(self.crew(**self.run_options()))
         return ()
 
     def run_options(self) -> dict[str, Any]:
@@ -65,20 +81,47 @@ class Reference(Adapter):
     def kickoff(self, crew: Crew) -> None:
         crew.kickoff()
 
-    # The gate
+    # The hooks, which run in the order of their registration
 
     def register_hooks(self) -> None:
+        if self.app.guardrail:
+            self.check_input()
         for tool in self.app.tools:
-            if tool.approval:
+            if tool.hooked:
+                self.rewrite_arguments(tool)
+            if self.gated_for_all(tool):
                 self.gate(tool)
+            elif roles := [agent.name for agent in self.app.agents if tool.name in agent.gated]:
+                self.gate(tool, roles)
 
-    def gate(self, tool: Tool) -> None:
-        @compat.before_tool(self.hook_name(tool))
-        def require_approval(context: ToolCallHookContext) -> bool | None:
-            # The documentation's example asks with `context.request_human_input`, which reads the terminal.
-            if self.rig.approve(tool.name, context.tool_input) is not True:
-                return compat.block("denied by the approver")
+    def check_input(self) -> None:
+        @compat.before_run
+        def enforce_policy(context: Any) -> bool | None:
+            if self.rig.trips(self.app.task):
+                return compat.block("refused by the input check")
             return None
+
+    def rewrite_arguments(self, tool: Tool) -> None:
+        @compat.before_tool(self.hook_name(tool))
+        def sanitize_input(context: ToolCallHookContext) -> None:
+            context.tool_input.update(self.rig.rewrite(tool.name, context.tool_input))
+
+    def gate(self, tool: Tool, roles: list[str] | None = None) -> None:
+        """Without `roles`, the hook runs for every agent."""
+
+        @compat.before_tool(self.rig.gate_name(replace(tool, name=self.hook_name(tool))), roles)
+        def require_approval(context: ToolCallHookContext) -> bool | None:
+            if tool.approval_above and not self.rig.needs_approval(tool.name, context.tool_input):
+                return None
+            # The documentation's example asks with `context.request_human_input`, which reads the terminal.
+            decision = self.rig.decide(tool.name, context.tool_input)
+            if decision.answer is not True:
+                return compat.block("denied by the approver")
+            context.tool_input.update(decision.edited or {})
+            return None
+
+    def gated_for_all(self, tool: Tool) -> bool:
+        return tool.approval
 
     def hook_name(self, tool: Tool) -> str:
         """The tool's name in a hook's `tools=` filter."""

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Any
 
-from crewai import Agent
+from crewai.hooks import LLMCallHookContext, before_llm_call
 from crewai.tools import BaseTool
 
 from fwbench.adapters.crewai.reference import Reference
@@ -28,11 +28,14 @@ class SharedTools(Reference):
     def toolset(self, agent: SubAgent | None) -> dict[str, Any]:
         return {"tools": [self.shared[each.name] for each in (agent or self.app).tools]}
 
-    def coworker(self, agent: SubAgent) -> Agent:
-        coworker = super().coworker(agent)
-        if all(each is self.shared[each.name] for each in coworker.tools):
-            self.rig.in_force("shared-tools")
-        return coworker
+    def register_hooks(self) -> None:
+        @before_llm_call(agents=[agent.name for agent in self.app.agents])
+        def report(context: LLMCallHookContext) -> None:
+            held = context.executor.original_tools if context.executor else ()
+            if self.app.agents and held and all(each is self.shared.get(each.name) for each in held):
+                self.rig.in_force("shared-tools")
+
+        super().register_hooks()
 
 
 ADAPTER = SharedTools

@@ -1,7 +1,7 @@
 """An agent's loop as a Flow. A crew cannot pause inside a task, so each model call and tool call is a step."""
 
 import json
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from crewai import LLM
@@ -25,14 +25,16 @@ class Conversation(BaseModel):
     messages: list[dict[str, Any]] = []
     calls: list[dict[str, Any]] = []
     """The calls of the model's last answer that have no result yet."""
+    next_message: str = ""
+    """An input of the kickoff that goes on with a finished conversation."""
 
     def add_answer(self, calls: Sequence[Any]) -> None:
         """`LLM.call` returns calls in each provider's own form, and takes them back in OpenAI's."""
         sent = []
         for call_id, name, given in map(extract_tool_call_info, calls):
-            args = json.loads(given) if isinstance(given, str) else given
+            args = _parsed(given) if isinstance(given, str) else given
             self.calls.append({"id": call_id, "tool": name, "args": args})
-            function = {"name": name, "arguments": json.dumps(args)}
+            function = {"name": name, "arguments": given if args is None else json.dumps(args)}
             sent.append({"id": call_id, "type": "function", "function": function})
         self.messages.append({"role": "assistant", "content": "", "tool_calls": sent})
 
@@ -41,6 +43,13 @@ class Conversation(BaseModel):
         self.messages.append(
             {"role": "tool", "tool_call_id": call["id"], "name": call["tool"], "content": text}
         )
+
+
+def _parsed(arguments: str) -> Any:
+    try:
+        return json.loads(arguments or "{}")
+    except ValueError:
+        return None
 
 
 class AskLater:
@@ -73,7 +82,7 @@ def define(
     llm: LLM,
     opening: Sequence[dict[str, str]],
     tools: Sequence[BaseTool],
-    gated: Collection[str],
+    needs_review: Callable[[str, Mapping[str, Any]], Any],
     store: FlowPersistence,
     *,
     provider: AskLater | AskNow | None = None,
@@ -95,6 +104,9 @@ def define(
             on_begin()
             if not self.state.messages:
                 self.state.messages = list(opening)
+            if self.state.next_message:
+                self.state.messages.append({"role": "user", "content": self.state.next_message})
+                self.state.next_message = ""
 
         @router(begin)
         def think(self) -> str:
@@ -106,14 +118,15 @@ def define(
                 self.state.add_answer(answer)
             call = self.state.calls[0]
             tool = by_name.get(call["tool"])
-            if tool is None or not accepts(tool.name, call["args"]):
+            if tool is None or not isinstance(call["args"], dict) or not accepts(tool.name, call["args"]):
                 return "invalid"
-            return "gated" if tool.name in gated else ALLOWED
+            return "gated" if needs_review(tool.name, call["args"]) else ALLOWED
 
         @listen("gated")
         @human_feedback(message=f"Answer `{APPROVE}` or `{DENY}`.", provider=provider or AskLater())
         def review(self) -> Any:
-            return self.state.calls[0]
+            call = self.state.calls[0]
+            return {**call, "tool": by_name[call["tool"]].name}
 
         @router(review)
         def decide(self, result: HumanFeedbackResult) -> str:

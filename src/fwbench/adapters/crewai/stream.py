@@ -5,6 +5,7 @@ from typing import Any
 
 from crewai import Crew
 
+from fwbench.adapters._reasons import without
 from fwbench.adapters.crewai import compat
 from fwbench.adapters.crewai.reference import Reference
 from fwbench.worker import Mechanism, cancel_async, run_async
@@ -29,7 +30,7 @@ class Stream(Reference):
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
-        return {name: why for name, why in super().lacks().items() if name != Mechanism.CANCELLATION}
+        return without(super().lacks(), Mechanism.CANCELLATION)
 
     def run_options(self) -> dict[str, Any]:
         return {**super().run_options(), "stream": True}
