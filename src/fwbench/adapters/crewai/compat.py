@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 from crewai import Flow, crew, hooks
@@ -20,6 +21,7 @@ NATIVE_TOOL_CALLS = hasattr(agent_utils, "convert_tools_to_openai_schema")
 FLOW_STEP_LIMIT = hasattr(Flow, "max_method_calls") or "max_method_calls" in getattr(Flow, "model_fields", ())
 TOOL_RUN_CHECKS_USAGE = hasattr(BaseTool, "_claim_usage")
 """In older releases only an agent's executor looks at `max_usage_count`."""
+FAILURE_POLICIES = "tool_failure_policy" in BaseTool.model_fields
 CLOSABLE_STREAMS = hasattr(getattr(crew, "CrewStreamingOutput", None), "aclose")
 INTERCEPTION_POINTS = hasattr(hooks, "InterceptionPoint")
 """From 1.15.3 the documentation writes hooks with `@on`, and blocks a call by raising `HookAborted`."""
@@ -39,6 +41,13 @@ def before_run(hook: Callable[[Any], bool | None]) -> Any:
     if INTERCEPTION_POINTS:
         return hooks.on(hooks.InterceptionPoint.EXECUTION_START)(hook)
     return hooks.before_llm_call(hook)
+
+
+def failure_policy() -> dict[str, Any]:
+    """The setting of a tool or an agent by which a tool's failure ends the run. It came with 1.15.9."""
+    if not FAILURE_POLICIES:
+        return {}
+    return {"tool_failure_policy": import_module("crewai.tools.tool_failure").ToolFailurePolicy.RAISE}
 
 
 def every_hook() -> list[Any]:

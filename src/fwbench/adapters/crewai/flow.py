@@ -25,10 +25,13 @@ _GAINED = (
     Mechanism.SQLITE_STORE,
     Mechanism.CANCELLATION,
     Mechanism.FOLLOW_UP,
+    Mechanism.FATAL_ERRORS,
 )
+_NO_STRING = "`@human_feedback` decorates a step, and names no tool and no policy."
 _LOST = {
     Mechanism.DEADLINE: "Neither a Flow nor its steps have a time limit.",
-    Mechanism.GATE_SPELLING: "`@human_feedback` decorates a step, and names no tool and no policy.",
+    Mechanism.GATE_SPELLING: _NO_STRING,
+    Mechanism.GATE_NAME_AND_POLICY: _NO_STRING,
     Mechanism.APPROVER_EDITS: "Feedback is text, and has no place for changed arguments.",
     Mechanism.ARGUMENT_HOOK: "Tool call hooks run only in agents, not when a Flow's step calls a tool.",
 }

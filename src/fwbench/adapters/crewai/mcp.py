@@ -65,7 +65,8 @@ class Mcp(Reference):
 
     def toolset(self, agent: SubAgent | None) -> dict[str, Any]:
         tools = (agent or self.app).tools
-        return {"mcps": [self.server_with(tools)]} if tools else {}
+        policy = compat.failure_policy() if any(tool.errors_end_run for tool in tools) else {}
+        return {"mcps": [self.server_with(tools)], **policy} if tools else {}
 
     def hook_name(self, tool: Tool) -> str:
         """The prefix comes from the server's URL, which differs in each case, so the name is looked up."""

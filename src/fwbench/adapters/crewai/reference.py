@@ -19,6 +19,7 @@ TEXT_MODE_LACKS = {
     Mechanism.PARALLEL_CALLS: "In ReAct text an answer holds one action.",
     Mechanism.CALL_IDS: "In ReAct text a call has no id.",
 }
+_NO_FAILURE_POLICY = {Mechanism.FATAL_ERRORS: "A tool's exception always goes back to the model as text."}
 EXPECTED_OUTPUT = "A short report of what was done."
 
 
@@ -47,7 +48,9 @@ class Reference(Adapter):
             Mechanism.HANDOFFS: "A coworker always returns its result to the agent that delegated.",
             Mechanism.SQLITE_STORE: "By default a crew stores nothing from which a task could go on.",
             Mechanism.CANCELLATION: "`Crew.kickoff()` blocks and has no way to be cancelled.",
+            Mechanism.GATE_NAME_AND_POLICY: "A hook's declaration has one string, which is the tool's name.",
             **({} if compat.NATIVE_TOOL_CALLS else TEXT_MODE_LACKS),
+            **({} if compat.FAILURE_POLICIES else _NO_FAILURE_POLICY),
         }
 
     @classmethod
@@ -171,7 +174,8 @@ class Reference(Adapter):
         return [self.tool(tool, bounded(tool), self.app.limits.tool_calls) for tool in self.app.tools]
 
     def tool(self, tool: Tool, parameters: Mapping[str, Any], max_usage_count: int | None = None) -> BaseTool:
-        return as_tool(tool.name, max_usage_count=max_usage_count)(tool.function(self.body(tool), parameters))
+        made = as_tool(tool.name, max_usage_count=max_usage_count)(tool.function(self.body(tool), parameters))
+        return made.model_copy(update=compat.failure_policy()) if tool.errors_end_run else made
 
     def body(self, tool: Tool) -> Callable[..., Any]:
         def body(**args: Any) -> str:
