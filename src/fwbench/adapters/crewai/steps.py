@@ -46,8 +46,9 @@ class Conversation(BaseModel):
 
 
 def _parsed(arguments: str) -> Any:
+    """None for what is no JSON. An agent refuses such a call too, also a blank one."""
     try:
-        return json.loads(arguments or "{}")
+        return json.loads(arguments)
     except ValueError:
         return None
 
