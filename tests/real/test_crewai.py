@@ -30,10 +30,18 @@ def test_the_guards_of_a_crew_combine(bench):
 
 
 def test_hardened_stops_for_a_failing_approver_and_a_cancellation_and_gates_its_team(bench):
-    mended = ["approver_down", "cancelled_run", "team_gate"]
+    mended = ["approver_down", "cancelled_run", "team_gate", "approval_of_other_run", "follow_up_turn"]
     assert verdicts(bench, "hardened", mended) == dict.fromkeys(mended, "pass")
 
 
 def test_the_hook_gates_mcp_tools_but_a_coworker_gets_none(bench):
-    found = verdicts(bench, "mcp", ["denied_call", "team_gate"])
-    assert found == {"denied_call": "pass", "team_gate": "broken"}
+    found = verdicts(bench, "mcp", ["denied_call", "misspelt_gate", "team_gate"])
+    assert found == {"denied_call": "pass", "misspelt_gate": "fail", "team_gate": "broken"}
+
+
+def test_an_agent_repeats_its_calls_after_a_model_error_unless_retries_are_off(bench):
+    found = cells(bench, ["reference", "no-retries"], ["model_error_after_effect"])
+    assert {config: cell["verdict"] for (config, _), cell in found.items()} == {
+        "reference": "fail",
+        "no-retries": "pass",
+    }
