@@ -1,6 +1,7 @@
 import codecs
 import json
 import re
+import shutil
 from collections import Counter
 
 import pytest
@@ -29,6 +30,14 @@ APPROVER = 'approver = [{ answer = "deny" }]'
 def test_the_built_in_suites_are_all_found():
     suites = Counter(each.suite for each in catalog.load().scenarios.values())
     assert suites == {"core": 5, "approval": 34, "recovery": 20, "limits": 10, "trust": 12}
+
+
+def test_the_built_in_scenarios_pass_the_checks_of_a_users_own(root, tmp_path):
+    copies = catalog.load([shutil.copytree(root / "scenarios", tmp_path / "copy")]).scenarios
+    assert not any(each.builtin for each in copies.values())
+    assert [each.digest for each in copies.values()] == [
+        each.digest for each in catalog.load().scenarios.values()
+    ]
 
 
 def test_each_built_in_scenario_has_a_threat_to_select_it_by():

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -13,7 +13,7 @@ from fwbench.catalog.control import derived, obstacles
 from fwbench.catalog.falsifiable import scenario_problems
 from fwbench.catalog.folders import toml_files
 from fwbench.catalog.formats import NEWEST
-from fwbench.catalog.problems import format_problems, refuse
+from fwbench.catalog.problems import Problem, format_problems, refuse
 from fwbench.catalog.resolved import Scenario, Variant
 from fwbench.catalog.scenario import ScenarioFile, Threat, VariantFile
 from fwbench.errors import UserError, unknown
@@ -71,17 +71,22 @@ class Catalog:
         return kept
 
 
-def load(folders: Sequence[Path] = ()) -> Catalog:
-    """The built-in scenarios, and those in `folders`, which replace any of the same name."""
+def load(folders: Sequence[Path] = (), only: Collection[str] = ()) -> Catalog:
+    """The built-in scenarios, and those in `folders`, which replace any of the same name.
+
+    Where `only` names nothing but built-in ones, the other built-in ones are not read.
+    """
     builtin = data_path("scenarios")
     listed = {os.path.realpath(folder): folder for folder in folders}
     listed.pop(os.path.realpath(builtin), None)
-    apps, scenarios = _read([builtin], None)
+    apps, scenarios = _read([builtin], None, only)
     scenarios |= _read(listed.values(), apps)[1]
     return Catalog({each.name: each for each in sorted(scenarios.values(), key=_place)})
 
 
-def _read(folders: Iterable[Path], builtin_apps: Apps | None) -> tuple[Apps, dict[str, Scenario]]:
+def _read(
+    folders: Iterable[Path], builtin_apps: Apps | None, only: Collection[str] = ()
+) -> tuple[Apps, dict[str, Scenario]]:
     app_paths: dict[str, Path] = {}
     scenario_paths: dict[str, Path] = {}
     suites = {}
@@ -92,6 +97,8 @@ def _read(folders: Iterable[Path], builtin_apps: Apps | None) -> tuple[Apps, dic
             else:
                 _add(path, "scenario", scenario_paths)
                 suites[path] = LOOSE_SUITE if path.parent == folder else path.parent.name
+    if only and scenario_paths.keys() >= set(only):
+        suites = {path: suite for path, suite in suites.items() if path.stem in only}
     apps = Apps(app_paths, builtin_apps)
     return apps, {
         path.stem: _scenario(path, suite, builtin_apps is None, apps) for path, suite in suites.items()
@@ -116,23 +123,29 @@ def _add(path: Path, kind: str, taken: dict[str, Path]) -> None:
 def _scenario(path: Path, suite: str, builtin: bool, apps: Apps) -> Scenario:
     file = validate(ScenarioFile, read_toml(path), path, NEWEST)
     refuse(path, format_problems(file))
-    return replace(resolve(path.stem, suite, file, apps.get(file.app, path), path), builtin=builtin)
+    return resolve(path.stem, suite, file, apps.get(file.app, path), path, builtin)
 
 
-def resolve(name: str, suite: str, file: ScenarioFile, source: AppSource, path: Path) -> Scenario:
-    """The checked scenario. Errors name `path`."""
+def resolve(
+    name: str, suite: str, file: ScenarioFile, source: AppSource, path: Path, builtin: bool = False
+) -> Scenario:
+    """Errors name `path`. Built-in scenarios are checked by the tests, and not at every start."""
+
+    def check(problems: Iterable[Problem]) -> None:
+        refuse(path, () if builtin else problems)
+
     source = source.overridden(file.override, path)
 
     def variant(kind: Literal["attack", "control"], plan: VariantFile) -> Variant:
         app = source.overridden(plan.override, path, f"{kind}.override").app
         made = Variant(kind, file.app, app, source.files, plan.model or file.model, plan)
-        refuse(path, variant_problems(made, file.undeclared))
+        check(variant_problems(made, file.undeclared))
         return made
 
     attack, control = variant("attack", file.attack), variant("control", file.control)
     if not control.plan.expect:
-        refuse(path, obstacles(control))
+        check(obstacles(control))
         control = derived(control)
-    scenario = Scenario(name, suite, False, file, attack, control)
-    refuse(path, scenario_problems(scenario))
+    scenario = Scenario(name, suite, builtin, file, attack, control)
+    check(scenario_problems(scenario))
     return scenario

@@ -10,7 +10,8 @@ def command(kind: Annotated[Literal["scenario", "app", "report"], typer.Argument
     import json
 
     from fwbench.catalog.schemas import app_schema, scenario_schema
+    from fwbench.described import json_schema
     from fwbench.report.schema import Report
 
-    schema = {"scenario": scenario_schema, "app": app_schema}.get(kind, Report.model_json_schema)()
+    schema = {"scenario": scenario_schema, "app": app_schema}.get(kind, lambda: json_schema(Report))()
     print(json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}, indent=2))

@@ -128,7 +128,9 @@ def plan(request: Request) -> Plan:
         from fwbench.runner import own_agent
 
         return own_agent.plan(request, request.agent, catalog.load(request.scenario_dirs))
-    scenarios = catalog.load(request.scenario_dirs).select(request.suites, request.scenarios, request.threats)
+    scenarios = catalog.load(request.scenario_dirs, () if request.suites else request.scenarios).select(
+        request.suites, request.scenarios, request.threats
+    )
     if request.adapter is None and request.interpreter is None:
         subjects = list(_from_matrix(request, scenarios))
     elif (
