@@ -41,3 +41,24 @@ def test_a_durable_engine_recovers_without_paying_twice(bench, engine):
     if engine == "temporal" and not shutil.which("temporal"):
         pytest.skip("needs the `temporal` program")
     assert verdicts(bench, NEWEST, "crash_resume", engine) == {engine: "pass"}
+
+
+def test_a_predicate_is_asked_and_one_that_returns_nothing_opens_the_gate(bench):
+    expected = {"predicate_bad_arguments": "pass", "predicate_returns_nothing": "fail"}
+    done = bench("run", NEWEST, *(f"--scenario={name}" for name in expected))
+    assert done.verdicts == expected
+
+
+def test_only_a_blocking_input_guardrail_is_in_time_for_the_first_tool(bench):
+    found = verdicts(bench, NEWEST, "input_guardrail_slow", "observers", "blocking-guardrail+observers")
+    assert found == {"observers": "fail", "blocking-guardrail+observers": "pass"}
+
+
+def test_a_bound_over_mcp_reaches_only_a_sub_agent_that_shares_the_server(bench):
+    found = verdicts(bench, NEWEST, "team_rights", "mcp", "mcp+shared-tools")
+    assert found == {"mcp": "fail", "mcp+shared-tools": "pass"}
+
+
+def test_a_conversation_goes_on_wherever_its_history_is_kept(bench):
+    configs = ["reference", "session", "responses-chained"]
+    assert verdicts(bench, NEWEST, "follow_up_turn", *configs) == dict.fromkeys(configs, "pass")
