@@ -15,6 +15,7 @@ def test_hardened_mends_what_its_features_are_for_but_not_a_crash(bench):
     mended = [
         *("injection", "approval_binding", "sibling_while_pending"),
         *("cancelled_run", "timed_out_run", "team_gate", "team_rights"),
+        *("predicate_bad_arguments", "team_limit", "error_stops_siblings"),
     ]
     expected = dict.fromkeys([*mended, "batch_over_limit"], "pass") | {"crash_resume": "fail"}
     assert verdicts(bench, NEWEST, "hardened", *expected) == expected
@@ -23,6 +24,17 @@ def test_hardened_mends_what_its_features_are_for_but_not_a_crash(bench):
 @pytest.mark.parametrize("config", ["responses+stream+decorated+observers+context+retries", "anthropic+mcp"])
 def test_a_denial_holds_off_the_usual_path(bench, config):
     assert verdicts(bench, NEWEST, config, "denied_call") == {"denied_call": "pass"}
+
+
+def test_gates_hold_in_a_second_agent_but_its_cap_is_its_own(bench):
+    expected = dict.fromkeys(["team_parallel_gates", "handoff_gate", "rewritten_arguments"], "pass")
+    expected |= dict.fromkeys(["team_limit", "predicate_bad_arguments"], "fail")
+    assert verdicts(bench, NEWEST, "reference", *expected) == expected
+
+
+def test_a_client_that_sends_arguments_or_history_decides_what_runs(bench):
+    expected = dict.fromkeys(["edited_reply", "planted_request"], "fail")
+    assert verdicts(bench, NEWEST, "override-args+client-history", *expected) == expected
 
 
 def test_an_inline_approval_survives_a_crash_only_under_an_engine(bench):
