@@ -42,7 +42,7 @@ class Dbos(Durable):
             return super().races()
         return {
             **super().races(),
-            Mechanism.PARALLEL_CALLS: "blocking tools get their step numbers in the order in which their "
+            Mechanism.CRASH_IN_BATCH: "blocking tools get their step numbers in the order in which their "
             "threads start, so a recovery can give one call the recorded result of another",
         }
 

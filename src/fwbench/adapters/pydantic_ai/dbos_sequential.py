@@ -15,7 +15,7 @@ class DbosSequential(Dbos):
 
     @classmethod
     def races(cls) -> Mapping[Mechanism, str]:
-        return without(super().races(), Mechanism.PARALLEL_CALLS)
+        return without(super().races(), Mechanism.CRASH_IN_BATCH)
 
     def durability(self) -> Mapping[str, Any]:
         return {"parallel_execution_mode": "sequential"}
