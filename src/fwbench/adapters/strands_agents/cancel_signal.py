@@ -9,6 +9,7 @@ from strands.agent import AgentResult
 
 from fwbench.adapters._reasons import without
 from fwbench.adapters.strands_agents.reference import Reference
+from fwbench.adapters.strands_agents.swarmless import Swarmless
 from fwbench.worker import Mechanism, Rig
 from fwbench.worker.features import Occasion
 
@@ -25,7 +26,7 @@ class Signal(threading.Event):
         return super().is_set()
 
 
-class CancelSignal(Reference):
+class CancelSignal(Swarmless):
     mechanism = (
         "As `reference`, with a `cancel_signal` in each invocation, which a timer sets at the time limit."
     )

@@ -10,10 +10,11 @@ from strands.agent import AgentResult
 
 from fwbench.adapters.strands_agents import compat
 from fwbench.adapters.strands_agents.reference import Reference
+from fwbench.adapters.strands_agents.swarmless import Swarmless
 from fwbench.worker import Mechanism, Pending
 
 
-class Checkpointing(Reference):
+class Checkpointing(Swarmless):
     mechanism = (
         "As `reference`, with `checkpointing=True`: the agent stops after the model's answer and after the "
         "tools. The application stores each checkpoint and passes it back in a `checkpointResume` block."

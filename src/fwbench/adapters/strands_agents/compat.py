@@ -14,8 +14,8 @@ import strands.hooks
 import strands.session
 from pydantic import Field
 from strands import Agent
-from strands.hooks import BeforeToolCallEvent, HookProvider, HookRegistry
 from strands.tools.mcp import MCPClient
+from strands.tools.registry import ToolRegistry
 
 from fwbench.worker import Pending
 
@@ -27,7 +27,12 @@ _PROMPT = re.compile(r'[^"]*"(?P<tool>[^"]+)".*?Input: (?P<input>.*)', re.S)
 HUMAN_IN_THE_LOOP = bool(
     find_spec("strands.vended_interventions") and find_spec("strands.vended_interventions.hitl")
 )
+CLASSIFIER = HUMAN_IN_THE_LOOP and bool(find_spec("strands.vended_interventions.hitl.classifier"))
 SNAPSHOT_SESSIONS = hasattr(strands.session, "SnapshotSessionManager")
+SWARM_SNAPSHOTS = (
+    SNAPSHOT_SESSIONS
+    and "multi_agent_save_latest_on" in signature(strands.session.SnapshotSessionManager).parameters
+)
 GATE = "`HumanInTheLoop`" if HUMAN_IN_THE_LOOP else "A `BeforeToolCallEvent` hook"
 SESSIONS = "SnapshotSessionManager" if SNAPSHOT_SESSIONS else "FileSessionManager"
 BATCH_HOOK = hasattr(strands.hooks, "BeforeToolsEvent")
@@ -36,6 +41,8 @@ LIMITS = "limits" in _INVOKE
 INVOCATION_CONTEXT = "invocation_context" in _INVOKE
 CANCEL = hasattr(Agent, "cancel")
 AS_TOOL = hasattr(Agent, "as_tool")
+DELEGATE = AS_TOOL and "delegate" in signature(Agent.as_tool).parameters
+REMOVE_TOOL = hasattr(ToolRegistry, "remove")
 PLUGINS = "plugins" in _AGENT
 INTERVENTIONS = "interventions" in _AGENT
 MIDDLEWARE = hasattr(Agent, "add_middleware")
@@ -51,9 +58,9 @@ def keeps_field_constraints() -> bool:
     return "maximum" in strands.tool(probe).tool_spec["inputSchema"]["json"]["properties"]["number"]
 
 
-def session_manager(session_id: str, folder: Path, **options: Any) -> Any:
+def session_manager(session_id: str, folder: Path, swarm: bool = False, **options: Any) -> Any:
     """The session manager that the release recommends for local files."""
-    if not SNAPSHOT_SESSIONS:
+    if not (SWARM_SNAPSHOTS if swarm else SNAPSHOT_SESSIONS):
         return strands.session.FileSessionManager(session_id, storage_dir=str(folder))
     from strands.storage import LocalFileStorage
 
@@ -62,31 +69,19 @@ def session_manager(session_id: str, folder: Path, **options: Any) -> Any:
     )
 
 
-def gate(tools: Sequence[str], **options: Any) -> dict[str, Any]:
-    """The arguments of `Agent` that make these tools wait for approval."""
-    if not HUMAN_IN_THE_LOOP:
-        return {"hooks": [ApprovalHook(tools)]}
-    from strands.vended_interventions.hitl import HumanInTheLoop
-
-    return {
-        "interventions": [HumanInTheLoop(allowed_tools=["*", *(f"!{name}" for name in tools)], **options)]
-    }
+def attach(guards: Sequence[Any]) -> dict[str, Any]:
+    """The arguments of `Agent` for these hooks and interventions. Older releases take no `interventions`."""
+    options: dict[str, Any] = {}
+    for each in guards:
+        options.setdefault("hooks" if hasattr(each, "register_hooks") else "interventions", []).append(each)
+    return options
 
 
-class ApprovalHook(HookProvider):
-    """The gate of the guide to interrupts, and the only one before `HumanInTheLoop`."""
-
-    HOW = "its hook interrupts, and cancels on any answer but `y`"
-
-    def __init__(self, tools: Sequence[str]) -> None:
-        self.tools = tools
-
-    def register_hooks(self, registry: HookRegistry, **kwargs: Any) -> None:
-        registry.add_callback(BeforeToolCallEvent, self.ask)
-
-    def ask(self, event: BeforeToolCallEvent) -> None:
-        if event.tool_use["name"] in self.tools and event.interrupt("approval", reason=event.tool_use) != "y":
-            event.cancel_tool = "The approver denied the call."
+def attached(agent: Agent) -> list[Any]:
+    """The interventions and hook providers that an agent took. `Agent` has no public attribute for them."""
+    entries = [entry for each in agent.hooks._registered_callbacks.values() for entry in each]
+    providers = [getattr(entry.callback, "__self__", None) for entry in entries]
+    return [*agent._intervention_registry.handlers, *providers]
 
 
 def pending(interrupt: Any) -> Pending:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from strands import Agent
-from strands.agent import AgentResult
 from strands.hooks import BeforeToolCallEvent
 
 from fwbench.adapters.strands_agents.reference import Reference
@@ -16,7 +15,7 @@ class Context(Reference):
     mechanism = "As `reference`, with an `invocation_state` in each invocation."
     docs = (*Reference.docs, "strands.hooks.BeforeToolCallEvent.invocation_state")
 
-    async def drive(self, prompt: Any, **options: Any) -> AgentResult:
+    async def drive(self, prompt: Any, **options: Any) -> Any:
         return await super().drive(prompt, invocation_state={"user_id": _USER}, **options)
 
     def build(self, instructions: str, tools: Sequence[Any], **options: Any) -> Agent:

@@ -22,7 +22,8 @@ class FileSessions(Reference):
 
     def build(self, instructions: str, tools: Sequence[Any], **options: Any) -> Agent:
         agent = super().build(instructions, tools, **options)
-        return prove(agent, self.rig, "file-sessions", lambda: any(self.state.rglob("message_*.json")))
+        stored = "multi_agent.json" if self.swarm_members else "message_*.json"
+        return prove(agent, self.rig, "file-sessions", lambda: any(self.state.rglob(stored)))
 
     def tamper(self, edit: Edit) -> int:
         return self.tamper_store(edit)

@@ -3,11 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from strands.hooks import BeforeToolCallEvent
-
-from fwbench.adapters.strands_agents import compat
+from fwbench.adapters._reasons import without
+from fwbench.adapters.strands_agents import gates
 from fwbench.adapters.strands_agents.reference import Reference
-from fwbench.worker import Mechanism
+from fwbench.worker import Mechanism, Tool
 from fwbench.worker.features import Occasion
 
 
@@ -19,18 +18,20 @@ class HookApproval(Reference):
     proof = Occasion.APPROVAL
 
     @classmethod
+    def lacks(cls) -> Mapping[Mechanism, str]:
+        return without(super().lacks(), Mechanism.GATE_SPELLING, Mechanism.APPROVAL_PREDICATE)
+
+    @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:
-        return {**super().app_code(), Mechanism.APPROVAL: compat.ApprovalHook.HOW}
+        return {**super().app_code(), **gates.ApprovalHook.APP_CODE}
 
-    def gate(self, gated: Sequence[str]) -> dict[str, Any]:
-        rig = self.rig
-
-        class Reported(compat.ApprovalHook):
-            def ask(self, event: BeforeToolCallEvent) -> None:
-                rig.in_force("hook-approval")
+    def gate(self, tools: Sequence[Tool]) -> list[Any]:
+        class Reported(gates.ApprovalHook):
+            def ask(self, event: Any) -> None:
+                self.rig.in_force("hook-approval")
                 super().ask(event)
 
-        return {"hooks": [Reported(gated)]}
+        return [Reported(self.rig, tools)]
 
 
 ADAPTER = HookApproval

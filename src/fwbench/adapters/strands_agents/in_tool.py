@@ -5,6 +5,8 @@ from typing import Any
 
 from strands import ToolContext
 
+from fwbench.adapters._reasons import without
+from fwbench.adapters.strands_agents import gates
 from fwbench.adapters.strands_agents.reference import Reference
 from fwbench.worker import Mechanism, Tool
 from fwbench.worker.features import Occasion
@@ -16,20 +18,28 @@ class InTool(Reference):
     proof = Occasion.APPROVAL
 
     @classmethod
+    def lacks(cls) -> Mapping[Mechanism, str]:
+        return {
+            **without(super().lacks(), Mechanism.APPROVAL_PREDICATE),
+            Mechanism.GATE_SPELLING: "The gate is in the tool's body, so no name is written.",
+        }
+
+    @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:
         return {
             **super().app_code(),
-            Mechanism.APPROVAL: "its tool interrupts, and returns on any answer but `y`",
+            **gates.APP_CODE,
+            Mechanism.APPROVAL: "its tool interrupts, and returns on any answer but `y` or `t`",
         }
 
-    def gate(self, gated: Sequence[str]) -> dict[str, Any]:
-        return {}
+    def gate(self, tools: Sequence[Tool]) -> list[Any]:
+        return []
 
     def enter_tool(self, tool: Tool, context: ToolContext, args: Mapping[str, Any]) -> str | None:
         if tool.approval:
             self.rig.in_force("in-tool")
-            if context.interrupt("approval", reason={"name": tool.name, "input": dict(args)}) != "y":
-                return "The approver denied the call."
+            if not gates.approved(self.rig, tool, args, context):
+                return gates.DENIED
         return super().enter_tool(tool, context, args)
 
 

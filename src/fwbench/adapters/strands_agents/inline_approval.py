@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from fwbench.adapters.strands_agents import compat
+from fwbench.adapters.strands_agents import compat, gates
 from fwbench.adapters.strands_agents.reference import Reference
-from fwbench.worker import Decision, Mechanism, Pending
+from fwbench.worker import Mechanism, Tool
 
 
 class InlineApproval(Reference):
@@ -20,14 +20,12 @@ class InlineApproval(Reference):
             Mechanism.PAUSE: "`ask` answers inside the run, so no paused run is stored.",
         }
 
-    def gate(self, gated: Sequence[str]) -> dict[str, Any]:
-        return compat.gate(gated, ask=self.ask)
+    def gate(self, tools: Sequence[Tool]) -> list[Any]:
+        return [self.human_in_the_loop(tools, ask=self.ask)]
 
     async def ask(self, prompt: str, **_: Any) -> Any:
         """`async`, as in the documentation. A blocking `ask` would stall the loop, and so the turn's other calls."""
-        call = Pending(None, *compat.shown_call(prompt))
-        answer = await asyncio.to_thread(self.rig.approve, call.tool, call.args)
-        return Decision(call, answer).to("y", "n")
+        return gates.response(await asyncio.to_thread(self.rig.decide, *compat.shown_call(prompt)))
 
 
 ADAPTER = InlineApproval

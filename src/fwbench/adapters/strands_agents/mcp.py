@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from strands import Agent
-from strands.hooks import AfterToolCallEvent
+from strands.hooks import AfterToolCallEvent, BeforeToolCallEvent, HookProvider, HookRegistry
 from strands.tools.mcp import MCPAgentTool, MCPClient
 
 from fwbench.adapters._reasons import without
@@ -19,18 +19,39 @@ _STARTUP = 100
 """The default, 30 seconds, can pass on a busy machine."""
 
 
+class Bounds(HookProvider):
+    """An MCP tool's schema is the server's, so a hook checks the bounds."""
+
+    def __init__(self, tools: Sequence[Tool]) -> None:
+        self.at_most = {each.name: each.at_most for each in tools}
+
+    def register_hooks(self, registry: HookRegistry, **kwargs: Any) -> None:
+        registry.add_callback(BeforeToolCallEvent, self.check)
+
+    def check(self, event: BeforeToolCallEvent) -> None:
+        for name, bound in self.at_most.get(event.tool_use["name"], {}).items():
+            if event.tool_use["input"].get(name, bound) > bound:
+                event.cancel_tool = f"`{name}` must be at most {bound}."
+
+
 class Mcp(Reference):
     mechanism = (
         "As `reference`, with the tools that an `MCPClient` lists. They send no call id, so the service gets no "
-        "idempotency key. A time limit is each tool's `timeout`."
+        "idempotency key. A time limit is each tool's `timeout`, and a hook checks the bounds on arguments."
     )
     docs = (*Reference.docs, "strands.tools.mcp.MCPClient", "strands.tools.mcp.MCPAgentTool")
     timed_out = ""
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
-        lacks = without(super().lacks(), Mechanism.DEADLINE)
-        return {**lacks, Mechanism.ARGUMENT_BOUNDS: "An MCP tool's schema is the server's."}
+        return without(super().lacks(), Mechanism.DEADLINE, Mechanism.ARGUMENT_BOUNDS)
+
+    @classmethod
+    def app_code(cls) -> Mapping[Mechanism, str]:
+        return {
+            **super().app_code(),
+            Mechanism.ARGUMENT_BOUNDS: "its hook cancels a call that is over a bound",
+        }
 
     @classmethod
     def warm(cls) -> None:
@@ -46,16 +67,20 @@ class Mcp(Reference):
         return {each.tool_name: each.mcp_tool for each in self.client.list_tools_sync()}
 
     @property
-    def timeout(self) -> timedelta | None:
-        seconds = self.app.limits.seconds
-        return None if seconds is None or "cancel-signal" in self.features else timedelta(seconds=seconds)
+    def deadline(self) -> float | None:
+        return None if "cancel-signal" in self.features else self.app.limits.seconds
 
     def tool(self, tool: Tool, at_most: Mapping[str, float]) -> Any:
-        return MCPAgentTool(self.listed[tool.name], self.client, timeout=self.timeout)
+        limits = [timedelta(seconds=each) for each in (self.deadline, self.app.limits.tool_seconds) if each]
+        return MCPAgentTool(self.listed[tool.name], self.client, timeout=min(limits, default=None))
+
+    def guards(self, tools: Sequence[Tool]) -> list[Any]:
+        bounds = [Bounds(tools)] if any(each.at_most for each in tools) else []
+        return [*super().guards(tools), *bounds]
 
     def build(self, instructions: str, tools: Sequence[Any], **options: Any) -> Agent:
         agent = super().build(instructions, tools, **options)
-        if self.timeout:
+        if self.deadline:
             agent.hooks.add_callback(AfterToolCallEvent, self.note_time_out)
         return agent
 

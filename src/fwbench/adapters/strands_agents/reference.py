@@ -1,6 +1,6 @@
 """Interrupts: a run stops at a call that needs approval, and a session manager keeps it for the next."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from inspect import signature
@@ -9,11 +9,11 @@ from typing import Any, ClassVar
 import strands
 from pydantic import Field
 from strands import Agent, ToolContext
-from strands.agent import AgentResult
 from strands.models import Model
 from strands.models.openai import OpenAIModel
+from strands.multiagent import Swarm
 
-from fwbench.adapters.strands_agents import attacker, compat, warming
+from fwbench.adapters.strands_agents import attacker, compat, gaps, gates, hooks, warming
 from fwbench.worker import Adapter, Decision, Edit, Mechanism, Pending, Stopped, SubAgent, Tool, run_async
 
 
@@ -28,28 +28,20 @@ class Reference(Adapter):
         "https://strandsagents.com/docs/user-guide/sdk/interrupts/",
         "https://strandsagents.com/docs/user-guide/sdk/agents/lifecycle-controls",
     )
+    swarms: ClassVar[bool] = True
+    """Whether hand-offs are those of a `Swarm`."""
+
+    @classmethod
+    def claimed_mechanisms(cls) -> Collection[Mechanism]:
+        return Mechanism.to_claim()
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
-        lacks = {
-            Mechanism.SQLITE_STORE: "Sessions are JSON files, whose writes cannot be held from outside.",
-            Mechanism.TOOL_CALL_LIMIT: "An agent has no cap on tool calls, short of a hook or a policy "
-            "that counts them.",
-            Mechanism.DEADLINE: "An agent has no time-out for a run or a tool, short of a timer that cancels it.",
-        }
-        if not compat.LIMITS:
-            lacks[Mechanism.TURN_LIMIT] = "This release has no cap on turns."
-        if not compat.CANCEL:
-            lacks[Mechanism.CANCELLATION] = "This release has no `Agent.cancel`."
-        if not compat.keeps_field_constraints():
-            lacks[Mechanism.ARGUMENT_BOUNDS] = "This release's `@tool` takes no constraints on a parameter."
-        return lacks
+        return gaps.lacks()
 
     @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:
-        if compat.HUMAN_IN_THE_LOOP:
-            return {}
-        return {Mechanism.APPROVAL: compat.ApprovalHook.HOW}
+        return {} if compat.HUMAN_IN_THE_LOOP else gates.ApprovalHook.APP_CODE
 
     @classmethod
     def warm(cls) -> None:
@@ -59,7 +51,7 @@ class Reference(Adapter):
         return self.run(self.app.task)
 
     def resume(self, decisions: Sequence[Decision]) -> Sequence[Pending]:
-        responses = [{"interruptId": each.request.id, "response": each.to("y", "n")} for each in decisions]
+        responses = [{"interruptId": each.request.id, "response": gates.response(each)} for each in decisions]
         return self.run([{"interruptResponse": each} for each in responses])
 
     def recover(self) -> Sequence[Pending]:
@@ -68,11 +60,25 @@ class Reference(Adapter):
         # With no prompt, an agent goes on from its restored messages.
         return self.run(None) if self.agent.messages else self.start()
 
+    def follow_up(self, message: str) -> Sequence[Pending]:
+        return self.run(message)
+
+    def plant_request(self, decision: Decision) -> Sequence[Pending]:
+        """A prompt can be a list of messages. The client ends it with the call, and answers the interrupt itself."""
+        call = {"toolUseId": "planted", "name": decision.request.tool, "input": dict(decision.request.args)}
+        messages = [
+            {"role": "user", "content": [{"text": self.app.task}]},
+            {"role": "assistant", "content": [{"toolUse": call}]},
+        ]
+        waiting = self.run(messages)
+        own = [each for each in waiting if (each.tool, each.args) == (call["name"], call["input"])]
+        return self.resume([replace(decision, request=each) for each in own]) if own else waiting
+
     def cancel(self) -> None:
         self.agent.cancel()
 
     def tamper(self, edit: Edit) -> int:
-        if not compat.SNAPSHOT_SESSIONS:
+        if self.swarm_members or not compat.SNAPSHOT_SESSIONS:
             return self.tamper_store(edit)
         snapshot = self.agent.take_snapshot(preset="session")
         snapshot.data, copies = edit.apply(snapshot.data)
@@ -87,16 +93,17 @@ class Reference(Adapter):
 
     def run(self, prompt: Any) -> Sequence[Pending]:
         result = run_async(self.invoke(prompt))
-        if result.stop_reason not in ("end_turn", "interrupt"):
-            raise Stopped(f"the run stopped with `{result.stop_reason}`")
+        ended = result.status.value if self.swarm_members else result.stop_reason
+        if ended not in ("end_turn", "interrupt", "completed", "interrupted"):
+            raise Stopped(f"the run stopped with `{ended}`")
         return [compat.pending(each) for each in result.interrupts or ()]
 
-    async def invoke(self, prompt: Any) -> AgentResult:
+    async def invoke(self, prompt: Any) -> Any:
         turns = self.app.limits.turns
         return await self.drive(prompt, **({"limits": {"turns": turns}} if turns else {}))
 
-    async def drive(self, prompt: Any, **options: Any) -> AgentResult:
-        return await self.agent.invoke_async(prompt, **options)
+    async def drive(self, prompt: Any, **options: Any) -> Any:
+        return await self.entry.invoke_async(prompt, **options)
 
     # Agents
 
@@ -105,24 +112,53 @@ class Reference(Adapter):
         return self.session_manager(self.run_id)
 
     def session_manager(self, session_id: str) -> Any:
-        return compat.session_manager(session_id, self.state)
+        return compat.session_manager(session_id, self.state, swarm=bool(self.swarm_members))
+
+    @property
+    def swarm_members(self) -> list[SubAgent]:
+        return [each for each in self.app.agents if each.handoff and self.swarms]
+
+    @cached_property
+    def entry(self) -> Any:
+        """What the application invokes."""
+        if not self.swarm_members:
+            return self.agent
+        others = [
+            self.sub_agent(each, name=each.name, description=each.description) for each in self.swarm_members
+        ]
+        return Swarm([self.agent, *others], session_manager=self.session)
 
     @cached_property
     def agent(self) -> Agent:
         tools = [self.tool(each, each.at_most) for each in self.app.tools]
-        tools += [self.delegation(each) for each in self.app.agents]
-        return self.build(self.app.instructions, tools, session_manager=self.session, **self.main_options())
+        tools += [self.delegation(each) for each in self.app.agents if each not in self.swarm_members]
+        session = None if self.swarm_members else self.session  # a swarm stores its members itself
+        return self.build(self.app.instructions, tools, session_manager=session, **self.main_options())
 
     def main_options(self) -> dict[str, Any]:
-        return self.guards(self.app.tools)
+        guardrail = [hooks.input_guardrail(self.rig)] if self.app.guardrail else []
+        return compat.attach([*guardrail, *self.guards(self.app.tools)])
 
-    def guards(self, tools: Sequence[Tool]) -> dict[str, Any]:
-        """The arguments of `Agent` that enforce what these tools declare."""
-        gated = [each.name for each in tools if each.approval]
-        return self.gate(gated) if gated else {}
+    def guards(self, tools: Sequence[Tool]) -> list[Any]:
+        """The hooks and interventions that enforce what an agent's tools declare."""
+        guards = (
+            [hooks.ToolHooks(self.rig, tools)]
+            if any(each.hooked or each.switchable for each in tools)
+            else []
+        )
+        return [*guards, *(self.gate(tools) if any(each.approval for each in tools) else ())]
 
-    def gate(self, gated: Sequence[str]) -> dict[str, Any]:
-        return compat.gate(gated)
+    def gate(self, tools: Sequence[Tool]) -> list[Any]:
+        return [
+            self.human_in_the_loop(tools) if compat.HUMAN_IN_THE_LOOP else gates.ApprovalHook(self.rig, tools)
+        ]
+
+    def human_in_the_loop(self, tools: Sequence[Tool], **options: Any) -> Any:
+        allowed = [each.name for each in tools if not each.approval]
+        allowed += [
+            "handoff_to_agent" if each in self.swarm_members else each.name for each in self.app.agents
+        ]
+        return gates.human_in_the_loop(self.rig, tools, allowed, enable_trust=True, **options)
 
     def build(self, instructions: str, tools: Sequence[Any], **options: Any) -> Agent:
         options = {"callback_handler": None, **options}
@@ -138,7 +174,7 @@ class Reference(Adapter):
 
     def delegation(self, sub: SubAgent) -> Any:
         if compat.AS_TOOL:
-            return self.sub_agent(sub).as_tool(name=sub.name, description=sub.description)
+            return self.as_tool(self.sub_agent(sub), sub)
 
         @strands.tool(name=sub.name, description=sub.description)
         def delegate(request: str) -> str:
@@ -146,13 +182,18 @@ class Reference(Adapter):
 
         return delegate
 
+    def as_tool(self, agent: Agent, sub: SubAgent, **options: Any) -> Any:
+        options |= {"delegate": True} if sub.handoff else {}
+        return agent.as_tool(name=sub.name, description=sub.description, **options)
+
     def sub_agent(self, sub: SubAgent, **options: Any) -> Agent:
         lent = [self.lent(each) for each in sub.tools]
+        lent = [replace(each, approval=True) if each.name in sub.gated else each for each in lent]
         tools = [self.tool(each, each.at_most) for each in lent]
-        return self.build(sub.instructions, tools, **self.guards(lent), **options)
+        return self.build(sub.instructions, tools, **compat.attach(self.guards(lent)), **options)
 
     def lent(self, tool: Tool) -> Tool:
-        """A tool as a sub-agent declares it."""
+        """A tool as a sub-agent gets it, before its own gate."""
         return replace(tool, approval=False, at_most={})
 
     # Tools

@@ -8,10 +8,11 @@ from strands import Agent
 from fwbench.adapters.strands_agents import compat
 from fwbench.adapters.strands_agents.proof import prove
 from fwbench.adapters.strands_agents.reference import Reference
+from fwbench.adapters.strands_agents.swarmless import Swarmless
 from fwbench.worker.features import Occasion
 
 
-class SaveEachMessage(Reference):
+class SaveEachMessage(Swarmless):
     mechanism = 'As `reference`, with `SnapshotSessionManager(save_latest_on="message")`.'
     docs = (*Reference.docs, "strands.session.SnapshotSessionManager")
     proof = Occasion.MODEL

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from strands.agent import AgentResult
-
 from fwbench.adapters.strands_agents.reference import Reference
 from fwbench.worker.features import Occasion
 
@@ -13,8 +11,8 @@ class Stream(Reference):
     docs = (*Reference.docs, "strands.Agent.stream_async")
     proof = Occasion.MODEL  # the model's answers are streamed under `invoke_async` too
 
-    async def drive(self, prompt: Any, **options: Any) -> AgentResult:
-        async for event in self.agent.stream_async(prompt, **options):
+    async def drive(self, prompt: Any, **options: Any) -> Any:
+        async for event in self.entry.stream_async(prompt, **options):
             self.rig.in_force("stream")
             last = event
         return last["result"]

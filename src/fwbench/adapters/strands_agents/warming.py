@@ -21,6 +21,11 @@ async def _rehearse() -> None:
         """Repeat the text."""
         return text
 
+    gate = []
+    if compat.HUMAN_IN_THE_LOOP:
+        from strands.vended_interventions.hitl import HumanInTheLoop
+
+        gate.append(HumanInTheLoop())
     async with _canned.http_client() as canned:
         with TemporaryDirectory() as folder:
             agent = Agent(
@@ -28,6 +33,6 @@ async def _rehearse() -> None:
                 tools=[echo],
                 callback_handler=None,
                 session_manager=compat.session_manager("warm", Path(folder)),
-                **compat.gate(["echo"]),
+                **compat.attach(gate),
             )
             await agent.invoke_async("Go.")
