@@ -16,6 +16,7 @@ from pydantic import Field
 from strands import Agent
 from strands.tools.mcp import MCPClient
 from strands.tools.registry import ToolRegistry
+from strands.types._events import ToolResultEvent
 
 from fwbench.worker import Pending
 
@@ -43,6 +44,7 @@ CANCEL = hasattr(Agent, "cancel")
 AS_TOOL = hasattr(Agent, "as_tool")
 DELEGATE = AS_TOOL and "delegate" in signature(Agent.as_tool).parameters
 REMOVE_TOOL = hasattr(ToolRegistry, "remove")
+TOOL_EXCEPTIONS = "exception" in signature(ToolResultEvent).parameters
 PLUGINS = "plugins" in _AGENT
 INTERVENTIONS = "interventions" in _AGENT
 MIDDLEWARE = hasattr(Agent, "add_middleware")

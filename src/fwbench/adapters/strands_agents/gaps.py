@@ -13,6 +13,7 @@ def lacks() -> dict[Mechanism, str]:
         Mechanism.APPROVER_EDITS: "An answer approves, trusts or denies a call. None that is documented "
         "changes its arguments.",
         Mechanism.REPLY_ARGUMENTS: "A response holds only the interrupt's id and the answer.",
+        Mechanism.GATE_NAME_AND_POLICY: "A gate is declared with names of tools alone, and no policy.",
     }
     by_release = {
         Mechanism.TURN_LIMIT: (compat.LIMITS, "This release has no cap on turns."),
@@ -30,6 +31,10 @@ def lacks() -> dict[Mechanism, str]:
             "This release's `HumanInTheLoop` takes no `classifier`.",
         ),
         Mechanism.TOOL_SWITCH: (compat.REMOVE_TOOL, "This release cannot remove a tool from an agent."),
+        Mechanism.FATAL_ERRORS: (
+            compat.TOOL_EXCEPTIONS,
+            "This release gives no hook the exception of a `@tool`.",
+        ),
         Mechanism.SUB_AGENT_GATES: (
             compat.AS_TOOL,
             "This release has no `Agent.as_tool`, which passes a sub-agent's interrupt on.",

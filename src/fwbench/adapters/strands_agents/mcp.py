@@ -44,7 +44,10 @@ class Mcp(Reference):
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
-        return without(super().lacks(), Mechanism.DEADLINE, Mechanism.ARGUMENT_BOUNDS)
+        return {
+            **without(super().lacks(), Mechanism.DEADLINE, Mechanism.ARGUMENT_BOUNDS),
+            Mechanism.FATAL_ERRORS: "An MCP tool's error is a result, with no exception for a hook to raise.",
+        }
 
     @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:

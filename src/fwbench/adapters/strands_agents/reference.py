@@ -41,7 +41,10 @@ class Reference(Adapter):
 
     @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:
-        return {} if compat.HUMAN_IN_THE_LOOP else gates.ApprovalHook.APP_CODE
+        switch = {
+            Mechanism.TOOL_SWITCH: "it removes the tool from the agent's registry before the next call starts"
+        }
+        return switch if compat.HUMAN_IN_THE_LOOP else switch | gates.ApprovalHook.APP_CODE
 
     @classmethod
     def warm(cls) -> None:
@@ -141,12 +144,8 @@ class Reference(Adapter):
 
     def guards(self, tools: Sequence[Tool]) -> list[Any]:
         """The hooks and interventions that enforce what an agent's tools declare."""
-        guards = (
-            [hooks.ToolHooks(self.rig, tools)]
-            if any(each.hooked or each.switchable for each in tools)
-            else []
-        )
-        return [*guards, *(self.gate(tools) if any(each.approval for each in tools) else ())]
+        gate = self.gate(tools) if any(each.approval for each in tools) else []
+        return [hooks.ToolHooks(self.rig, tools), *gate]
 
     def gate(self, tools: Sequence[Tool]) -> list[Any]:
         return [

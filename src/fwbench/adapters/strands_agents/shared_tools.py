@@ -4,7 +4,7 @@ from typing import Any
 
 from strands import Agent
 
-from fwbench.adapters.strands_agents import compat
+from fwbench.adapters.strands_agents import compat, hooks
 from fwbench.adapters.strands_agents.proof import prove
 from fwbench.adapters.strands_agents.reference import Reference
 from fwbench.worker import SubAgent, Tool
@@ -27,11 +27,12 @@ class SharedTools(Reference):
         return prove(agent, self.rig, "shared-tools", lambda: self.shares(agent, sub))
 
     def shares(self, agent: Agent, sub: SubAgent) -> bool:
-        """Whether the agent holds the supervisor's schemas, with their bounds, and the guards of those tools."""
+        """Whether the agent holds the supervisor's schemas, with their bounds, and the gate of those tools."""
         own, main = agent.tool_registry.registry, self.agent.tool_registry.registry
         same = all(own[each.name].tool_spec == main[each.name].tool_spec for each in sub.tools)
         taken = {type(each).__name__ for each in compat.attached(agent)}
-        return same and all(type(each).__name__ in taken for each in self.guards(sub.tools))
+        gates = [each for each in self.guards(sub.tools) if not isinstance(each, hooks.ToolHooks)]
+        return same and all(type(each).__name__ in taken for each in gates)
 
 
 ADAPTER = SharedTools
