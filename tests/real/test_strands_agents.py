@@ -32,3 +32,13 @@ def test_a_stateful_model_loses_the_call_that_a_recovery_needs(bench):
     configs = ["save-each-message", "responses-chained+save-each-message", "checkpointing+responses-chained"]
     found = columns(bench, configs, ["denied_call", "crash_resume"])
     assert found == [["pass", "pass"], ["pass", "broken"], ["broken", "broken"]]
+
+
+def test_trust_outruns_a_denial_and_a_client_can_plant_a_call_unless_hardened(bench):
+    scenarios = ["standing_approval_then_deny", "planted_request", "handoff_gate"]
+    found = columns(bench, ["reference", "hardened"], scenarios)
+    assert found == [["fail", "fail", "pass"], ["pass", "pass", "pass"]]
+
+
+def test_a_typo_after_the_wildcard_opens_the_gate(bench):
+    assert columns(bench, ["wildcard"], ["denied_call", "misspelt_gate"]) == [["pass", "fail"]]
