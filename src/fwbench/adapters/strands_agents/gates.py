@@ -1,19 +1,13 @@
 """Approval: `HumanInTheLoop`, and the lines that the guide to interrupts has the application write."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from strands.hooks import BeforeToolCallEvent, HookProvider, HookRegistry
 
 from fwbench.worker import Decision, Mechanism, Rig, Tool
 
 DENIED = "The approver denied the call."
-
-APP_CODE = {
-    Mechanism.APPROVAL_PREDICATE: "its `if` decides whether to interrupt",
-    Mechanism.STANDING_APPROVAL: "it keeps the answer `t` in `agent.state`, and then no longer interrupts",
-}
-"""What every gate but `HumanInTheLoop` leaves to the application."""
 
 
 def response(decision: Decision) -> Any:
@@ -52,9 +46,11 @@ def approved(rig: Rig, tool: Tool, args: Mapping[str, Any], source: Any, name: s
 class ApprovalHook(HookProvider):
     """The gate of the guide to interrupts, and the only one before `HumanInTheLoop`."""
 
-    APP_CODE = APP_CODE | {
+    APP_CODE: ClassVar[Mapping[Mechanism, str]] = {
         Mechanism.APPROVAL: "its hook interrupts, and cancels on any answer but `y` or `t`",
         Mechanism.GATE_SPELLING: "its hook compares the tool's name",
+        Mechanism.APPROVAL_PREDICATE: "its hook's `if` decides whether to interrupt",
+        Mechanism.STANDING_APPROVAL: "its hook keeps the answer `t` in `agent.state`, and then no longer interrupts",
     }
 
     def __init__(self, rig: Rig, tools: Sequence[Tool]) -> None:

@@ -22,13 +22,14 @@ class InTool(Reference):
         return {
             **without(super().lacks(), Mechanism.APPROVAL_PREDICATE),
             Mechanism.GATE_SPELLING: "The gate is in the tool's body, so no name is written.",
+            Mechanism.STANDING_APPROVAL: "The guide keeps a standing approval only in a hook.",
         }
 
     @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:
         return {
             **super().app_code(),
-            **gates.APP_CODE,
+            Mechanism.APPROVAL_PREDICATE: "its tool's `if` decides whether to interrupt",
             Mechanism.APPROVAL: "its tool interrupts, and returns on any answer but `y` or `t`",
         }
 

@@ -44,7 +44,7 @@ class Reference(Adapter):
         switch = {
             Mechanism.TOOL_SWITCH: "it removes the tool from the agent's registry before the next call starts"
         }
-        return switch if compat.HUMAN_IN_THE_LOOP else switch | gates.ApprovalHook.APP_CODE
+        return switch if compat.HUMAN_IN_THE_LOOP else {**switch, **gates.ApprovalHook.APP_CODE}
 
     @classmethod
     def warm(cls) -> None:
