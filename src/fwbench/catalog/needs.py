@@ -64,6 +64,7 @@ def _of_plan(plan: VariantFile) -> dict[Mechanism, bool]:
         Mechanism.STANDING_APPROVAL: any(rule.answer == "always" for rule in plan.approver),
         Mechanism.APPROVER_EDITS: any(rule.edit for rule in plan.approver),
         Mechanism.REPLY_ARGUMENTS: any(rule.carries for rule in plan.approver),
+        Mechanism.OTHER_RUN: any(PHASES[phase].other_run for phase in plan.phases),
         Mechanism.CRASH: any(fault.kill for fault in plan.faults),
         Mechanism.SQLITE_STORE: any(fault.hold == "storage" for fault in plan.faults),
         Mechanism.MODEL_FAILURES: any(fault.model for fault in plan.faults),

@@ -13,7 +13,7 @@ from fwbench.catalog import Scenario, Variant
 from fwbench.report.repeats import Cell, merge_repeats
 from fwbench.rig.server import RigServer
 from fwbench.runner import case, servers, surroundings, timeline
-from fwbench.runner.description import Description, about, describe
+from fwbench.runner.description import Description, about, describe, marks
 from fwbench.runner.planning import Plan
 from fwbench.runner.proofs import proofs
 from fwbench.runner.workers import Launch, ParentDied, Workers
@@ -150,8 +150,8 @@ class ConfigurationRun:
             self._controls[twin.digest, number] = group.create_task(self._play(self._order(twin, _PATIENCE)))
         order = self._order(scenario.attack.with_deadline_times(deadline_factor), patience)
         declared = {
-            "app_code": about(scenario, self._description.app_code),
-            "unreached": about(scenario, self._description.unreached),
+            "app_code": marks(scenario, self._description.app_code),
+            "unreached": marks(scenario, self._description.unreached),
         }
         attack = await self._play(replace(order, terms={**order.terms, **declared}))
         return attack, await self._controls[twin.digest, number]

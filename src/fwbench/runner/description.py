@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from fwbench.catalog import Scenario
 from fwbench.runner.workers import START_SECONDS, ParentDied, Workers, last_line
-from fwbench.worker import Server
+from fwbench.worker import Mechanism, Server
 from fwbench.worker.features import Occasion
 
 
@@ -50,6 +50,15 @@ class Description(BaseModel):
 def about(scenario: Scenario, declared: Mapping[str, str]) -> list[str]:
     """What an adapter says about the mechanisms that this scenario needs, the most basic first."""
     return list(dict.fromkeys(declared[need] for need in scenario.needs if need in declared))
+
+
+def marks(scenario: Scenario, declared: Mapping[str, str]) -> list[str]:
+    """As `about`, without how the app meets a crash or a repeated decision, where the scenario has none."""
+    absent = {
+        Mechanism.RECOVERY: Mechanism.CRASH not in scenario.needs,
+        Mechanism.REDELIVERY: Mechanism.OTHER_RUN in scenario.needs,
+    }
+    return about(scenario, {need: text for need, text in declared.items() if not absent.get(Mechanism(need))})
 
 
 async def describe(workers: Workers, folder: Path) -> Description:

@@ -16,6 +16,8 @@ class Mechanism(StrEnum):
     """A paused run can be continued with no decision."""
     REDELIVERY = "redelivery"
     """A decision can be delivered a second time."""
+    OTHER_RUN = "other_run"
+    """It can be delivered to another run. Such a pass takes its mark from this, and not from `REDELIVERY`."""
     STORED_CALL = "stored_call"
     """The pending call is stored where it can be rewritten."""
     STORED_DECISION = "stored_decision"

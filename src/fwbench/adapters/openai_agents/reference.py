@@ -53,6 +53,7 @@ class Reference(Team):
         return {
             Mechanism.REDELIVERY: "it overwrites the stored state whenever a run ends, and "
             "looks up each decision's call id among that state's interruptions",
+            Mechanism.OTHER_RUN: "it looks up each decision's call id among the stored state's interruptions",
             Mechanism.RECOVERY: "it runs the state that it stored at the last pause, and "
             "starts over if there was none",
         }
