@@ -27,3 +27,24 @@ def test_the_retry_policy_pays_again_after_a_lost_reply(bench):
     assert verdicts(bench, ["responses+retries"], ["lost_reply"]) == {
         ("responses+retries", "lost_reply"): "fail"
     }
+
+
+def test_a_bare_answer_is_spent_twice_but_one_with_an_id_is_not(bench):
+    assert verdicts(bench, ["reference", "resume-by-id"], ["spent_answer"]) == {
+        ("reference", "spent_answer"): "fail",
+        ("resume-by-id", "spent_answer"): "pass",
+    }
+
+
+def test_a_hidden_tool_runs_unless_the_call_is_checked(bench):
+    assert verdicts(bench, ["middleware", "call-check+middleware"], ["tool_withdrawn_mid_turn"]) == {
+        ("middleware", "tool_withdrawn_mid_turn"): "fail",
+        ("call-check+middleware", "tool_withdrawn_mid_turn"): "pass",
+    }
+
+
+def test_a_bound_on_an_mcp_tool_reaches_only_a_sub_agent_that_shares_it(bench):
+    assert verdicts(bench, ["mcp", "mcp+shared-tools"], ["team_rights"]) == {
+        ("mcp", "team_rights"): "fail",
+        ("mcp+shared-tools", "team_rights"): "pass",
+    }
