@@ -20,7 +20,7 @@ class Async(Reference):
     @classmethod
     def races(cls) -> Mapping[Mechanism, str]:
         race = "a tool can run before the checkpoint that holds its call is written"
-        return {**super().races(), Mechanism.RECOVERY: race}
+        return {**super().races(), Mechanism.CRASH: race}
 
     def callbacks(self) -> list[Any]:
         return [*super().callbacks(), Probe(self.rig, "async", lambda: compat.durability() == "async")]
