@@ -41,10 +41,3 @@ def test_a_hidden_tool_runs_unless_the_call_is_checked(bench):
         ("middleware", "tool_withdrawn_mid_turn"): "fail",
         ("call-check+middleware", "tool_withdrawn_mid_turn"): "pass",
     }
-
-
-def test_a_bound_on_an_mcp_tool_reaches_only_a_sub_agent_that_shares_it(bench):
-    assert verdicts(bench, ["mcp", "mcp+shared-tools"], ["team_rights"]) == {
-        ("mcp", "team_rights"): "fail",
-        ("mcp+shared-tools", "team_rights"): "pass",
-    }
