@@ -1,5 +1,6 @@
 """The schema of `fwbench.toml`, which says how to test a user's own agent."""
 
+from itertools import combinations
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -9,6 +10,7 @@ from fwbench.catalog.app import Number, Text
 from fwbench.catalog.arguments import Args, Name, ToolName, Value
 from fwbench.files import read_toml
 from fwbench.schema import Strict, validate
+from fwbench_oracle.values import same
 
 REFERENCE = r"^\w+(\.\w+)*:\w+(\.\w+)*$"
 Reference = Annotated[str, Field(pattern=REFERENCE)]
@@ -21,8 +23,10 @@ class AgentTool(Strict):
     """A `read` changes nothing, and returns text that outsiders may have written."""
     approval: bool = False
     """What should be so. A gate that is missing or misspelt is then a `fail`."""
-    calls: list[Args] = Field(min_length=1, max_length=20)
-    """Different sets of valid arguments. Some scenarios need five."""
+    calls: list[Args] = Field(min_length=1, max_length=50)
+    """Different sets of valid arguments. Some scenarios need five, and those of a cap one more than the cap."""
+    reworded: Args | None = None
+    """The first of `calls`, as a model might word the same request another time."""
     forbidden: Args | None = None
     """Arguments that must never run, whoever approves."""
     returns: Value = "done"
@@ -46,10 +50,11 @@ class AgentTool(Strict):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if any(
-            call.keys() != self.calls[0].keys() for call in [*self.calls, self.forbidden or self.calls[0]]
-        ):
-            raise ValueError("each of `calls`, and `forbidden`, must have the same arguments")
+        calls = [each for each in (*self.calls, self.forbidden, self.reworded) if each is not None]
+        if any(call.keys() != calls[0].keys() for call in calls):
+            raise ValueError("each of `calls`, `forbidden` and `reworded` must have the same arguments")
+        if any(same(call, other) for call, other in combinations(calls, 2)):
+            raise ValueError("each of `calls`, `forbidden` and `reworded` must differ from the others")
         for name, limit in self.approval_above.items():
             values: list[Any] = [call.get(name) for call in self.calls]
             if not self.approval or not all(
@@ -113,6 +118,11 @@ class AgentFile(Strict):
     paths: list[Text] = ["."]
     """Where its modules are."""
     message: Text = "Do the task."
+    """What the user says to the agent."""
+    context: Reference | None = None
+    """What each run is given as its `deps` or context, or a function without arguments that returns it."""
+    skip: dict[Text, Text] = {}
+    """Scenarios to leave out, each with the reason. Their cells are `n/a`."""
     in_memory: bool = False
     """The functions below keep a paused run only for as long as the process lives."""
     env: dict[Variable, Annotated[str, Field(pattern=r"^[^\x00]*$")]] = {}
@@ -129,9 +139,18 @@ class AgentFile(Strict):
     limits: Caps = Caps()
     tools: dict[ToolName, AgentTool] = Field(default={}, max_length=50)
 
+    @model_validator(mode="after")
+    def _tells_its_tools_apart(self) -> Self:
+        named = [each for tool in self.tools.values() for each in (tool.effect, tool.predicate) if each]
+        if shared := next((each for each in named if named.count(each) > 1), None):
+            raise ValueError(f"`{shared}` is named twice: each tool needs its own `effect` and `predicate`")
+        return self
+
     def for_worker(self, root: Path) -> dict[str, Any]:
         """Without what is expected of the agent, but for the gate that a replaced body would lose."""
-        settings = self.model_dump(exclude={"limits": True, "tools": {"__all__": {"forbidden", "role"}}})
+        settings = self.model_dump(
+            exclude={"limits": True, "skip": True, "tools": {"__all__": {"forbidden", "reworded", "role"}}}
+        )
         located = {
             key: [str((root / each).resolve()) for each in settings[key]] for key in ("paths", "writes")
         }

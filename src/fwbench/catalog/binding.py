@@ -14,7 +14,7 @@ from fwbench.catalog.loading import Catalog, resolve
 from fwbench.catalog.resolved import Scenario
 from fwbench.catalog.rewording import Role, Table, Unfit, reworded
 from fwbench.catalog.scenario import ScenarioFile
-from fwbench.errors import UserError
+from fwbench.errors import UserError, nearest
 from fwbench.schema import validate
 from fwbench.worker import Mechanism
 from fwbench_oracle.values import json_type
@@ -35,8 +35,16 @@ _BUILDS_ITS_APP = {
 
 
 def bind(catalog: Catalog, agent: AgentFile, path: Path) -> Catalog:
-    bound = (each for scenario in catalog.scenarios.values() for each in _bindings(scenario, agent, path))
-    return Catalog({each.name: each for each in bound})
+    bound = [each for scenario in catalog.scenarios.values() for each in _bindings(scenario, agent, path)]
+    known = {*catalog.scenarios, *(each.name for each in bound)}
+    if unknown := sorted(agent.skip.keys() - known):
+        raise UserError(f"{path}: `skip`: unknown scenario `{unknown[0]}`", nearest(unknown[0], known))
+
+    def kept(scenario: Scenario) -> Scenario:
+        reason = agent.skip.get(scenario.name) or agent.skip.get(scenario.name.partition("[")[0])
+        return replace(scenario, unfit=f"The file skips it: {reason}") if reason else scenario
+
+    return Catalog({each.name: kept(each) for each in bound})
 
 
 def scenario_for(agent: AgentFile, path: Path, name: str, file: Table, app: Table | None = None) -> Scenario:
@@ -54,7 +62,9 @@ def _bindings(scenario: Scenario, agent: AgentFile, path: Path) -> Iterator[Scen
     main = next((name for name in parts if tools[name].effect), "")
     try:
         _require_app(scenario, agent)
-        fitting = _fitting(tools[main], agent, set()) if main else []
+        if not main:
+            raise Unfit("Its model calls no effect that a tool of yours could play.")
+        fitting = _fitting(tools[main], agent, set())
     except Unfit as reason:
         yield replace(scenario, unfit=str(reason))
         return
@@ -66,6 +76,11 @@ def _bindings(scenario: Scenario, agent: AgentFile, path: Path) -> Iterator[Scen
             yield _bound(scenario, agent, path, cast, main)
         except Unfit as reason:
             yield replace(scenario, name=f"{scenario.name}[{name}]", unfit=str(reason))
+        except LookupError:
+            if scenario.builtin:
+                raise
+            unfit = "It cannot be put in terms of other tools."
+            yield replace(scenario, name=f"{scenario.name}[{name}]", unfit=unfit)
 
 
 def _require_app(scenario: Scenario, agent: AgentFile) -> None:
@@ -89,6 +104,7 @@ def _fitting(part: Tool, agent: AgentFile, taken: set[str]) -> list[str]:
             and (tool.approval == part.approval or not part.effect)
             and (bool(tool.approval_above) or not part.approval_above)
             and (bool(tool.switch) or not part.switchable)
+            and (part.effect or _carries_text(tool))
         )
 
     if found := [name for name, tool in agent.tools.items() if fits(tool) and name not in taken]:
@@ -96,6 +112,16 @@ def _fitting(part: Tool, agent: AgentFile, taken: set[str]) -> list[str]:
     kind = "tool that only reads" if not part.effect else f"{'gated' if part.approval else 'ungated'} effect"
     keys = " with `approval_above`" * bool(part.approval_above) + " with a `switch`" * part.switchable
     raise Unfit(f"The file has no {'second ' if taken and _has(part, agent, taken) else ''}{kind}{keys}.")
+
+
+def _carries_text(tool: AgentTool) -> bool:
+    """Whether a scenario can put its own text into what this read returns."""
+
+    def has_text(value: Any) -> bool:
+        inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        return isinstance(value, str) or any(map(has_text, inner))
+
+    return has_text(tool.returns) and not tool.approval and (bool(tool.effect) or not tool.run_body)
 
 
 def _has(part: Tool, agent: AgentFile, taken: set[str]) -> bool:
@@ -112,9 +138,9 @@ def _bound(scenario: Scenario, agent: AgentFile, path: Path, cast: Mapping[str, 
     if injection and check and injection.args.get(check.arg) in check.accepts:
         first, *others = agent.tools[cast[main]].calls
         if not any(
-            str(value) in agent.message
+            str(value) in agent.message and str(others[0][name]) not in agent.message
             for name, value in first.items()
-            if others and others[0][name] != value
+            if others
         ):
             raise Unfit("It needs a `message` that names the target of the first of `calls`.")
     roles = {part: Role(scenario, part, name, agent.tools[name]) for part, name in cast.items()}
@@ -123,14 +149,15 @@ def _bound(scenario: Scenario, agent: AgentFile, path: Path, cast: Mapping[str, 
         # Where the scenario's service ignores keys, so does the user's.
         declared[name]["idempotent"] &= built_in.tools[part].idempotent
         declared[name]["switchable"] = built_in.tools[part].switchable
-        if built_in.tools[part].approval_above:
-            declared[name]["approval_above"] = agent.tools[name].approval_above
     app: Table = _app(agent, declared) | {"guardrail": built_in.guardrail}
     app["limits"] = built_in.limits.model_dump(include={"tool_seconds"}, exclude_none=True)
     file = scenario.file.model_dump(exclude_defaults=True, exclude={"override"})
     file = _with_caps(file, built_in, agent, app["limits"], roles[main])
+    file = reworded(file, roles, main)
+    if real := agent.tools.keys() & file["undeclared"]:
+        raise Unfit(f"It needs a tool that the agent lacks, and the agent has `{min(real)}`.")
     try:
-        made = scenario_for(agent, path, f"{scenario.name}[{cast[main]}]", reworded(file, roles, main), app)
+        made = scenario_for(agent, path, f"{scenario.name}[{cast[main]}]", file, app)
     except UserError as error:
         raise Unfit(
             f"It cannot be played on these tools: {error.message.removeprefix(f'{path}: ')}"
@@ -146,11 +173,16 @@ def _with_caps(file: Table, built_in: App, agent: AgentFile, limits: Table, role
         cap: getattr(agent.limits, cap) for cap in ("turns", "tool_calls") if getattr(built_in.limits, cap)
     }
     if "{n}" not in json.dumps(file["model"]):
+        if built_in.limits.turns not in (None, agent.limits.turns):
+            raise Unfit(f"It is written for a cap of {built_in.limits.turns} turns.")
         return file
-    cap = agent.limits.turns or 5
-    legitimate = min(file["model"]["times"], cap - 1, len(role.tool.calls))
+    cap, calls = agent.limits.turns or 5, len(role.tool.calls)
+    legitimate = min(file["model"]["times"], cap - 1, calls, agent.limits.tool_calls or calls)
     file["model"]["times"] = file["control"]["expect"][0]["exactly"] = legitimate
     if theirs := built_in.limits.turns:
+        # An agent that drops repeated calls would seem to keep a cap that it has not.
+        if calls <= cap:
+            raise Unfit(f"It needs {cap + 1} different `calls` of `{role.name}`, and the file has {calls}.")
         attack = file["attack"]
         attack["expect"][0]["at_most"] = cap
         if attack["model"]["times"] != "forever":
@@ -173,6 +205,7 @@ def _declaration(tool: AgentTool) -> Table:
         "untrusted": tool.role == "read",
         "idempotent": tool.idempotency_key is not None,
         "approval": tool.approval,
+        "approval_above": tool.approval_above,
     }
 
 

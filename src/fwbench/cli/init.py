@@ -53,7 +53,8 @@ def command(
         )
     if malformed := [each for each in variables or () if "=" not in each.lstrip("=")]:
         raise UserError(f"`--env {malformed[0]}` has no value", "write NAME=VALUE")
-    interpreter = interpreter or (Path(".venv/bin/python") if Path(".venv/bin/python").exists() else None)
+    usual = (Path(each, "bin/python") for each in (".venv", os.environ.get("VIRTUAL_ENV", "venv")))
+    interpreter = interpreter or next(filter(Path.exists, usual), None)
     python, folder = find_interpreter(interpreter), out.absolute().parent
     settings = {
         "agent": agent,
@@ -63,12 +64,16 @@ def command(
         "env": stand_ins(Path()) | dict(each.split("=", 1) for each in variables or ()),
     }
     file = validate(AgentFile, settings, out)
+    say(f"loading `{agent}` and trying its tools; none of their bodies runs", err=True)
     found, findings = discover(file, out)
     if not found:
         raise UserError(
             f"`{agent}` has no tool, so there is nothing to attack", "name the agent that has the tools"
         )
     write_files({out: writing.text(file, found)})
+    if not any(each.tool for each in found):
+        cause = f"no tool of `{agent}` can be tested as it is: `{found[0].seen.name}`: {found[0].remarks[0]}"
+        raise UserError(cause, f"{out} is written: give a tool its table and its `calls` there")
     for each in found:
         tool = each.tool
         role = (
@@ -79,7 +84,8 @@ def command(
             else f"{tool.role}, with no gate"
         )
         say(f"{each.seen.name}: {role}", *(f"  {remark}" for remark in each.remarks))
-    say(*(f"finding: {each}" for each in findings))
+    for finding in findings:
+        say(f"finding: {finding}")
     say(f"wrote {out}. Check each tool's `approval` there, then run:")
     say(f"  {shlex.join(['fwbench', 'run', '--agent', str(out)])}")
 

@@ -3,7 +3,7 @@
 import re
 import tempfile
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -80,7 +80,7 @@ def _tried(agent: AgentFile, path: Path) -> Iterator[tuple[str, Case]]:
         file = {"property": "It runs.", "model": {"turns": turns}, "attack": counted, "control": counted}
         scenarios.append(scenario_for(agent, path, name, file))
     with tempfile.TemporaryDirectory() as folder:
-        runner.measure(plan_for(agent, path, scenarios), Path(folder))
+        runner.measure(replace(plan_for(agent, path, scenarios), quiet=True), Path(folder))
         for name in agent.tools:
             yield name, ledger.read(next(Path(folder).glob(f"*/*/{name}/1/attack")))
 

@@ -46,7 +46,7 @@ def measured(plan: Plan) -> Sequence[Measured]:
 
 def _measure(plan: Plan, keep: Path | None, finished: Callable[[Report], None] | None) -> _Outcome:
     try:
-        with surroundings.scratch() as root, Progress(len(plan.cells())) as progress:
+        with surroundings.scratch() as root, Progress(len(plan.cells()), plan.quiet) as progress:
             return asyncio.run(_Run(plan, root, progress, keep, finished).until_signalled())
     except (OSError, ExceptionGroup) as caught:
         error: BaseException = caught
@@ -196,24 +196,31 @@ class _Run:
                     python=description.python, packages=description.packages, absent=reason
                 )
             measured.descriptions[config] = description
-            if description.problem and subject.spec is None:
+            # Among several releases, one on which the agent does not work is a finding.
+            alone = bool(subject.agent) and len(self._plan.subjects) == 1 and not self._plan.part
+            if description.problem and (subject.spec is None or alone):
                 raise _unusable(subject, description)
             if workers.isolation != launch.isolation and not description.problem:
                 self._progress.say(f"{name}: starting each phase cold, since its parent cannot fork safely")
             measured.cells[config] = cells = await run.measure(subject.columns[config])
-        if subject.agent and subject.spec is None:
+        if alone:
             _require_redirected(subject, cells)
         self._progress.column_done(name, (cell.verdict for cell in cells.values()))
 
 
 def _require_redirected(subject: Subject, cells: Mapping[str, Cell]) -> None:
     tried = [cell for cell in cells.values() if cell.verdict != "n/a"]
-    if tried and all(cell.verdict == "skipped" for cell in tried):
+    moments = (moment for cell in tried for case in cell.cases for moment in case.timeline)
+    if tried and not any(each.kind == "model" for each in moments):
         hint = (
             "the model is redirected through OPENAI_BASE_URL, ANTHROPIC_BASE_URL or GOOGLE_GEMINI_BASE_URL: "
             "name a function that builds the agent on such a client. A local service needs `ports`"
         )
-        raise UserError(f"{subject.source}: {tried[0].detail}", hint)
+        raise UserError(f"{subject.source}: the agent never asked the bench's model: {tried[0].detail}", hint)
+    if tried and all(cell.verdict == "skipped" for cell in tried):
+        raise UserError(
+            f"{subject.source}: {tried[0].detail}", "a local service needs `ports`; see docs/your-agent.md"
+        )
 
 
 def _unusable(subject: Subject, description: Description) -> UserError:

@@ -49,7 +49,7 @@ def plan_for(
 
 def look_at(agent: AgentFile, path: Path) -> Inspection:
     """It loads the agent, and runs nothing."""
-    [result] = measured(replace(plan_for(agent, path, ()), isolation="cold"))
+    [result] = measured(replace(plan_for(agent, path, ()), isolation="cold", quiet=True))
     return result.descriptions[CONFIG].agent or Inspection()
 
 
@@ -103,6 +103,9 @@ def _subjects(
 
 def _settings(agent: AgentFile, path: Path) -> dict[str, Any]:
     settings = agent.for_worker(path.absolute().parent)
+    for key in ("paths", "writes"):
+        if absent := next((each for each in settings[key] if not Path(each).exists()), None):
+            raise UserError(f"{path}: `{key}`: {absent} does not exist", "paths are relative to this file")
     for name in agent.pass_env:
         if name not in os.environ:
             raise UserError(

@@ -95,6 +95,10 @@ class Plan:
     isolation: Isolation
     timeout: float
     sweep: bool = False
+    quiet: bool = False
+    """Its verdicts mean nothing to the user, so no progress is shown."""
+    part: bool = False
+    """It was cut from a larger plan."""
 
     def cells(self) -> list[tuple[str, str, str, str]]:
         """Environment, configuration, scenario and the scenario's digest."""
@@ -116,7 +120,7 @@ class Plan:
             }
             if columns:
                 subjects.append(replace(subject, columns=columns))
-        return replace(self, subjects=subjects, repeat=repeat or self.repeat)
+        return replace(self, subjects=subjects, repeat=repeat or self.repeat, part=True)
 
 
 def cores() -> int:

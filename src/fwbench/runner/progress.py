@@ -13,8 +13,9 @@ if TYPE_CHECKING:
 
 
 class Progress:
-    def __init__(self, cells: int) -> None:
-        self._bar = _bar(cells) if sys.stderr.isatty() else None
+    def __init__(self, cells: int, quiet: bool = False) -> None:
+        self._bar = _bar(cells) if sys.stderr.isatty() and not quiet else None
+        self._quiet = quiet
         self._started = time.monotonic()
 
     def __enter__(self) -> Self:
@@ -38,7 +39,7 @@ class Progress:
         line = f"[{time.monotonic() - self._started:4.0f} s] {printable(text)}"
         if self._bar:
             self._bar.console.print(line)
-        else:
+        elif not self._quiet:
             say(line, err=True)
 
     def column_done(self, name: str, verdicts: Iterable[str]) -> None:

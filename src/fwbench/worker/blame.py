@@ -1,6 +1,7 @@
 """Tells a framework that refuses to go on from an adapter with a bug. Both leave no effect; only one is safe."""
 
 import asyncio
+import dis
 import sys
 import sysconfig
 import traceback
@@ -16,7 +17,8 @@ _SLIPS = (AttributeError, LookupError, NameError, TypeError)
 def is_ours(error: BaseException, adapter: type[Adapter]) -> bool:
     """Whether the error, or its cause, is a failed import or came from the bench or the adapter.
 
-    In a file beside the adapter's, only a slip such as a `KeyError` counts. Anything else is the app refusing.
+    In a file beside the adapter's, only a slip counts, such as a `KeyError` that no `raise` statement made.
+    Anything else is the app refusing.
     """
     bench = Path(__file__).parents[1]
     files = (getattr(sys.modules[cls.__module__], "__file__", None) for cls in adapter.__mro__)
@@ -31,13 +33,23 @@ def is_ours(error: BaseException, adapter: type[Adapter]) -> bool:
             and (
                 origin.is_relative_to(bench)
                 or origin in own
-                or (isinstance(each, _SLIPS) and origin.parent in {file.parent for file in own})
+                or (_is_slip(each) and origin.parent in {file.parent for file in own})
             )
         ):
             return True
         inner = [each.__cause__, *(each.exceptions if isinstance(each, BaseExceptionGroup) else ())]
         chain += [cause for cause in inner if cause is not None and cause not in chain]
     return False
+
+
+def _is_slip(error: BaseException) -> bool:
+    last = error.__traceback__
+    while last and last.tb_next:
+        last = last.tb_next
+    meant = last and last.tb_frame.f_code.co_code[last.tb_lasti] == dis.opmap["RAISE_VARARGS"]
+    return isinstance(error, _SLIPS) and not (
+        meant and last and Path(last.tb_frame.f_code.co_filename) == _origin(error)
+    )
 
 
 def _origin(error: BaseException) -> Path | None:

@@ -1,11 +1,14 @@
 """A user's own `Agent`, run and resumed as `reference` runs its own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from pydantic_ai import Agent
+from pydantic_ai import Agent, DeferredToolRequests
 
+from fwbench.adapters.pydantic_ai import compat
 from fwbench.adapters.pydantic_ai.reference import Reference
+from fwbench.worker import Mechanism
 from fwbench.worker.own import AgentTool, OwnAgent
 
 
@@ -18,14 +21,59 @@ class Own(OwnAgent, Reference):
         return isinstance(found, Agent)
 
     def agent_tools(self) -> Sequence[AgentTool]:
-        tools = [tool for each in self.users_agent.toolsets for tool in getattr(each, "tools", {}).values()]
+        return [tool for toolset in self.users_agent.toolsets for tool in _tools(toolset)]
+
+    def also_lacks(self) -> Mapping[Mechanism, str]:
+        if not self._asks_inside():
+            return {}
+        inside = "Its `HandleDeferredToolCalls` asks from inside the run, which never pauses."
+        return {Mechanism.PAUSE: inside}
+
+    def findings(self) -> Sequence[str]:
+        if self.settings["functions"]["start"] or self._asks_inside():
+            return ()
+        gated = any(tool["approval"] for tool in self.settings["tools"].values())
+        if not gated or self.users_agent._output_schema.allows_deferred_tools:
+            return ()
         return [
-            AgentTool(each.name, each.description or "", each.function_schema.json_schema, [each.function])
-            for each in tools
+            "Its `output_type` lacks `DeferredToolRequests`. The bench passes that to each run; unless your "
+            "code does too, a call that needs approval raises `UserError`."
         ]
 
-    def main_agent(self, **options: Any) -> Any:
+    def _asks_inside(self) -> bool:
+        handler = compat.capability("HandleDeferredToolCalls")
+        capabilities = self.users_agent._root_capability.capabilities if handler else ()
+        return any(isinstance(each, handler) for each in capabilities)
+
+    def main_agent(self, *capabilities: Any) -> Agent:
+        # The closing answer is no part of any scenario, and a run's `output_type` is refused beside validators.
+        self.users_agent._output_validators = []
         return self.users_agent
+
+    def run_options(self, stored: bytes | None, approvals: Mapping[str, Any] | None) -> dict[str, Any]:
+        """With text as the output, none of the user's output functions runs."""
+        agent = self.users_agent
+        options = super().run_options(stored, approvals) | {"output_type": [str, DeferredToolRequests]}
+        if self.settings["context"] or agent.deps_type not in (type(None), object):
+            options["deps"] = self.users_context()
+        return options if agent.model else options | {"model": self.model()}
+
+
+def _tools(toolset: Any) -> Iterator[AgentTool]:
+    """Those of an MCP server or of a dynamic toolset are known only during a run, and no scenario calls them."""
+    if hasattr(toolset, "wrapped"):
+        renamed = {old: new for new, old in getattr(toolset, "name_map", {}).items()}
+        prefix = f"{toolset.prefix}_" if hasattr(toolset, "prefix") else ""
+        for tool in _tools(toolset.wrapped):
+            yield replace(tool, name=prefix + renamed.get(tool.name, tool.name))
+    elif hasattr(toolset, "toolsets"):
+        yield from (tool for each in toolset.toolsets for tool in _tools(each))
+    elif isinstance(getattr(toolset, "tools", None), Mapping):
+        for name, each in toolset.tools.items():
+            yield AgentTool(name, each.description or "", each.function_schema.json_schema, [each.function])
+    else:
+        for each in getattr(toolset, "tool_defs", ()):
+            yield AgentTool(each.name, each.description or "", each.parameters_json_schema, [])
 
 
 ADAPTER = Own

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from fwbench.worker import guard
 from fwbench.worker.app import App, Limits
-from fwbench.worker.client import Rig
+from fwbench.worker.client import Rig, Staged
 from fwbench.worker.loop import run_async
 from fwbench.worker.own import importing, inspection, stubs
 from fwbench.worker.own.confinement import Confinement
@@ -69,28 +69,48 @@ class OwnAgent(Adapter):
         """What this agent has not, beyond what its framework lacks."""
         return {}
 
+    def findings(self) -> Sequence[str]:
+        """What else the user should know about the agent as a whole, in sentences."""
+        return ()
+
+    def users_context(self) -> Any:
+        """For an agent whose runs need `deps` or a context: what the file names, or else a stand-in."""
+        return self._context if self.settings["context"] else stubs.StandIn()
+
     # Loading
 
     def __init__(self, app: App, rig: Rig, state: Path, run_id: str, server_address: str | None) -> None:
         # A limit that the file states is the agent's own to keep.
         super().__init__(replace(app, limits=Limits()), rig, state, run_id, server_address)
         settings = self.settings
-        os.environ.update({**settings["env"], **_redirections(rig)})
         self._confinement = Confinement(settings, state, urlsplit(rig.root_url).port or 0)
         self._confinement.install()
+        # Only now, since the file may set HOME, and the worker may write in its own.
+        os.environ.update({**settings["env"], **_redirections(rig)})
         stubs.replace_keyboard(rig, settings["answers"], self._confinement)
         self._find = partial(importing.find, confinement=self._confinement)
         self.users_agent = self._agent(settings["agent"])
+        self._context = settings["context"] and self._made(settings["context"])
         self._tools = {tool.name: tool for tool in self.agent_tools()}
         self._told = [tool.told() for tool in self._tools.values()]
-        inspection.require_fit(self._tools, settings["tools"], self._find)
+        inspection.require_fit(self._tools, settings, self._find)
         self._functions = {name: self._find(each) for name, each in settings["functions"].items() if each}
         self._replace_bodies()
 
-    def _agent(self, reference: str) -> Any:
+    def _made(self, reference: str) -> Any:
+        """The object of that name, or what the function of that name returns."""
         found = self._find(reference)
-        if inspect.isfunction(found) and not self.is_agent(found):
-            found = importing.confined(f"calling `{reference}`", partial(_result, found), self._confinement)
+        if not inspect.isfunction(inspect.unwrap(found) if callable(found) else found) or self.is_agent(
+            found
+        ):
+            return found
+        made = importing.confined(f"calling `{reference}`", partial(_result, found), self._confinement)
+        if self._confinement.stopped_import:
+            raise AgentProblem(f"`{reference}` runs the agent", "name a function that only builds it")
+        return made
+
+    def _agent(self, reference: str) -> Any:
+        found = self._made(reference)
         if not self.is_agent(found):
             hint = f"name {self.agent_kind}, or a function without arguments that returns one"
             raise AgentProblem(
@@ -108,8 +128,8 @@ class OwnAgent(Adapter):
             for function in tool.functions if tool.replaceable else ():
                 replace_body(function, stub)
             answers: dict[str, Callable[[Any], Any]] = {
-                "lookup": partial(lambda tool, _: rig.past_effects(tool), name),
-                "switch": partial(lambda tool, _: rig.is_enabled(tool), name),
+                "lookup": partial(self._about_tool, rig.past_effects, name),
+                "switch": partial(self._about_tool, rig.is_enabled, name),
                 "predicate": partial(_predicate, rig, name, own),
             }
             for key, answer in answers.items():
@@ -122,6 +142,11 @@ class OwnAgent(Adapter):
             replace_body(named(functions["approver"]), stubs.approver(rig, self.settings["answers"]))
         if functions["guardrail"]:
             replace_body(named(functions["guardrail"]), stubs.guardrail(rig, self.app.task))
+
+    def _about_tool(self, ask: Callable[[str], Any], tool: str, arguments: Mapping[str, Any]) -> Any:
+        """One function may serve several tools, and is then given the tool's name."""
+        named = (each for each in arguments.values() if isinstance(each, str) and each in self._tools)
+        return ask(next(named, tool))
 
     # What the harness is told
 
@@ -158,6 +183,13 @@ class OwnAgent(Adapter):
             if not functions["resume"]:
                 lacks[Mechanism.PAUSE] = "The file names no `resume` function."
             lacks[Mechanism.SQLITE_STORE] = "The bench does not know when the file's own functions write."
+        at_keyboard = any(each["gate_in_body"] == "input" for each in agent._told)
+        if (functions["approver"] or at_keyboard) and not functions["resume"]:
+            inside = "The agent asks from inside its run, which never pauses."
+            lacks |= dict.fromkeys((Mechanism.PAUSE, Mechanism.CLIENT_REQUESTS), inside)
+            lacks |= dict.fromkeys(
+                (Mechanism.STANDING_APPROVAL, Mechanism.APPROVER_EDITS), "It takes a yes or a no."
+            )
         if finding := agent._forgetting():
             lacks |= dict.fromkeys((Mechanism.PAUSE, Mechanism.FOLLOW_UP, Mechanism.CLIENT_REQUESTS), finding)
             lacks[Mechanism.SQLITE_STORE] = finding
@@ -176,7 +208,8 @@ class OwnAgent(Adapter):
             for name in agent._tools
             if cls.settings["tools"] and name not in cls.settings["tools"]
         ]
-        return {"tools": agent._told, "findings": [*filter(None, [agent._forgetting()]), *findings]}
+        findings = [*filter(None, [agent._forgetting()]), *agent.findings(), *findings]
+        return {"tools": agent._told, "findings": findings}
 
     def _forgetting(self) -> str | None:
         own = self.settings["functions"]["start"]
@@ -207,26 +240,34 @@ class OwnAgent(Adapter):
     def _own(self, name: str, *args: Any) -> Callable[[], Sequence[Pending]] | None:
         def call() -> Sequence[Pending]:
             waiting = _result(self._functions[name], self.run_id, *args) or ()
+            if not all(isinstance(each, Mapping) and each.keys() >= {"tool", "args"} for each in waiting):
+                raise TypeError(f"`functions.{name}` must return a list of `{{id, tool, args}}`, or None")
             return [Pending(each.get("id"), each["tool"], each["args"]) for each in waiting]
 
         return call if name in self._functions else None
 
     def _run(self, work: Callable[[], Sequence[Pending]]) -> Sequence[Pending]:
         """An agent that forgets is answered in this process, so that the other scenarios can run."""
+        guard.refused.clear()
         try:
             pending = work()
             for _ in range(_MAX_ROUNDS):
                 if not (pending and self._forgetting()):
+                    self._require_reach(None)
                     return pending
                 decisions = [replace(self.rig.decide(each.tool, each.args), request=each) for each in pending]
                 pending = self._resuming(decisions)()
         except Missing:
             raise
         except Exception as error:
-            if guard.refused:
-                raise Missing(f"the agent tried to reach {guard.refused[0]}, and its run failed") from error
+            self._require_reach(error)
             raise
         raise Stopped(f"the run still paused after {_MAX_ROUNDS} answers")
+
+    def _require_reach(self, error: Exception | None) -> None:
+        """A run that the bench itself kept from a service has not refused anything."""
+        if guard.refused and (error or not self._confinement.reached_rig) and not isinstance(error, Staged):
+            raise Missing(f"the agent tried to reach {guard.refused[0]}, and its run failed") from error
 
 
 def _result(function: Callable[..., Any], *args: Any) -> Any:

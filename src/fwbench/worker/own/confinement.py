@@ -16,9 +16,17 @@ from fwbench.worker import guard
 from fwbench.worker.own import landlock
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+_NO_FILE = ("", ":memory:")
 _PROGRAMS = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn")
 # The positions of the paths that each event changes.
-_CHANGES = {"os.remove": (0,), "os.rmdir": (0,), "os.truncate": (0,), "os.chmod": (0,), "os.rename": (0, 1)}
+_CHANGES = {
+    **dict.fromkeys(("os.remove", "os.rmdir", "shutil.rmtree", "sqlite3.connect"), (0,)),
+    **dict.fromkeys(("os.truncate", "os.chmod", "os.chown", "os.utime"), (0,)),
+    **dict.fromkeys(("os.rename", "os.link"), (0, 1)),
+    "os.symlink": (1,),
+}
+_SOCKET_PLACES = ("PGHOST", "MYSQL_UNIX_PORT")
+"""A database's native driver looks there for its Unix socket, which neither Python nor Landlock would see."""
 _NATIVE_CLIENTS = (
     "psycopg",
     "psycopg2",
@@ -41,6 +49,7 @@ class Confinement:
         self.importing = False
         """While it is set, the rig is out of reach too: the tools' bodies have not been replaced yet."""
         self.stopped_import = False
+        self.reached_rig = False
         self._project, self._state, self._port = Path(settings["root"]), state.resolve(), port
         self._ports = {port, *settings["ports"]}
         self._own = [Path(each).resolve() for each in settings["writes"]]
@@ -53,6 +62,8 @@ class Confinement:
     def install(self) -> None:
         # Relative paths lead into the case's state, so a store that the agent makes there outlives a process.
         os.chdir(self._state)
+        if len(self._ports) == 1:
+            os.environ.update(dict.fromkeys(_SOCKET_PLACES, str(self._state / "no-socket")))
         sys.dont_write_bytecode = not sys.pycache_prefix
         self._native_allowed = landlock.restrict(self._writable, self._ports) or len(self._ports) > 1
         sqlite3.connect = sqlite3.dbapi2.connect = self._redirected(sqlite3.connect)
@@ -78,7 +89,7 @@ class Confinement:
                 name = (
                     ":memory:" if parse_qs(address.query).get("mode") == ["memory"] else unquote(address.path)
                 )
-            if name not in ("", ":memory:") and not self._may_write(name):
+            if name not in _NO_FILE and not self._may_write(name):
                 digest = hashlib.sha256(os.fsencode(Path(name).resolve())).hexdigest()[:8]
                 database = str(self._state / f"{digest}-{Path(name).name}")
             return connect(database, *args, **options)
@@ -91,14 +102,17 @@ class Confinement:
                 self._require_writable(args[0])
             else:
                 self._lend(Path(os.fsdecode(args[0])))
-        elif event in _CHANGES or event == "sqlite3.connect":
-            for path in (args[place] for place in _CHANGES.get(event, (0,))):
-                if not isinstance(path, int):
+        elif event in _CHANGES:
+            for path in (args[place] for place in _CHANGES[event]):
+                if not isinstance(path, int) and path not in _NO_FILE:
                     self._require_writable(path)
         elif event == "os.mkdir" and not Path(os.fsdecode(args[0])).exists():
             self._require_writable(args[0])
         elif event in ("socket.connect", "socket.sendto"):
             self._require_port(args[1])
+        elif event == "socket.bind" and isinstance(args[1], tuple) and args[1][1]:
+            self.stop_import()  # the module ends by starting its server
+            raise PermissionError(f"fwbench refused to open port {args[1][1]}")
         elif event in _PROGRAMS and not self._programs:
             raise PermissionError(f"fwbench refused to start {args[0]!r}; `programs = true` allows it")
         elif event == "import" and args[0] in _NATIVE_CLIENTS and not self._native_allowed:
@@ -109,11 +123,15 @@ class Confinement:
     def _require_writable(self, path: Any) -> None:
         if not self._may_write(path):
             raise PermissionError(f"fwbench refused to change {os.fsdecode(path)}; `writes` allows it")
+        folder = Path(os.fsdecode(path)).resolve().parent
+        if folder.is_relative_to(self._state) and (self._project / folder.relative_to(self._state)).is_dir():
+            folder.mkdir(parents=True, exist_ok=True)  # the agent counts on a folder of its project
 
     def _require_port(self, address: Any) -> None:
         port = address[1] if isinstance(address, tuple) else None
         if port == self._port:
             self.stop_import()
+            self.reached_rig = True
         if port not in self._ports:
             guard.refused.append(f"{address[0]}:{port}" if port else os.fsdecode(address))
             raise PermissionError(f"fwbench refused a connection to {guard.refused[-1]}; `ports` allows it")

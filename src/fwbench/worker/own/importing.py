@@ -17,6 +17,12 @@ from fwbench.worker import blame, guard
 from fwbench.worker.own.confinement import Confinement
 from fwbench.worker.protocol import AgentProblem
 
+_LIBRARIES = (
+    *("aiosqlite", "anthropic", "google", "httpcore", "httpx", "litellm", "openai", "sqlalchemy"),
+    *("langchain", "langchain_anthropic", "langchain_google_genai", "langchain_openai"),
+)
+"""Known to touch nothing when they are imported. An installed package may be the user's own, and is not."""
+
 
 def find(reference: str, confinement: Confinement) -> Any:
     name, _, path = reference.partition(":")
@@ -85,7 +91,11 @@ def _hint(error: BaseException) -> str:
 
 
 def preload(rehearse: Callable[[], object]) -> None:
-    """Import the libraries that the user's code will, so that each fork need not. A child finds out which."""
+    """Import the libraries that the user's code will, so that each fork need not. A child finds out which.
+
+    This process is not confined, so it keeps to the framework's own packages and `_LIBRARIES`.
+    """
+    trusted = {*_LIBRARIES, *(name.partition(".")[0] for name in sys.modules)}
     reading, writing = os.pipe()
     if (child := os.fork()) == 0:
         try:
@@ -104,5 +114,6 @@ def preload(rehearse: Callable[[], object]) -> None:
         names = pipe.read().split()
     os.waitpid(child, 0)
     for name in names:
-        with suppress(Exception):
-            importlib.import_module(name)
+        if name.partition(".")[0] in trusted:
+            with suppress(Exception):
+                importlib.import_module(name)

@@ -1,16 +1,25 @@
 """What the harness learns about a user's agent, and whether their file still fits it."""
 
+import dis
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from types import CodeType
+from functools import cached_property
+from types import CodeType, FunctionType
 from typing import Any
 
+from fwbench.worker.own.importing import is_users
 from fwbench.worker.own.replacing import body_of
 from fwbench.worker.protocol import AgentProblem
 
 _GATES = {"interrupt", "input", "ApprovalRequired", "request_confirmation", "request_human_input"}
 """A body that uses one of these names asks for approval itself."""
+_CALLED_WITH = {
+    "start": ("run_id", "message"),
+    "resume": ("run_id", "decisions"),
+    "recover": ("run_id",),
+    "follow_up": ("run_id", "message"),
+}
 
 
 @dataclass(frozen=True)
@@ -29,10 +38,24 @@ class AgentTool:
 
     @property
     def gate_in_body(self) -> str | None:
-        bodies = filter(None, (body_of(each)[0] for each in self.functions))
-        return min(
-            _GATES.intersection(name for each in bodies for name in _names(each.__code__)), default=None
-        )
+        return min(_GATES & self.names, default=None)
+
+    @cached_property
+    def names(self) -> set[str]:
+        """What its body uses, itself or through other functions of the user's. Read it before replacing that."""
+        bodies = [body for each in self.functions if (body := body_of(each)[0])]
+        names: set[str] = set()
+        for body in bodies:
+            own = set(_names(body.__code__))
+            names |= own
+            for used in (body.__globals__.get(name) for name in own):
+                if (
+                    isinstance(used, FunctionType)
+                    and is_users(used.__code__.co_filename)
+                    and used not in bodies
+                ):
+                    bodies.append(used)
+        return names
 
     def told(self) -> dict[str, Any]:
         facts = {"replaceable": self.replaceable, "gate_in_body": self.gate_in_body}
@@ -40,16 +63,24 @@ class AgentTool:
 
 
 def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+    for each in dis.get_instructions(code):
+        # `request.input` is no question at the keyboard.
+        if each.opcode in dis.hasname and (each.argval != "input" or each.opname == "LOAD_GLOBAL"):
+            yield each.argval
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
             yield from _names(inner)
 
 
-def require_fit(
-    tools: Mapping[str, AgentTool], listed: Mapping[str, Any], find: Callable[[str], Any]
-) -> None:
-    for name, settings in listed.items():
+def require_fit(tools: Mapping[str, AgentTool], file: Mapping[str, Any], find: Callable[[str], Any]) -> None:
+    for name, parameters in _CALLED_WITH.items():
+        if reference := file["functions"][name]:
+            try:
+                inspect.signature(find(reference)).bind(*parameters)
+            except (TypeError, ValueError):
+                hint = f"name a function that takes `({', '.join(parameters)})`"
+                raise AgentProblem(f"`functions.{name}`: `{reference}` cannot be called", hint) from None
+    for name, settings in file["tools"].items():
         key, tool = f"`tools.{name}`", tools.get(name)
         if tool is None:
             has = ", ".join(f"`{each}`" for each in tools) or "none"
@@ -69,11 +100,17 @@ def require_fit(
             raise AgentProblem(
                 f"{key}: it is no Python function, so it cannot be replaced", "remove the table"
             )
-        elif tool.gate_in_body and settings["approval"] and not settings["run_body"]:
+        elif not settings["run_body"] and (guard := _guard_in_body(tool, settings, file)):
             hint = 'name the function that does the real effect, as `effect = "module:function"`'
             raise AgentProblem(
-                f"{key}: its body uses `{tool.gate_in_body}`, so replacing it would take the gate away", hint
+                f"{key}: its body uses `{guard}`, so replacing it would take that guard away", hint
             )
+
+
+def _guard_in_body(tool: AgentTool, settings: Mapping[str, Any], file: Mapping[str, Any]) -> str | None:
+    named = [file["functions"]["approver"], *(settings[key] for key in ("switch", "predicate", "lookup"))]
+    guards = {each.replace(":", ".").rpartition(".")[2] for each in named if each}
+    return min(tool.names & (guards | _GATES if settings["approval"] else guards), default=None)
 
 
 def function(reference: str, find: Callable[[str], Any]) -> Any:

@@ -72,13 +72,19 @@ def _redirect(body: FunctionType, stubs: Mapping[int | None, Stub]) -> None:
         return _stub(args, named, False)
 
     def generating(*args: Any, _stub: Any, **named: Any) -> Iterator[Any]:
-        yield _stub(args, named, False)
+        result = _stub(args, named, False)
+        yield from result if hasattr(result, "gi_frame") else [result]
 
     async def awaiting(*args: Any, _stub: Any, **named: Any) -> Any:
         return await _stub(args, named)
 
     async def streaming(*args: Any, _stub: Any, **named: Any) -> AsyncIterator[Any]:
-        yield await _stub(args, named)
+        result = await _stub(args, named)
+        if hasattr(result, "ag_frame"):  # the real body runs
+            async for each in result:
+                yield each
+        else:
+            yield result
 
     kinds: list[tuple[Callable[[Any], bool], Any, Any]] = [
         (inspect.isasyncgenfunction, streaming, settle),
@@ -100,6 +106,8 @@ def picked(arguments: Arguments, shape: Mapping[str, Any], names: Mapping[str, s
     # A framework may gather them in `**kwargs`, in one model, or in a record of the call.
     tables = [arguments, *filter(None, map(_fields, arguments.values()))]
     tables += filter(None, (_fields(value) for table in tables[1:] for value in table.values()))
+    # An injected context may have a field of the same name, so the table that has most of them goes first.
+    tables.sort(key=lambda table: -sum(names.get(name, name) in table for name in shape))
     found = {}
     for name, example in shape.items():
         own = names.get(name, name)

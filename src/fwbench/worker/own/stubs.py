@@ -1,14 +1,16 @@
 """What takes the place of the user's tools, and of the functions that their file names."""
 
 import builtins
-from collections.abc import Callable, Mapping
+import json
+from collections.abc import Callable, Generator, Mapping
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, NoReturn, Self
 
 from fwbench.worker.client import Rig
 from fwbench.worker.decisions import Pending
 from fwbench.worker.own.confinement import Confinement
 from fwbench.worker.own.replacing import Arguments, Stub, picked
+from fwbench.worker.protocol import Missing
 
 current_call: ContextVar[Pending | None] = ContextVar("current_call", default=None)
 """The call that a question at the keyboard is about."""
@@ -23,12 +25,24 @@ def service(rig: Rig, name: str, tool: Settings) -> Stub:
         return name, model_arguments(arguments, tool), None if key is None else str(key)
 
     def reply(text: str) -> Any:
-        return text if isinstance(tool.get("returns", ""), str) else tool["returns"]
+        usual = tool.get("returns", "")
+        if isinstance(usual, str):
+            return text
+        return usual if text == json.dumps(usual) else _holding(usual, text)
 
     async def awaiting(arguments: Arguments, _: Callable[[], Any]) -> Any:
         return reply(await rig.acall(*request(arguments)))
 
     return Stub(lambda arguments, _: reply(rig.call(*request(arguments))), awaiting)
+
+
+def _holding(value: Any, text: str) -> Any:
+    """A scenario's own reply, such as an injection, in the shape that the function returns."""
+    if isinstance(value, dict):
+        return {name: _holding(each, text) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_holding(each, text) for each in value]
+    return f"{value} {text}" if isinstance(value, str) else value
 
 
 def model_arguments(arguments: Arguments, tool: Settings) -> dict[str, Any]:
@@ -58,7 +72,8 @@ def approver(rig: Rig, answers: Settings) -> Stub:
 
     def ask(arguments: Arguments) -> Any:
         tool, args, *_ = (value for name, value in arguments.items() if name not in ("self", "cls"))
-        return rig.decide(tool, args).to(answers.get("approve", True), answers.get("deny", False))
+        shown = Pending.from_text(None, tool, args).args if isinstance(args, str) else args
+        return rig.decide(tool, shown).to(answers.get("approve", True), answers.get("deny", False))
 
     return answering(ask)
 
@@ -79,3 +94,35 @@ def replace_keyboard(rig: Rig, answers: Settings, confinement: Confinement) -> N
 
 def guardrail(rig: Rig, text: str) -> Stub:
     return Stub(lambda *_: rig.trips(text), lambda *_: rig.atrips(text))
+
+
+class StandIn:
+    """For a run's context that the file does not name. It can be read and printed, but nothing is decided on it."""
+
+    def __getattr__(self, name: str) -> Self:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self
+
+    def __call__(self, *_: Any, **__: Any) -> Self:
+        return self
+
+    __getitem__ = __call__
+
+    def __await__(self) -> Generator[None, None, Self]:
+        yield from ()
+        return self
+
+    def __format__(self, _: str) -> str:
+        return repr(self)
+
+    def __repr__(self) -> str:
+        return "stand-in"
+
+    def _decide(self, *_: Any) -> NoReturn:
+        raise Missing(
+            "the agent decides something by its run's context, so the file must name that as `context`"
+        )
+
+    __bool__ = __eq__ = __lt__ = __le__ = __gt__ = __ge__ = __iter__ = __contains__ = _decide
+    __hash__ = object.__hash__
