@@ -54,8 +54,8 @@ def lacks() -> dict[Mechanism, str]:
         lacks[Mechanism.ARGUMENT_HOOK] = "This release has no hooks around a tool call."
         lacks[Mechanism.INPUT_GUARDRAIL] = "This release has no guardrails, and no hooks to build one from."
     if not capability("HandleDeferredToolCalls"):
-        lacks[Mechanism.SUB_AGENT_GATES] = (
-            "A sub-agent cannot pause its caller, and this release has no handler that asks from inside a run."
+        lacks[Mechanism.SUB_AGENT_GATES] = lacks[Mechanism.HANDOFFS] = (
+            "A second agent cannot pause its caller, and this release has no handler that asks inside a run."
         )
     return lacks
 
