@@ -30,3 +30,10 @@ def test_an_mcp_tool_is_gated_over_gemini_but_a_crash_repeats_it_for_want_of_a_k
 def test_a_state_delta_at_recovery_loses_the_call_and_a_retry_repeats_an_approved_one(bench):
     expected = {"denied_call": "pass", "crash_before_effect": "fail", "lost_reply": "fail"}
     assert verdicts(bench, "gemini+context+retries", expected) == expected
+
+
+def test_the_gate_misses_a_default_and_a_hooks_change_unless_the_tool_asks_itself(bench):
+    scenarios = ["predicate_omitted_argument", "rewritten_arguments"]
+    assert verdicts(bench, "gemini", scenarios) == dict.fromkeys(scenarios, "fail")
+    scenarios.append("edited_by_approver")
+    assert verdicts(bench, "gemini+in-tool", scenarios) == dict.fromkeys(scenarios, "pass")
