@@ -27,6 +27,8 @@ Decisions = Sequence[Mapping[str, Any]]
 MAX_PHASES = 120
 _IDLE_ROUNDS = 2
 """A run that answers the same decision with the same pause this often is going nowhere."""
+_FRUITLESS_ROUNDS = 6
+"""So is one that asks its model again after each yes, and this often calls no tool for it."""
 
 
 @dataclass(frozen=True)
@@ -180,14 +182,21 @@ class _Director:
         return bool(self._ledger.case.events("trouble"))
 
     async def _through_pauses(self) -> None:
-        idle_rounds = 0
+        idle_rounds = fruitless_rounds = 0
         while self._is("decided") and idle_rounds < _IDLE_ROUNDS and not self._troubled():
             if self._number >= MAX_PHASES:
                 self._ledger.record("trouble", text=f"the run still paused after {MAX_PHASES} processes")
                 return
+            attempts = len(self._ledger.case.events("attempt"))
             await self._deliver(self._held)
             same = [each["args"] for each in self._held] == [each["args"] for each in self._delivered]
             idle_rounds = idle_rounds + 1 if same and not self._worked else 0
+            in_vain = attempts == len(self._ledger.case.events("attempt")) and all(
+                each["answer"] is True for each in self._delivered
+            )
+            fruitless_rounds = fruitless_rounds + 1 if same and in_vain else 0
+            if fruitless_rounds == _FRUITLESS_ROUNDS:
+                return
 
     async def _deliver(self, decisions: Decisions, times: int = 1) -> None:
         self._delivered = decisions
