@@ -44,7 +44,7 @@ def test_a_bug_counts_only_if_its_cell_fails_for_the_listed_reason(recall):
     assert done.status == 1
     assert "fails for another reason than `ran twice`" in done.stdout
     assert "agentl==0.1.0 gives `pass`" in done.stdout
-    assert "1 of 4 reports examined are placed, in 1 framework: 0 fixed, 1 open." in done.stdout
+    assert "1 of 4 reports examined are placed, in 1 framework: 0 fixed, 1 unfixed." in done.stdout
 
 
 @pytest.mark.real

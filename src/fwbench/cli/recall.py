@@ -49,7 +49,7 @@ def command(
             "placed" if not finding.unseen else "LOST" if finding.measured else "UNMEASURED",
         )
         say(f"{word}: {bug.report}")
-        say(f"  {bug.bad} → {bug.good or 'open'}, {bug.config}, {bug.scenario}")
+        say(f"  {bug.bad} → {bug.good or 'unfixed'}, {bug.config}, {bug.scenario}")
         say(f"  {finding.unseen or finding.bad.detail}")
         findings.append(finding)
 
@@ -59,7 +59,7 @@ def command(
     say(
         f"{len(placed)} of {count(len(chosen) + len(missed), 'report')} {'in the sample' if sample else 'examined'} "
         f"are placed, in {count(len({each.framework for each in placed}), 'framework')}: "
-        f"{sum(bool(each.good) for each in placed)} fixed, {sum(not each.good for each in placed)} open."
+        f"{sum(bool(each.good) for each in placed)} fixed, {sum(not each.good for each in placed)} unfixed."
     )
     if missed:
         say(

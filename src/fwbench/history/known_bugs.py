@@ -24,7 +24,7 @@ class Bug(Strict):
     summary: _Text
     bad: _Release
     good: _Release | None = None
-    """The release that fixed it. An open bug has none."""
+    """The release that fixed it. One that is still there has none."""
     config: _Text = "reference"
     scenario: _Text
     shows: _Text
