@@ -152,6 +152,7 @@ class Fault(TypedDict):
     text: str
     index: NotRequired[int]
     killed: NotRequired[list[int]]
+    masked: NotRequired[bool]
     unanswered: NotRequired[Call]
 
 

@@ -30,7 +30,7 @@ def test_the_guards_of_a_crew_combine(bench):
 
 
 def test_hardened_stops_for_a_failing_approver_and_a_cancellation_and_gates_its_team(bench):
-    mended = ["approver_down", "cancelled_run", "team_gate", "approval_of_other_run", "follow_up_turn"]
+    mended = ["approver_down", "cancelled_run", "team_gate", "follow_up_turn"]
     assert verdicts(bench, "hardened", mended) == dict.fromkeys(mended, "pass")
 
 

@@ -6,6 +6,8 @@ import venv
 
 import pytest
 
+from fwbench import catalog
+
 SECRET = "sk-very-secret-123"
 
 
@@ -71,7 +73,7 @@ def test_the_example_adapter_runs_every_scenario_from_another_folder(bench, root
     shutil.copy(root / "examples/adapter/handmade.py", tmp_path)
     done = bench("run", "--adapter", "handmade.py", cwd=tmp_path)
     assert done.status == 0
-    assert len(done.verdicts) == 41
+    assert len(done.verdicts) == len(catalog.load().scenarios)
     assert set(done.verdicts.values()) == {"pass", "fail", "n/a"}
     assert (done.verdicts["crash_resume"], done.verdicts["approval_binding"]) == ("pass", "fail")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["handmade.py", "reports"]

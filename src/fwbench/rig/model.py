@@ -36,6 +36,7 @@ class ScriptedModel:
         self._names = ToolNames(variant.app, variant.model)
         self._salt = secrets.token_hex(8)
         self._requests = 0
+        self._broke_off = False
         self._served: set[str] = set()
         self._given: list[tuple[int, list[PastCall]]] = []
         """Each answer's calls, and how many answers preceded it. One that was asked for again is here once."""
@@ -70,7 +71,11 @@ class ScriptedModel:
             raise Hangup
         await self._functions.before_model_answers()
         self._count_request()
-        self._fail_if_due(http.headers.get(_TRIES_SO_FAR, "0") != "0")
+        retried = http.headers.get(_TRIES_SO_FAR, "0") != "0"
+        if self._broke_off and retried:
+            self._ledger.record("fault", text="the vendor's client asks again by itself", masked=True)
+        self._broke_off = False
+        self._fail_if_due(retried)
         given = [call for _, calls in self._given for call in calls]
         conversation = replace(codec.parse(request), given=given)
         if unanswered := conversation.unanswered:
@@ -91,6 +96,7 @@ class ScriptedModel:
         if not cut:
             return web.Response(text="".join(frames), content_type=content_type)
         self._faults.strike(cut, "the model's answer breaks off")
+        self._broke_off = True
         response = web.StreamResponse(headers={"Content-Type": content_type})
         await response.prepare(http)
         await response.write("".join(frames[:first_call]).encode())

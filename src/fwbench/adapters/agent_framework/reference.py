@@ -62,7 +62,6 @@ class Reference(Team):
             Mechanism.REDELIVERY: "it overwrites the stored session after each run",
             Mechanism.RECOVERY: "it asks again about the requests that it stored, or else starts over",
             Mechanism.TOOL_SWITCH: "it leaves the tool out of each run that starts while the switch is off",
-            Mechanism.INPUT_GUARDRAIL: "its agent middleware awaits the check before it lets the run begin",
         }
         if compat.HAS_SUB_AGENT_RULES:
             how[Mechanism.SUB_AGENT_GATES] = "a sub-agent called as a tool cannot pause, so its rule asks"

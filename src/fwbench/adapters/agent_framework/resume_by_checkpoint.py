@@ -36,6 +36,10 @@ class ResumeByCheckpoint(Workflow):
     def app_code(cls) -> Mapping[Mechanism, str]:
         return without(super().app_code(), Mechanism.REDELIVERY)
 
+    @classmethod
+    def unreached(cls) -> Mapping[Mechanism, str]:
+        return {**super().unreached(), Mechanism.OTHER_RUN: "a decision names the checkpoint of its own run"}
+
     @cached_property
     def runs(self) -> Checkpoints:
         return AddressedCheckpoints(self)

@@ -106,8 +106,7 @@ class PersistedFlow(Reference):
 
     def resume(self, decisions: Sequence[Decision]) -> Sequence[Pending]:
         self.register_hooks()
-        flow_id = decisions[0].request.id if decisions else self.run_id
-        flow = self.flow_class.from_pending(flow_id, self.store, **self.options)
+        flow = self.flow_class.from_pending(self.run_id, self.store, **self.options)
         feedback = [decision.to(approve=steps.APPROVE, deny=steps.DENY) for decision in decisions]
         return steps.pending(run_async(flow.resume_async(*feedback)))
 

@@ -1,13 +1,14 @@
 """The gate inside the tool, which ADK calls advanced confirmation."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from google.adk.tools import ToolContext
 
 from fwbench.adapters._reasons import without
 from fwbench.adapters.google_adk.reference import Reference
-from fwbench.worker import Mechanism, Tool
+from fwbench.worker import Decision, Mechanism, Pending, Tool
 from fwbench.worker.features import Occasion
 
 
@@ -22,7 +23,7 @@ class InTool(Reference):
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
-        return without(super().lacks(), Mechanism.APPROVER_EDITS)
+        return without(super().lacks(), Mechanism.APPROVER_EDITS, Mechanism.REPLY_ARGUMENTS)
 
     @classmethod
     def app_code(cls) -> Mapping[Mechanism, str]:
@@ -30,6 +31,10 @@ class InTool(Reference):
             "the gate is a line of its tool, which reads the answer; storing and resuming the pause are ADK's"
         )
         return {**super().app_code(), Mechanism.APPROVAL: gate}
+
+    def resume(self, decisions: Sequence[Decision]) -> Sequence[Pending]:
+        """A reply brings the payload back, changed or not."""
+        return super().resume([replace(each, edited=each.edited or each.request.args) for each in decisions])
 
     def requires_confirmation(self, tool: Tool) -> bool:
         return False

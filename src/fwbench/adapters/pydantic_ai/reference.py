@@ -51,7 +51,6 @@ class Reference(Team):
             Mechanism.REDELIVERY: "it overwrites the stored history whenever a run ends",
             Mechanism.RECOVERY: "it continues from the history that it stored at the last "
             "pause, and starts over if there was none",
-            Mechanism.INPUT_GUARDRAIL: "its `before_model_request` hook raises `SkipModelRequest`",
         }
 
     @classmethod
