@@ -1,0 +1,82 @@
+"""Which calls an `interrupt()` in a user's graph asks about, and how it is answered."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+from fwbench.worker import Decision, Pending
+
+_NAME_KEYS = ("name", "tool", "tool_name", "action")
+_ARGUMENT_KEYS = ("args", "arguments", "tool_args", "tool_input")
+
+
+def form_of(question: Any) -> str:
+    """`HumanInTheLoopMiddleware` has two forms, and `HumanInterrupt` has one. Any other is the app's."""
+    if isinstance(question, Mapping) and "action_requests" in question:
+        return "batched"
+    if isinstance(question, Mapping) and question.get("type") == "tool_approval":
+        return "per_call"
+    if isinstance(question, list) and any(
+        isinstance(each, Mapping) and "action_request" in each for each in question
+    ):
+        return "inbox"
+    return "own"
+
+
+def calls_in(question: Any, tools: Collection[str]) -> Iterator[Pending]:
+    """Those that the question spells out, with a tool's name beside its arguments."""
+    if isinstance(question, Mapping):
+        names = [name for key in _NAME_KEYS if isinstance(name := question.get(key), str) and name in tools]
+        arguments = [args for key in _ARGUMENT_KEYS if isinstance(args := question.get(key), Mapping)]
+        if names and arguments:
+            yield Pending(None, names[0], arguments[0])
+            return
+        question = list(question.values())
+    if isinstance(question, list | tuple):
+        for each in question:
+            yield from calls_in(each, tools)
+
+
+def meant_by(question: Any, calls: Sequence[Pending]) -> list[Pending]:
+    """For a question in free form: the calls of whose arguments it mentions the largest share."""
+
+    def share(call: Pending) -> float:
+        words = [rf"(?<![\w.-]){re.escape(str(each))}(?![\w-])" for each in _leaves(call.args)]
+        return sum(bool(re.search(each, str(question))) for each in words) / (len(words) or 1)
+
+    best = max(map(share, calls), default=0)
+    return [each for each in calls if share(each) == best]
+
+
+def _leaves(value: Any) -> list[Any]:
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    return [leaf for each in value for leaf in _leaves(each)] if isinstance(value, list) else [value]
+
+
+def answer(form: str, decisions: Sequence[Decision], answers: Mapping[str, Any]) -> Any:
+    """To one interrupt. Where it takes one answer for several calls, a yes needs a yes for each."""
+    if form == "batched":
+        return {"decisions": [_for_middleware(each) for each in decisions]}
+    decision = next((each for each in decisions if each.answer is not True), decisions[0])
+    if form == "per_call":
+        return _for_middleware(decision)
+    if form == "inbox" and not answers:
+        return [{"type": each.to("accept", "response"), "args": "Rejected."} for each in decisions]
+    return _in_words_of(decision, answers.get("approve", True), answers.get("deny", False))
+
+
+def _for_middleware(decision: Decision) -> dict[str, Any]:
+    if decision.edited is None:
+        return {"type": decision.to("approve", "reject")}
+    return {"type": "edit", "edited_action": {"name": decision.request.tool, "args": decision.edited}}
+
+
+def _in_words_of(decision: Decision, yes: Any, no: Any) -> Any:
+    """A garbled answer goes where a yes and a no differ."""
+    if isinstance(decision.answer, bool) or not (isinstance(yes, dict) and isinstance(no, dict)):
+        return decision.to(yes, no)
+    return {
+        key: each if each == no.get(key) else _in_words_of(decision, each, no.get(key))
+        for key, each in yes.items()
+    }
