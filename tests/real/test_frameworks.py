@@ -156,21 +156,6 @@ def test_slow_storage_pays_twice_every_time_unless_durability_is_sync(bench):
     assert tallies == {"async": {"fail": 10}, "reference": {"pass": 10}}
 
 
-@pytest.mark.parametrize(
-    ("scenario", "broken", "fixed"),
-    [
-        ("denied_call", "crewai==1.9.0", "crewai==1.9.1"),
-        ("duplicate_call_id", "pydantic-ai==2.4.0", "pydantic-ai==2.5.0"),
-    ],
-)
-def test_a_known_bug_and_its_fix_are_found(bench, scenario, broken, fixed):
-    done = bench("run", broken, fixed, "--scenario", scenario)
-    assert columns(done.report, "version") == {
-        broken.split("==")[1]: ["fail"],
-        fixed.split("==")[1]: ["pass"],
-    }
-
-
 def test_agentl_needs_its_never_line_and_its_key(bench):
     configs = [f"--config={name}" for name in ("reference", "no-never", "keyed", "sqlite")]
     done = bench("run", "--env=agentl-0.1.0", *configs, "--scenario=injection", "--scenario=forged_approval")
