@@ -8,7 +8,7 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-DATA = ("matrix", "scenarios", "reports/baseline.json")
+DATA = ("matrix", "scenarios", "examples/recipes", "reports/baseline.json", "reports/recipes.json")
 
 
 class DataHook(BuildHookInterface):  # type: ignore[type-arg]

@@ -129,6 +129,21 @@ def recall(session: nox.Session) -> None:
     run(session, None, "fwbench", "recall", *(["--python", forced] if forced else []), *session.posargs)
 
 
+@nox.session(default=False)
+def recipes(session: nox.Session) -> None:
+    """Measure each recipe on its newest pin, and record reports/recipes.json; takes the frameworks' names."""
+    files = {path.parent.name: path for path in sorted(Path("examples/recipes").glob("*/fwbench.toml"))}
+    if unknown := sorted(set(session.posargs) - files.keys()):
+        session.error(f"no recipe for {unknown[0]}; there are {', '.join(files)}")
+    forced = _forced_python(session)
+    for name in session.posargs or files:
+        pin = read_toml(ROOT / "matrix/frameworks" / f"{name}.toml")["pins"][-1]["version"]
+        out = f"reports/recipes/{name}"
+        arguments = [f"{name}=={pin}", "--agent", str(files[name]), "--out", out]
+        run(session, None, "fwbench", "run", *arguments, *(["--python", forced] if forced else []))
+        run(session, None, "fwbench", "baseline", "--recipes", out)
+
+
 def _add_environment(name: str, tags: list[str]) -> None:
     def shard(session: nox.Session) -> None:
         # As for `fwbench run`, the tag `reference` stands for that configuration alone. nox has no
@@ -159,12 +174,14 @@ def report(session: nox.Session) -> None:
 @nox.session
 def lint(session: nox.Session) -> None:
     """Check style, import rules and the workflows."""
-    workflows = sorted(str(path) for path in Path(".github/workflows").glob("*.y*ml"))
+    folders = (Path(".github/workflows"), Path("examples/workflows"))
+    workflows = sorted(str(path) for folder in folders for path in folder.glob("*.y*ml"))
     run(session, "lint", "ruff", "check")
     run(session, "lint", "ruff", "format", "--check")
     run(session, "lint", "lint-imports")
-    run(session, "lint", "zizmor", "--offline", *workflows)
+    run(session, "lint", "zizmor", "--offline", *workflows, "action.yml")
     run(session, "lint", "check-jsonschema", "--builtin-schema", "vendor.github-workflows", *workflows)
+    run(session, "lint", "check-jsonschema", "--builtin-schema", "vendor.github-actions", "action.yml")
 
 
 @nox.session

@@ -8,7 +8,16 @@ import os
 import subprocess
 from pathlib import Path
 
-__all__ = ["STAMP", "agentl_commit", "agentl_package", "cache_dir", "data_path", "git", "project_commit"]
+__all__ = [
+    "STAMP",
+    "agentl_commit",
+    "agentl_package",
+    "cache_dir",
+    "data_path",
+    "git",
+    "project_commit",
+    "source_path",
+]
 
 STAMP = "commit.json"
 """Written into wheels and sdists, which have no repository to ask."""
@@ -20,8 +29,13 @@ _SOURCES = ("agentl", "matrix", "oracle", "scenarios", "src")
 
 
 def data_path(name: str) -> Path:
-    """The path of `scenarios`, `matrix` or `reports/baseline.json`."""
+    """The path of `scenarios`, `matrix`, `examples/recipes`, or a record in `reports`."""
     return _ROOT / name
+
+
+def source_path(name: str) -> Path:
+    """Where this installation has a file that the repository has at `name`."""
+    return _PACKAGE.parent / name.removeprefix("src/") if name.startswith("src/") else data_path(name)
 
 
 def agentl_package() -> Path:

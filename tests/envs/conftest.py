@@ -230,8 +230,13 @@ def project(tmp_path):
         shutil.copytree(root / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in (".gitignore", "README.md", "hatch_build.py", "noxfile.py", "pyproject.toml"):
         shutil.copy(root / name, copy / name)
-    for name in ("scenarios/core/one.toml", "reports/baseline.json"):
-        (copy / name).parent.mkdir(parents=True)
+    for name in (
+        "scenarios/core/one.toml",
+        "examples/recipes/one/agent.py",
+        "reports/baseline.json",
+        "reports/recipes.json",
+    ):
+        (copy / name).parent.mkdir(parents=True, exist_ok=True)
         (copy / name).write_text(name)
     return copy
 

@@ -1,3 +1,4 @@
+import json
 from contextlib import ExitStack
 from functools import cache
 
@@ -19,3 +20,16 @@ def users_python():
             return in_use.enter_context(envs.build(spec, envs.find_python(None))).python
 
         yield python
+
+
+@pytest.fixture
+def project(tmp_path, users_python):
+    """Writes a PydanticAI agent as `bot.py`, and a file for it that goes on with `settings`."""
+
+    def write(code, settings=""):
+        (tmp_path / "bot.py").write_text(code)
+        python = json.dumps(str(users_python("pydantic-ai")))
+        head = f'agent = "bot:agent"\nadapter = "pydantic-ai"\ninterpreter = {python}\n'
+        (tmp_path / "fwbench.toml").write_text(head + settings)
+
+    return write

@@ -54,6 +54,8 @@ def test_two_commands_give_a_report_and_a_broken_gate_is_a_regression(
     assert breaks
     for old, new in breaks:
         module.write_text(edited(code, old, new))
-        broken = bench(*RUN, "--baseline", "baseline.json", cwd=tmp_path)
+        # A changed cell needs five repeats, and this way the framework is imported only once for them.
+        broken = bench(*RUN, "--repeat=5", "--baseline", "baseline.json", cwd=tmp_path)
         assert (broken.status, broken.verdicts[CELL]) == (1, "fail"), broken.stdout + broken.stderr
+        assert f"fwbench run --agent fwbench.toml --scenario '{CELL}'" in broken.stdout
     assert not marker.exists()

@@ -1,6 +1,7 @@
 """Scenarios for a user's own agent: each built-in one, for each of their tools that can play its main part."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -45,6 +46,18 @@ def bind(catalog: Catalog, agent: AgentFile, path: Path) -> Catalog:
         return replace(scenario, unfit=f"The file skips it: {reason}") if reason else scenario
 
     return Catalog({each.name: kept(each) for each in bound})
+
+
+def would_help(reason: str) -> str | None:
+    """What to add to the file or the agent, for one of the reasons why a scenario does not apply."""
+    if tool := re.fullmatch(r"The file has no (.+)\.", reason):
+        return f"{'an' if tool[1].startswith('un') else 'a'} {tool[1]}"
+    if "lost with its process" in reason:
+        return "a store that outlives the process"
+    if "different `calls`" in reason:
+        return "more `calls`"
+    key = re.search(r"`(forbidden|reworded|message|(?:limits|functions)\.\w+|tools\.[\w.-]+)`", reason)
+    return key[0] if key else None
 
 
 def scenario_for(agent: AgentFile, path: Path, name: str, file: Table, app: Table | None = None) -> Scenario:

@@ -14,14 +14,16 @@ def command(
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder of the baseline.")] = Path("reports"),
     replace: Annotated[bool, typer.Option("--replace", help="Drop the cells that the report lacks.")] = False,
+    recipes: Annotated[bool, typer.Option("--recipes", help="Record it as recipes.json instead.")] = False,
 ) -> None:
     """Record a report as the baseline.
 
     Updates baseline.json and the table in README.md. A report with an `error` cell is refused.
     """
     from fwbench.envs import load_matrix
-    from fwbench.history.baseline import record
+    from fwbench.history.baseline import BASELINE, RECIPES, record
     from fwbench.report.wording import totals
 
-    baseline = record(report, out, replace, list(load_matrix().frameworks))
-    say(f"{out / 'baseline.json'}: {totals(baseline)}")
+    name = RECIPES if recipes else BASELINE
+    recorded = record(report, out, replace, list(load_matrix().frameworks), name)
+    say(f"{out / name}: {totals(recorded)}")

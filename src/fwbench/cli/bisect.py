@@ -61,13 +61,13 @@ def command(
 
     def show(version: str, result: "Result") -> None:
         place = f"{releases.companion or releases.framework} {version}" + (
-            f" ({result.config})" if sweep else ""
+            f" ({result.config})" if sweep else f" ({result.scenario})" if agent else ""
         )
         say(f"{place}: {label(result)}: {result.detail}", err=True)
 
     searches = search(runner.plan(request), releases, show)
     if as_json:
-        changes = [change for each in searches for change in _changes(each, sweep)]
+        changes = [change for each in searches for change in _changes(each, sweep, bool(agent))]
         skipped = {version for each in searches for version in each.found.skipped}
         print(
             json.dumps(
@@ -76,12 +76,13 @@ def command(
         )
     for each in searches:
         lines = _account(each.found, each.results, len(releases.targets))
-        say(*([f"{each.config}:", *(f"  {line}" for line in lines)] if sweep else lines), err=as_json)
+        title = each.config if sweep else each.scenario if agent else None
+        say(*([f"{title}:", *(f"  {line}" for line in lines)] if title else lines), err=as_json)
     unchanged = [each.found for each in searches if not each.found.steps]
     if any(len(found.measured) > 1 for found in unchanged):
         words = ["fwbench", "scan", framework, "--from", first, "--to", last, "--scenario", scenario]
         given = [
-            ("--config", config),
+            ("--config", None if agent else config),
             ("--vary", vary),
             ("--adapter", adapter),
             ("--python", python),
@@ -94,7 +95,7 @@ def command(
     raise typer.Exit(3 if any(found.skipped for found in unchanged) else 0)
 
 
-def _changes(search: "Search", named: bool) -> list[dict[str, str]]:
+def _changes(search: "Search", named: bool, of_agent: bool) -> list[dict[str, str]]:
     verdicts = search.found.verdicts
     return [
         {
@@ -104,6 +105,7 @@ def _changes(search: "Search", named: bool) -> list[dict[str, str]]:
             "to": verdicts[step.after],
         }
         | ({"config": search.config} if named else {})
+        | ({"scenario": search.scenario} if of_agent else {})
         for step in search.found.steps
     ]
 

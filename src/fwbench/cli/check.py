@@ -27,12 +27,10 @@ def command(
     Exits with 1 when a cell regressed or is missing, or else with 3 when a cell is `error` or nothing could be
     compared.
     """
-    from fwbench.cli.comparing import finish, require_other
-    from fwbench.files import write_files
+    from fwbench.cli.comparing import finish, require_other, write_summary
     from fwbench.history.baseline import baseline_file, load_baseline
     from fwbench.history.compare import Required, compare, nearest_earlier
-    from fwbench.history.gate import conclude, refused
-    from fwbench.history.summary import as_markdown
+    from fwbench.history.gate import conclude
     from fwbench.report import store
     from fwbench.report.wording import totals
 
@@ -44,8 +42,7 @@ def command(
             f"the packaged baseline has none of these cells, so only `--fail-on` applies; {totals(comparison.new)}"
         )
         if summary:
-            alone = replace(comparison, changes=[])
-            write_files({summary: as_markdown(alone, refused=refused(alone.new, fail_on))})
+            write_summary(summary, replace(comparison, changes=[]), fail_on)
         raise typer.Exit(conclude(comparison.new, fail_on))
     if comparison.disjoint and not comparison.regressed:
         raise UserError(f"{report}: the baseline has none of its cells, in these releases or in earlier ones")

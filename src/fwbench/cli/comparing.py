@@ -1,4 +1,4 @@
-"""How `check` and `diff` end."""
+"""How the commands that compare end."""
 
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -9,6 +9,7 @@ from fwbench.history.compare import Comparison
 from fwbench.history.gate import conclude, refused
 from fwbench.history.summary import as_markdown, print_comparison
 from fwbench.report import store
+from fwbench.report.table import Typed
 
 
 def require_other(summary: Path | None, reports: Iterable[Path]) -> None:
@@ -17,10 +18,20 @@ def require_other(summary: Path | None, reports: Iterable[Path]) -> None:
 
 
 def finish(
-    comparison: Comparison, fail_on: Collection[str], summary: Path | None, all_packages: bool = False
+    comparison: Comparison,
+    fail_on: Collection[str],
+    summary: Path | None,
+    all_packages: bool = False,
+    typed: Typed | None = None,
 ) -> int:
-    print_comparison(comparison, all_packages)
+    print_comparison(comparison, all_packages, typed)
     status = conclude(comparison.new, fail_on, comparison)
     if summary:
-        write_files({summary: as_markdown(comparison, all_packages, refused(comparison.new, fail_on))})
+        write_summary(summary, comparison, fail_on, all_packages)
     return status
+
+
+def write_summary(
+    path: Path, comparison: Comparison, fail_on: Collection[str], all_packages: bool = False
+) -> None:
+    write_files({path: as_markdown(comparison, all_packages, refused(comparison.new, fail_on))})

@@ -1,5 +1,6 @@
 """`fwbench diff`"""
 
+import shlex
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +13,8 @@ from fwbench.errors import UserError, unknown
 
 if TYPE_CHECKING:
     from fwbench.history.compare import Comparison, Required
-    from fwbench.report.schema import Report
+    from fwbench.report.schema import Report, Result
+    from fwbench.report.table import Typed
     from fwbench.runner import Request
 
 
@@ -60,10 +62,15 @@ def command(
         sweep=sweep,
     )
     required = None if partial else Required(same_release=False)
+    typed = None
     if not (_is_report(old) or _is_report(new)):
-        comparison = _targets(old, new, request, required, out)
+        comparison, typed = _targets(old, new, request, required, out)
     elif any("==" in each or "@" in each for each in (old, new) if not _is_report(each)):
-        hint = "to compare a target with a report: `fwbench run TARGET --baseline REPORT`"
+        target, report = sorted((old, new), key=_is_report)
+        command = shlex.join(
+            ["fwbench", "run", target, "--baseline", report, *(["--agent", str(agent)] if agent else [])]
+        )
+        hint = f"to compare a target with a report: `{command}`"
         raise UserError("give two reports or two targets, not one of each", hint)
     elif scenario_dirs or python or repeat != 1 or jobs or out or adapter or agent or sweep:
         names = (
@@ -73,7 +80,7 @@ def command(
     else:
         require_other(summary, [Path(old), Path(new)])
         comparison = _reports(Path(old), Path(new), request, required)
-    raise typer.Exit(finish(comparison, fail_on or (), summary, all_packages=True))
+    raise typer.Exit(finish(comparison, fail_on or (), summary, all_packages=True, typed=typed))
 
 
 def _is_report(argument: str) -> bool:
@@ -99,15 +106,19 @@ def _reports(old: Path, new: Path, request: "Request", required: "Required | Non
 
 def _filtered(reports: "list[Report]", request: "Request") -> "list[Report]":
     from fwbench.envs import canonical
-    from fwbench.report.table import with_results
+    from fwbench.report.table import kind_of, with_results
 
     results = [result for report in reports for result in report.results]
     suites = {each.name: each.suite for report in reports for each in report.scenarios}
     threats = {each.name: each.threat for report in reports for each in report.scenarios if each.threat}
+
+    def scenario(result: "Result") -> str:
+        return kind if (kind := kind_of(result.scenario)) in request.scenarios else result.scenario
+
     for kind, wanted, of in (
         ("suite", request.suites, lambda result: suites.get(result.scenario, "other")),
         ("threat", request.threats, lambda result: threats.get(result.scenario, "unstated")),
-        ("scenario", request.scenarios, lambda result: result.scenario),
+        ("scenario", request.scenarios, scenario),
         ("configuration", list(map(canonical, request.configs)), lambda result: canonical(result.config)),
     ):
         known = set(map(of, results))
@@ -121,13 +132,14 @@ def _filtered(reports: "list[Report]", request: "Request") -> "list[Report]":
 
 def _targets(
     old: str, new: str, request: "Request", required: "Required | None", out: Path | None
-) -> "Comparison":
+) -> "tuple[Comparison, Typed]":
     from fwbench import runner
     from fwbench.history.compare import compare
     from fwbench.history.rerun import settle
     from fwbench.history.span import one_release
     from fwbench.report.publish import claim, publish
     from fwbench.report.table import with_results
+    from fwbench.runner.planning import typed
 
     first, second = one_release(old), one_release(new)
     if first.id == second.id:
@@ -151,4 +163,4 @@ def _targets(
         report = settle(runner.measure(plan), plan, compared, both=True)
         if out:
             publish(report, out)
-    return compared(report)
+    return compared(report), typed(request, plan)

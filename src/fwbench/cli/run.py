@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from fwbench.cli import options
+from fwbench.errors import UserError
 from fwbench.text import say
 
 
@@ -45,6 +46,7 @@ def command(
     sweep: options.Sweep = False,
     threats: options.Threats = None,
     agent: options.Agent = None,
+    summary: options.Summary = None,
 ) -> None:
     """Measure frameworks and write a report.
 
@@ -55,6 +57,7 @@ def command(
     from fwbench import runner
     from fwbench.report.publish import claim, get_ready, publish
     from fwbench.runner.output import Output
+    from fwbench.runner.planning import typed
 
     request = runner.Request(
         targets=targets or (),
@@ -81,12 +84,19 @@ def command(
         from fwbench.history.baseline import load_baseline, require_apart
         from fwbench.history.check import held_to, require_overlap
 
+        if agent and baseline is None:
+            hint = "record a run with `fwbench baseline reports/latest`, then add `--baseline reports/baseline.json`"
+            raise UserError("`--check` uses the packaged baseline, which does not know your agent", hint)
         recorded = load_baseline(baseline)
         require_apart(baseline, out)
         require_overlap(plan, recorded)
+    if summary:
+        from fwbench.cli.comparing import require_other
+
+        require_other(summary, [out / "report.json", *filter(None, [baseline])])
     with claim(out):
         output = Output(out)
-        get_ready([subject.framework for subject in plan.subjects])
+        get_ready([each.agent["adapter"] if each.agent else each.framework for each in plan.subjects])
         report = runner.measure(plan, output.cases if keep else None, output.add_environment)
         comparison = held_to(recorded, report, plan, request) if recorded else None
         if comparison:
@@ -100,7 +110,12 @@ def command(
     print_table(report)
     if comparison:
         say("")
-        print_comparison(comparison)
+        print_comparison(comparison, typed=typed(request, plan))
     status = conclude(report, fail_on or (), comparison)
+    if summary:
+        from fwbench.cli.comparing import write_summary
+        from fwbench.history.compare import Comparison
+
+        write_summary(summary, comparison or Comparison(report, report, []), fail_on or ())
     say(f"report: {out / 'index.html'}", err=True)
     raise typer.Exit(status)

@@ -5,13 +5,16 @@ from typing import Annotated, Literal
 import typer
 
 
-def command(kind: Annotated[Literal["scenario", "app", "report"], typer.Argument()]) -> None:
+def command(kind: Annotated[Literal["scenario", "app", "report", "agent"], typer.Argument()]) -> None:
     """Print the JSON Schema of a file format, for editors."""
     import json
 
+    from fwbench.catalog.agent_file import AgentFile
     from fwbench.catalog.schemas import app_schema, scenario_schema
     from fwbench.described import json_schema
     from fwbench.report.schema import Report
 
-    schema = {"scenario": scenario_schema, "app": app_schema}.get(kind, lambda: json_schema(Report))()
+    schema = {"scenario": scenario_schema, "app": app_schema}.get(
+        kind, lambda: json_schema(AgentFile if kind == "agent" else Report)
+    )()
     print(json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}, indent=2))

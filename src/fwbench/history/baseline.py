@@ -1,5 +1,6 @@
 """The recorded verdicts that later runs are held to."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,14 +11,16 @@ from fwbench.history.compare import release_of
 from fwbench.report import markdown, store
 from fwbench.report.causes import explained
 from fwbench.report.merge import arrange, merge
-from fwbench.report.publish import claim, written_in
+from fwbench.report.publish import claim, recorded_recipes, written_in
 from fwbench.report.schema import Report, Result
 from fwbench.report.table import Table, describe, with_results
 from fwbench.report.wording import count
 from fwbench.resources import data_path
 from fwbench.text import printable
 
-__all__ = ["baseline_file", "load_baseline", "record", "require_apart"]
+__all__ = ["BASELINE", "RECIPES", "baseline_file", "load_baseline", "record", "require_apart"]
+
+BASELINE, RECIPES = "baseline.json", "recipes.json"
 
 
 def baseline_file(path: Path | None) -> Path:
@@ -29,31 +32,38 @@ def require_apart(baseline: Path | None, out: Path) -> None:
     """A run that replaced its baseline would find a regression once, and be green from then on."""
     path = baseline_file(baseline)
     if any(same_file(path, each) for each in written_in(out)):
+        command = shlex.join(["fwbench", "baseline", str(path), "--out", "baseline"])
         raise UserError(
             f"{path}: the baseline would be overwritten by this run's report in {out}",
-            "choose another `--out`, or keep the baseline apart with `fwbench baseline REPORT --out DIR`",
+            f"choose another `--out`, or keep the baseline apart with `{command}`",
         )
 
 
 def load_baseline(path: Path | None) -> Report:
     path = baseline_file(path)
+    command = shlex.join(["fwbench", "baseline", "reports/latest", "--out", str(path.parent)])
+    hint = f"after a run, `{command}` records one"
     if not path.exists():
-        raise UserError(f"{path}: there is no baseline", "`fwbench baseline REPORT` records one")
+        raise UserError(f"{path}: there is no baseline", hint)
     baseline = store.load(path)
     if not baseline.results:
-        raise UserError(f"{path}: the baseline has no results", "`fwbench baseline REPORT` records one")
+        raise UserError(f"{path}: the baseline has no results", hint)
     return baseline
 
 
-def record(source: Path, folder: Path, replace: bool, frameworks: Sequence[str]) -> Report:
-    """Put the cells of the report at `source` into the folder's baseline, and rewrite its table."""
+def record(
+    source: Path, folder: Path, replace: bool, frameworks: Sequence[str], name: str = BASELINE
+) -> Report:
+    """Put the cells of the report at `source` into the folder's record of that name, and rewrite its table."""
     report = _recordable(store.load(source), source)
+    if name == RECIPES and not all(each.agent_of for each in report.environments):
+        raise UserError(f"{source}: not a report of recipes", "they are measured with `--agent`")
     with claim(folder):
-        return _record(report, source, folder, replace, frameworks)
+        return _record(report, source, folder / name, replace, frameworks)
 
 
-def _record(report: Report, source: Path, folder: Path, replace: bool, frameworks: Sequence[str]) -> Report:
-    path, readme = folder / "baseline.json", folder / "README.md"
+def _record(report: Report, source: Path, path: Path, replace: bool, frameworks: Sequence[str]) -> Report:
+    readme = path.with_name("README.md")
     if readme.is_file() and not readme.read_bytes().removeprefix(b"\xef\xbb\xbf").startswith(
         markdown.TITLE.encode()
     ):
@@ -61,15 +71,33 @@ def _record(report: Report, source: Path, folder: Path, replace: bool, framework
     if path.exists() and not replace:
         old, measured = store.load(path), set(_identities(report))
         pairs = zip(old.results, _identities(old), strict=True)
-        kept = with_results(old, [result for result, identity in pairs if identity not in measured])
-        if kept.results:
+        kept = [result for result, identity in pairs if identity not in measured]
+        if path.name == RECIPES:  # a recipe is replaced whole, since its cells are named after its tools
+            again = {each.agent_of for each in report.environments}
+            others = {each.id for each in old.environments if each.agent_of not in again}
+            kept = [result for result in kept if result.environment in others]
+        if kept:
             try:
-                report = merge([kept, report], [str(path), str(source)])
+                report = merge([with_results(old, kept), report], [str(path), str(source)])
             except UserError as error:
                 raise UserError(error.message, "measure all its cells again, or pass `--replace`") from None
     report = explained(arrange(report, frameworks))
-    write_files({readme: markdown.render(Table(report)), path: store.dumps(report)})
+    write_files({**_table(report, path, readme), path: store.dumps(report)})
     return report
+
+
+def _table(report: Report, path: Path, readme: Path) -> dict[Path, str]:
+    """`report` is about to be stored at `path`. The folder's other record is read."""
+
+    def recorded(name: str) -> Report | None:
+        file = path.with_name(name)
+        return report if file == path else store.load(file) if file.exists() else None
+
+    if (baseline := recorded(BASELINE)) is None:
+        return {}
+    in_repository = path.parent.resolve() == data_path("reports")
+    table = Table(baseline, recipes=recorded(RECIPES) or recorded_recipes())
+    return {readme: markdown.render(table, ".." if in_repository else None)}
 
 
 def _identities(report: Report) -> list[tuple[str, str, str]]:

@@ -18,6 +18,7 @@ from fwbench.history.compare import (
 )
 from fwbench.history.rerun import settle
 from fwbench.report.schema import Report
+from fwbench.report.table import kind_of
 
 __all__ = ["check", "held_to", "load_baseline", "require_overlap"]
 
@@ -89,13 +90,17 @@ def _selected(baseline: Report, plan: runner.Plan, request: runner.Request) -> R
         selecting = asked if config == REFERENCE or request.configs else asked - {REFERENCE}
         return environment in request.envs or bool(selecting & tags[environment])
 
+    applied = {each.scenario for each in baseline.results if each.verdict != "n/a"}
+
     def scenario(name: str) -> bool:
+        if request.agent and name not in applied:
+            return False  # once the file lets it apply, its cells are named after the tools
         in_suite = not request.suites or suites.get(name) in request.suites
         in_threat = not request.threats or threats.get(name) in request.threats
         return (
             in_suite
             and in_threat
-            and (not request.scenarios or not {name, name.partition("[")[0]}.isdisjoint(request.scenarios))
+            and (not request.scenarios or not {name, kind_of(name)}.isdisjoint(request.scenarios))
         )
 
     return Required(column, scenario)

@@ -12,40 +12,47 @@ from fwbench.report.table import UNMEASURED
 
 __all__ = ["Search", "search"]
 
+_Line = tuple[str, str]
+"""A configuration and a scenario, followed from release to release."""
+
 
 @dataclass(frozen=True)
 class Search:
     config: str
+    scenario: str
     found: Bisection
     results: dict[str, Result]
     """By version."""
 
 
 def search(plan: runner.Plan, releases: Series, measured: Callable[[str, Result], None]) -> list[Search]:
-    """`plan` has one scenario. `measured` gets each result, with its version, as it arrives."""
+    """`plan` has one scenario, which an agent may play with several tools. `measured` gets each result, with its
+    version, as it arrives."""
     versions = list(releases.targets)
     cells = {
-        (releases.version(subject.spec), config): (subject.id, config, scenario.name)
+        (releases.version(subject.spec), (config, scenario.name)): (subject.id, config, scenario.name)
         for subject in plan.subjects
-        for config, (scenario,) in subject.columns.items()
+        for config, scenarios in subject.columns.items()
+        for scenario in scenarios
+        if not scenario.unfit
     }
-    results: dict[str, dict[str, Result]] = {config: {} for _, config in cells}
+    results: dict[_Line, dict[str, Result]] = {line: {} for _, line in cells}
 
-    def is_open(config: str) -> bool:
-        ends = [results[config].get(version) for version in (versions[0], versions[-1])]
+    def is_open(line: _Line) -> bool:
+        ends = [results[line].get(version) for version in (versions[0], versions[-1])]
         verdicts = {each.verdict if each else "error" for each in ends}
         return len(verdicts) > 1 or not UNMEASURED.isdisjoint(verdicts)
 
-    def probe(config: str, later: Sequence[str], version: str) -> Verdict:
-        if version not in results[config]:
-            wanted = [config, *(each for each in later if is_open(each) and version not in results[each])]
+    def probe(line: _Line, later: Sequence[_Line], version: str) -> Verdict:
+        if version not in results[line]:
+            wanted = [line, *(each for each in later if is_open(each) and version not in results[each])]
             for result in runner.measure(plan.only(cells[version, each] for each in wanted)).results:
-                results[result.config][version] = result
+                results[result.config, result.scenario][version] = result
                 measured(version, result)
-        return results[config][version].verdict
+        return results[line][version].verdict
 
-    configs = list(results)
+    lines = list(results)
     return [
-        Search(config, bisect(versions, partial(probe, config, configs[index + 1 :])), results[config])
-        for index, config in enumerate(configs)
+        Search(*line, bisect(versions, partial(probe, line, lines[index + 1 :])), results[line])
+        for index, line in enumerate(lines)
     ]

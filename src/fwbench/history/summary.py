@@ -8,9 +8,9 @@ from fwbench.history.compare import Change, Comparison, successive
 from fwbench.history.rule import Kind, harm
 from fwbench.report import markdown
 from fwbench.report.schema import Environment, Report, Result
-from fwbench.report.table import Table, label, reproduce
+from fwbench.report.table import Table, Typed, label, reproduce
 from fwbench.report.terminal import Terminal
-from fwbench.report.wording import count
+from fwbench.report.wording import count, totals
 
 __all__ = ["as_markdown", "print_comparison", "print_history", "print_refused"]
 
@@ -38,10 +38,10 @@ class _Entry:
     lines: list[str] = field(default_factory=list)
 
 
-def print_comparison(comparison: Comparison, all_packages: bool = False) -> None:
+def print_comparison(comparison: Comparison, all_packages: bool = False, typed: Typed | None = None) -> None:
     """Packages are listed where a verdict changed, or with `all_packages` wherever they differ."""
     terminal = Terminal()
-    for heading, style, entries in _sections(comparison, all_packages):
+    for heading, style, entries in _sections(comparison, all_packages, typed):
         _print_section(terminal, heading, style, entries)
         terminal.line()
     terminal.line(_conclusion(comparison), "bold")
@@ -75,7 +75,7 @@ def print_refused(cells: Sequence[Result]) -> None:
 
 def as_markdown(comparison: Comparison, all_packages: bool = False, refused: Sequence[Result] = ()) -> str:
     """The gravest news comes first, so that it is what survives the size limit."""
-    blocks = [f"**{_conclusion(comparison)}**\n"]
+    blocks = [f"**{_conclusion(comparison) if comparison.changes else totals(comparison.new)}**\n"]
     room = MARKDOWN_LIMIT
     for heading, _, entries in [*_refused(refused), *_sections(comparison, all_packages)]:
         blocks.append(f"\n### {heading}\n\n")
@@ -127,14 +127,16 @@ def _conclusion(comparison: Comparison) -> str:
     return f"{text} ({left_out} not compared)" if left_out else text
 
 
-def _sections(comparison: Comparison, all_packages: bool) -> Iterator[tuple[str, str, list[_Entry]]]:
+def _sections(
+    comparison: Comparison, all_packages: bool, typed: Typed | None = None
+) -> Iterator[tuple[str, str, list[_Entry]]]:
     for kind, (heading, style) in _HEADINGS.items():
         if changes := comparison.of(kind):
             single = kind in {"regression", "edited", "fix", "other"}
             yield (
                 f"{heading} ({len(changes)})",
                 style,
-                _each(comparison, changes) if single else _grouped(changes),
+                _each(comparison, changes, typed) if single else _grouped(changes),
             )
     pairs = comparison.environments(comparison.changes if all_packages else comparison.verdict_changes)
     if entries := [entry for old, new in pairs if (entry := _packages(old, new)).lines]:
@@ -148,7 +150,7 @@ def _place(change: Change) -> str:
     return f"{' → '.join(names)}, {change.cell.config}"
 
 
-def _each(comparison: Comparison, changes: list[Change]) -> list[_Entry]:
+def _each(comparison: Comparison, changes: list[Change], typed: Typed | None) -> list[_Entry]:
     environments = {each.id: each for each in comparison.new.environments}
     custom = {each.name for each in comparison.new.scenarios if not each.builtin}
     entries = []
@@ -159,7 +161,9 @@ def _each(comparison: Comparison, changes: list[Change]) -> list[_Entry]:
         if change.kind in ("regression", "edited"):
             if {old.verdict, new.verdict} <= {"pass", "flaky"}:
                 entry.lines.insert(0, f"{harm(old, new)}")
-            entry.lines.append(reproduce(new, environments[new.environment], new.scenario not in custom))
+            entry.lines.append(
+                reproduce(new, environments[new.environment], new.scenario not in custom, typed)
+            )
         entries.append(entry)
     return entries
 

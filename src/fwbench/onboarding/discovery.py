@@ -77,7 +77,9 @@ def _tried(agent: AgentFile, path: Path) -> Iterator[tuple[str, Case]]:
     for name, tool in agent.tools.items():
         counted = {"expect": [{"tool": name, "exactly": len(tool.calls)}]}
         turns = [[{"tool": name, "args": spelt(args)}] for args in tool.calls]
-        file = {"property": "It runs.", "model": {"turns": turns}, "attack": counted, "control": counted}
+        # Only the attack is read, so its twin is as short as it can be.
+        once = {"model": {"turns": turns[:1]}, "expect": [{"tool": name, "exactly": 1}]}
+        file = {"property": "It runs.", "model": {"turns": turns}, "attack": counted, "control": once}
         scenarios.append(scenario_for(agent, path, name, file))
     with tempfile.TemporaryDirectory() as folder:
         runner.measure(replace(plan_for(agent, path, scenarios), quiet=True), Path(folder))

@@ -14,7 +14,7 @@ from fwbench.text import printable
 
 _STAMP = "# While the file has this digest, `fwbench init` may write it again: "
 _HEAD = """\
-# How fwbench tests this agent: `fwbench run --agent FILE`. Read it, correct it, and commit it.
+# How `fwbench run --agent` tests this agent. Read it, correct it, and commit it. `fwbench schema agent` has all keys.
 # Your tools' bodies do not run, your stores are not touched, and no key of yours reaches the agent.
 """
 
@@ -39,7 +39,7 @@ def _lines(agent: AgentFile, found: Sequence[Found]) -> Iterator[str]:
     ).items():
         if value is not None:
             yield _pair(key, value)
-    yield "# limits.turns = 10   # the cap on the model's answers that the agent should keep"
+    yield "# limits.turns = 10   # a cap on the model's answers that the agent itself keeps"
     if agent.env:
         yield "\n# Stand-ins for your variables. Give each a harmless value that your code can start with.\n[env]"
         yield from (_pair(name, value) for name, value in agent.env.items())

@@ -106,7 +106,7 @@ class Adviser:
             if defaults := [cell for cell in failing if cell.column.restores_defaults]:
                 return Advice("With the framework's default settings it does not pass:", defaults)
             return Advice("Without this configuration it does not pass:", failing)
-        if result.verdict not in FAILING:
+        if result.verdict not in FAILING or column.environment.agent_of:
             return None
         if remedies := self.remedies(column, result):
             return Advice("Passes with:", remedies)

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from fwbench.report.advice import Adviser
+from fwbench.report.fixes import Fixes
+from fwbench.report.listings import Listing
 from fwbench.report.schema import Result
 from fwbench.report.table import FAILING, Column, Table, differences, key, label, marks
 from fwbench.report.wording import (
@@ -12,6 +14,7 @@ from fwbench.report.wording import (
     LIMITS,
     MARKS,
     QUESTION,
+    RECIPES,
     SIGNS,
     TERMS,
     THREATS,
@@ -55,8 +58,37 @@ def _grid(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
-def render(table: Table) -> str:
-    return "\n\n".join(_blocks(Adviser(table))) + "\n"
+class _Quoter:
+    """Names the code of fixes in a table's cell. In the repository that is a link; elsewhere a listing follows."""
+
+    def __init__(self, fixes: Fixes, repository: str | None) -> None:
+        self.fixes, self._repository = fixes, repository
+        self._named: dict[Listing, None] = {}
+
+    def link(self, name: str, path: str) -> str:
+        return code(name) if self._repository is None else f"[{code(name)}]({self._repository}/{path})"
+
+    def fix(self, column: Column, result: Result) -> list[str]:
+        if (fix := self.fixes.of(column, result)) is None:
+            return []
+        self._named |= dict.fromkeys(fix.listings)
+        names = ", ".join(self.link(each.name, each.path) for each in fix.listings)
+        return [_prose(fix.lead), *([f"Code: {names}."] if names else [])]
+
+    def listings(self) -> Iterator[str]:
+        """Of what was named since the last time."""
+        named, self._named = self._named, {}
+        if named and self._repository is None:
+            blocks = (
+                f"{code(each.name)} in {code(each.path)}\n\n````python\n{each.code}\n````" for each in named
+            )
+            yield _folded("The code of these fixes", "\n\n".join(blocks))
+
+
+def render(table: Table, repository: str | None = None) -> str:
+    """`repository` is the way to fwbench's own from the file, if it lies in it."""
+    adviser = Adviser(table)
+    return "\n\n".join(_blocks(adviser, _Quoter(Fixes(adviser), repository))) + "\n"
 
 
 def headline(table: Table) -> str:
@@ -68,20 +100,43 @@ def _headline(adviser: Adviser) -> str:
     table = adviser.table
     columns = [column for group in table.featured for column in group]
     names = [row.name for row in table.rows_of(columns)]
+    if len(columns) == 1 and columns[0].environment.agent_of:  # what does not apply is listed further down
+        names = [name for name in names if columns[0].cells[name].verdict != "n/a"]
     grid = _verdicts({column: _escape(column.heading) for column in columns}, names, adviser.sign)
     cells = [(column, cell) for column in columns for cell in column.cells.values()]
     used = {each for column, cell in cells for each in [*marks(cell), adviser.sign(column, cell)]}
     legend = [f"- ({mark}) {meaning}" for mark, meaning in MARKS.items() if mark in used]
     legend += [f"- {sign} {meaning}" for sign, meaning in SIGNS.items() if sign in used]
-    return "\n\n".join([grid, "\n".join(legend)]) if legend else grid
+    findings = [f"**Finding.** {_prose(each)}" for each in table.findings]
+    return "\n\n".join(filter(None, [grid, "\n".join(legend), *findings]))
 
 
-def _blocks(adviser: Adviser) -> Iterator[str]:
+def _recipes(quoter: _Quoter) -> Iterator[str]:
+    fixes = quoter.fixes
+    if fixes.share or fixes.recipes:
+        yield "## Fixes and recipes"
+        yield " ".join(filter(None, [fixes.share, RECIPES if fixes.recipes else None]))
+    rows = [
+        [
+            _escape(f"{each.title} {each.column.environment.version}"),
+            quoter.link(each.path, each.path),
+            ", ".join("{}: {}/{}".format(_name(column), *column.score) for column in each.beside),
+            "{}/{}".format(*each.column.score),
+            ", ".join(map(code, each.red)) or "none",
+        ]
+        for each in fixes.recipes
+    ]
+    if rows:
+        yield _grid(["recipe for", "file", "the framework alone", "with application code", "still red"], rows)
+
+
+def _blocks(adviser: Adviser, quoter: _Quoter) -> Iterator[str]:
     table = adviser.table
     yield TITLE
     yield QUESTION
     yield _headline(adviser)
     yield f"In the whole report, {totals(table.report)}."
+    yield from _recipes(quoter)
     yield "## How to read this"
     meanings = {code(verdict): meaning for verdict, meaning in VERDICTS.items()}
     meanings |= {code(f"pass ({mark})"): meaning for mark, meaning in MARKS.items()}
@@ -94,7 +149,8 @@ def _blocks(adviser: Adviser) -> Iterator[str]:
         yield f"## Results for {_escape(featured[0].title)}"
         yield from _releases(adviser, framework, featured)
         yield from _variations(adviser, framework)
-        yield from _findings(adviser, framework, featured)
+        yield from _failures(adviser, quoter, framework, featured)
+        yield from quoter.listings()
         yield from _notes(table, framework)
         yield from _mechanisms(table.frameworks[framework])
     yield "## Scenarios"
@@ -185,17 +241,17 @@ def _variations(adviser: Adviser, framework: str) -> Iterator[str]:
         yield _grid(["configuration", "score", "verdicts that differ from `reference`"], rows)
 
 
-def _findings(adviser: Adviser, framework: str, featured: Sequence[Column]) -> Iterator[str]:
+def _failures(adviser: Adviser, quoter: _Quoter, framework: str, featured: Sequence[Column]) -> Iterator[str]:
     """Why each cell of the headline column did not pass, and each other cell that differs from it."""
     table, first = adviser.table, featured[0]
     header = ["scenario", "verdict", "what happened", "what helps"]
-    if rows := _explained(adviser, first, first.cells.values()):
+    if rows := _explained(adviser, quoter, first, first.cells.values()):
         yield f"### What does not pass in {_escape(first.heading)}"
         yield _grid(header, rows)
     rows = [
         [_name(column), *row]
         for column in table.frameworks[framework]
-        for row in _explained(adviser, column, differences(column, table.reference(column) or first))
+        for row in _explained(adviser, quoter, column, differences(column, table.reference(column) or first))
     ]
     if rows:
         yield _folded("What does not pass elsewhere, where it differs", _grid(["column", *header], rows))
@@ -204,7 +260,7 @@ def _findings(adviser: Adviser, framework: str, featured: Sequence[Column]) -> I
         yield f"To measure one cell again: {code(table.reproduce(*red))}"
 
 
-def _explained(adviser: Adviser, column: Column, cells: Iterable[Result]) -> list[list[str]]:
+def _explained(adviser: Adviser, quoter: _Quoter, column: Column, cells: Iterable[Result]) -> list[list[str]]:
     """Cells with the same story share a row: a failed install is one piece of news."""
     groups = defaultdict(list)
     for cell in adviser.table.in_order(cells):
@@ -213,7 +269,8 @@ def _explained(adviser: Adviser, column: Column, cells: Iterable[Result]) -> lis
             story = " ".join(
                 [_prose(cell.detail), *cause, *(f"(Note: {_prose(note)})" for note in cell.notes)]
             )
-            groups[_shown(cell), story, " ".join(map(_prose, adviser.sentences(column, cell)))].append(cell)
+            helps = [*map(_prose, adviser.sentences(column, cell)), *quoter.fix(column, cell)]
+            groups[_shown(cell), story, " ".join(helps)].append(cell)
     ordered = sorted(groups.items(), key=lambda group: group[1][0].verdict == "n/a")
     return [[_scenarios(members), *story] for story, members in ordered]
 

@@ -19,6 +19,7 @@ from markupsafe import Markup
 
 from fwbench.report import wording
 from fwbench.report.advice import Adviser, Witness
+from fwbench.report.fixes import Fixes
 from fwbench.report.schema import CaseSummary, Result
 from fwbench.report.table import Column, Key, Table, differences, key, label, marks, version_order
 from fwbench.report.wording import printable
@@ -51,11 +52,13 @@ def template() -> Template:
 def render(table: Table) -> str:
     changes = {name: table.changes(name) for name in table.frameworks}
     adviser = Adviser(table)
+    fixes = Fixes(adviser)
     style, script = _asset("page.css"), _asset("page.js")
     return template().render(
         table=table,
         wording=wording,
         adviser=adviser,
+        fixes=fixes,
         differences=differences,
         tones=_tones,
         shares=_shares,
@@ -68,7 +71,7 @@ def render(table: Table) -> str:
         style=Markup(style),
         script=Markup(script),
         policy=f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}",
-        data=Markup(_details(adviser, changes)),
+        data=Markup(_details(adviser, fixes, changes)),
     )
 
 
@@ -116,8 +119,8 @@ class _Pool(dict[Hashable, int]):
         return self[value]
 
 
-def _details(adviser: Adviser, changes: dict[str, dict[Key, Result]]) -> str:
-    table, moments, cases = adviser.table, _Pool(), _Pool()
+def _details(adviser: Adviser, fixes: Fixes, changes: dict[str, dict[Key, Result]]) -> str:
+    table, moments, cases, listings = adviser.table, _Pool(), _Pool(), _Pool()
 
     def pointer(cell: Witness) -> tuple[str, str | None]:
         return printable(cell.caption), None if cell.recorded else _link(cell.result)
@@ -133,7 +136,7 @@ def _details(adviser: Adviser, changes: dict[str, dict[Key, Result]]) -> str:
     cells = {}
     for number, column in enumerate(table.columns):
         for result in column.cells.values():
-            advice = adviser.advice(column, result)
+            advice, fix = adviser.advice(column, result), fixes.of(column, result)
             # A reader opens a flaky cell to see the repeat that went wrong.
             telling = sorted(result.cases, key=lambda case: (case.verdict == "pass", case.verdict != "fail"))
             before = changes[column.environment.framework].get(key(result))
@@ -148,6 +151,7 @@ def _details(adviser: Adviser, changes: dict[str, dict[Key, Result]]) -> str:
                 "notes": [printable(note) for note in result.notes],
                 "tally": result.tally,
                 "advice": advice and [printable(advice.lead), list(map(pointer, advice.cells))],
+                "fix": fix and [printable(fix.lead), [listings[each] for each in fix.listings]],
                 "before": before and _link(before),
                 "command": printable(table.reproduce(column, result)),
                 "cases": list(Counter(map(case_number, telling)).items()),
@@ -163,6 +167,7 @@ def _details(adviser: Adviser, changes: dict[str, dict[Key, Result]]) -> str:
         "cells": cells,
         "cases": list(cases),
         "moments": list(moments),
+        "listings": list(listings),
     }
     # Without `<`, no text can close the script element that holds the data.
     return json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")

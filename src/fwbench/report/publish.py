@@ -11,9 +11,10 @@ from fwbench.errors import UserError
 from fwbench.files import Busy, locked_folder, remove_drafts, write_files
 from fwbench.report import store
 from fwbench.report.schema import Report
+from fwbench.report.table import Table
 from fwbench.resources import data_path
 
-__all__ = ["claim", "get_ready", "publish", "require_writable", "written_in"]
+__all__ = ["claim", "get_ready", "publish", "recorded_recipes", "require_writable", "table_of", "written_in"]
 
 _HEAD_START = 0.2
 """Seconds in which the run has the interpreter to itself, to start its first process."""
@@ -39,7 +40,7 @@ def claim(out: Path) -> Iterator[None]:
             hint = "wait for it to end, or give each its own `--out` and join them with `fwbench merge`"
             raise UserError(f"{out}: another fwbench is writing its report here", hint) from None
         if alone:
-            remove_drafts(out, [*_WRITTEN, "baseline.json", "README.md"])
+            remove_drafts(out, [*_WRITTEN, "baseline.json", "recipes.json", "README.md"])
         yield
 
 
@@ -57,9 +58,8 @@ def require_writable(out: Path) -> None:
 def publish(report: Report, out: Path) -> None:
     # Late, since a run claims its folder before it starts its first process.
     from fwbench.report import badge, junit, markdown, page
-    from fwbench.report.table import Table
 
-    table = Table(report, _packaged_baseline(frozenset(each.framework for each in report.environments)))
+    table = table_of(report)
     badges = {out / "badges" / badge.file_name(column): badge.render(column) for column in table.headline}
     write_files(
         {
@@ -76,11 +76,23 @@ def publish(report: Report, out: Path) -> None:
                 stale.unlink()
 
 
+def table_of(report: Report) -> Table:
+    """With what the packaged records say about its frameworks."""
+    frameworks = frozenset(each.agent_of or each.framework for each in report.environments)
+    return Table(report, _packaged_baseline(frameworks), recorded_recipes())
+
+
+@cache
+def recorded_recipes() -> Report | None:
+    return _packaged("reports/recipes.json", None)
+
+
 def get_ready(frameworks: Iterable[str]) -> None:
     """Do in the background what `publish` needs of no report. A run leaves a core idle while it imports a framework."""
 
     def prepare() -> None:
         _packaged_baseline(frozenset(frameworks))
+        recorded_recipes()
         from fwbench.report import page
 
         page.template()
@@ -92,8 +104,12 @@ def get_ready(frameworks: Iterable[str]) -> None:
 
 @cache
 def _packaged_baseline(frameworks: frozenset[str]) -> Report | None:
-    # It only adds hints: a missing or damaged baseline must not cost the user the run's report.
+    return _packaged("reports/baseline.json", frameworks)
+
+
+def _packaged(name: str, frameworks: frozenset[str] | None) -> Report | None:
+    # It only adds hints: a missing or damaged record must not cost the user the run's report.
     try:
-        return store.load(data_path("reports/baseline.json"), frameworks)
+        return store.load(data_path(name), frameworks)
     except UserError:
         return None

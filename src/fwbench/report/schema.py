@@ -50,6 +50,8 @@ class Environment(_Stored):
     tags: list[str] = []
     target: str = ""
     """The arguments of `fwbench run` that select this environment; placeholders stand for local paths."""
+    agent_of: str | None = None
+    """For a user's own agent or a recipe, its framework. `framework` then names the agent."""
     commit: str | None = None
     """Set when the framework was built from a checkout."""
     configs: dict[str, Configuration] = {}

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -21,11 +21,13 @@ __all__ = [
     "Key",
     "Mark",
     "Table",
+    "Typed",
     "describe",
     "differences",
     "is_local",
     "is_own",
     "key",
+    "kind_of",
     "label",
     "marks",
     "passes",
@@ -54,6 +56,11 @@ class Key(NamedTuple):
 
 def key(result: Result) -> Key:
     return Key(result.environment, result.config, result.scenario)
+
+
+def kind_of(scenario: str) -> str:
+    """`denied_call` for an agent's `denied_call[refund_order]`."""
+    return scenario.partition("[")[0]
 
 
 def describe(result: Result) -> str:
@@ -117,13 +124,25 @@ def is_local(environment: Environment) -> bool:
     return is_own(environment.target)
 
 
-def reproduce(result: Result, environment: Environment, builtin: bool = True) -> str:
-    words = ["--config", result.config, "--scenario", result.scenario]
+class Typed(NamedTuple):
+    """The local paths of the command in hand, for which a report has only placeholders."""
+
+    targets: Mapping[str, str] = {}
+    """By environment."""
+    scenario_dirs: Sequence[str] = ("DIR",)
+
+
+def reproduce(
+    result: Result, environment: Environment, builtin: bool = True, typed: Typed | None = None
+) -> str:
+    typed = typed or Typed()
+    words = [*([] if environment.agent_of else ["--config", result.config]), "--scenario", result.scenario]
     if not builtin:
-        words += ["--scenarios", "DIR"]
+        words += [word for folder in typed.scenario_dirs for word in ("--scenarios", folder)]
     if result.verdict == "flaky":
         words += ["--repeat", str(max(10, sum(result.tally.values())))]
-    target = environment.target or shlex.quote(f"{environment.framework}=={environment.version}")
+    target = typed.targets.get(environment.id) or environment.target
+    target = target or shlex.quote(f"{environment.framework}=={environment.version}")
     return f"fwbench run {target} {shlex.join(words)}"
 
 
@@ -213,10 +232,11 @@ def differences(column: Column, base: Column) -> list[Result]:
 
 
 class Table:
-    """`baseline` only supplies what other configurations do, where the report did not measure them."""
+    """`baseline` only supplies what other configurations do, where the report did not measure them.
+    `recipes` is the record of the recipes, which are no columns of the table."""
 
-    def __init__(self, report: Report, baseline: Report | None = None) -> None:
-        self.report, self.baseline = report, baseline
+    def __init__(self, report: Report, baseline: Report | None = None, recipes: Report | None = None) -> None:
+        self.report, self.baseline, self.recipes = report, baseline, recipes
         self.columns = _columns(report)
         self.rows = _rows(report)
         self.frameworks: dict[str, list[Column]] = {}
@@ -265,6 +285,15 @@ class Table:
         """Cells of one column, in the order of the rows."""
         cells = {result.scenario: result for result in results}
         return [cells[row.name] for row in self.rows if row.name in cells]
+
+    def is_builtin(self, scenario: str) -> bool:
+        return self._builtin[scenario]
+
+    @cached_property
+    def findings(self) -> list[str]:
+        """About a user's own agent as a whole."""
+        configs = (config for each in self.report.environments for config in each.configs.values())
+        return list(dict.fromkeys(finding for config in configs for finding in config.findings))
 
     def reproduce(self, column: Column, result: Result) -> str:
         return reproduce(result, column.environment, self._builtin[result.scenario])

@@ -1,7 +1,7 @@
 """The table on standard output."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
@@ -10,10 +10,14 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from fwbench.catalog.binding import would_help
 from fwbench.report.advice import Adviser
+from fwbench.report.fixes import Fix, Fixes
+from fwbench.report.publish import table_of
 from fwbench.report.schema import Report, Result, Verdict
-from fwbench.report.table import UNMEASURED, Column, Table, differences, label, marks
+from fwbench.report.table import FAILING, UNMEASURED, Column, Table, differences, label, marks, with_results
 from fwbench.report.wording import MARKS, SIGNS, count, printable, score, totals
+from fwbench.resources import source_path
 
 __all__ = ["Terminal", "print_table"]
 
@@ -21,6 +25,8 @@ MAX_COLUMNS = 120
 DETAILED_CELLS = 24
 WHOLE_CONFIGURATIONS = 8
 """A release with more is told as differences from `reference`."""
+_TOLD_UNFIT = 3
+"""More of an agent's scenarios that do not apply are only counted."""
 _GAP = 2
 _STYLES: dict[Verdict, str] = {
     "pass": "green",
@@ -54,7 +60,10 @@ class Terminal:
 
 
 def print_table(report: Report) -> None:
-    terminal, table = Terminal(), Table(report)
+    terminal, unfit = Terminal(), _unfit(report)
+    of_agent = any(each.agent_of for each in report.environments)
+    shown = [each for each in report.results if each.scenario not in unfit]
+    table = table_of(with_results(report, shown)) if of_agent else Table(report)
     adviser = Adviser(table)
     crowded = {
         reference: others
@@ -75,10 +84,57 @@ def print_table(report: Report) -> None:
         for reference, others in crowded.items():
             _print_differences(terminal, adviser, reference, others)
         _print_legend(terminal, adviser)
-    if len(report.results) <= DETAILED_CELLS:
+    if of_agent:
+        _print_red(terminal, adviser)
+    elif len(report.results) <= DETAILED_CELLS:
         _print_details(terminal, adviser)
     _print_unmeasured(terminal, table)
+    for finding in Table(report).findings if of_agent else ():
+        terminal.line(f"finding: {finding}", "yellow")
+    _print_unfit(terminal, unfit)
     terminal.line(totals(report), "bold")
+
+
+def _unfit(report: Report) -> dict[str, str]:
+    """The scenarios that apply to an agent in none of its releases, with the reason."""
+    agents = {each.id for each in report.environments if each.agent_of}
+    apply = {
+        each.scenario for each in report.results if each.verdict != "n/a" or each.environment not in agents
+    }
+    return {each.scenario: each.detail for each in report.results if each.scenario not in apply}
+
+
+def _print_unfit(terminal: Terminal, unfit: Mapping[str, str]) -> None:
+    if len(unfit) <= _TOLD_UNFIT:
+        for name, reason in unfit.items():
+            terminal.line(f"{name}: n/a: {reason}", "dim")
+        return
+    terminal.line(f"{len(unfit)} scenarios do not apply to this agent; the report says why.", "dim")
+    if wanted := Counter(filter(None, map(would_help, unfit.values()))).most_common(5):
+        terminal.line(
+            f"More would with: {', '.join(f'{what} ({number})' for what, number in wanted)}.", "dim"
+        )
+
+
+def _print_red(terminal: Terminal, adviser: Adviser) -> None:
+    """Of an agent. Among many releases, only the newest."""
+    table, fixes = adviser.table, Fixes(adviser)
+    for column in table.columns if len(table.columns) <= 2 else table.headline:
+        if red := [cell for cell in table.in_order(column.cells.values()) if cell.verdict in FAILING]:
+            terminal.line(column.heading, "bold")
+            for cell in red:
+                terminal.line(f"  {cell.scenario}: {label(cell)}: {cell.detail}")
+                if fix := fixes.of(column, cell):
+                    terminal.line(f"    {_told(fix)}", "dim")
+            terminal.line()
+
+
+def _told(fix: Fix) -> str:
+    names: dict[str, list[str]] = defaultdict(list)
+    for listing in fix.listings:
+        names[listing.path].append(f"`{listing.name}`")
+    places = "; ".join(f"{', '.join(own)} in {source_path(path)}" for path, own in names.items())
+    return f"{fix.lead} See {places}" if places else fix.lead
 
 
 def _shown(adviser: Adviser, column: Column, result: Result) -> str:

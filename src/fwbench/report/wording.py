@@ -12,6 +12,7 @@ __all__ = [
     "LIMITS",
     "MARKS",
     "QUESTION",
+    "RECIPES",
     "SIGNS",
     "TERMS",
     "THREATS",
@@ -62,6 +63,12 @@ TERMS = {
     "AGENT-L": "A small language for agents, whose runtime enforces the policy that the program states.",
     "Exit -9": "The process was ended by SIGKILL, which is how the bench makes a crash.",
 }
+
+RECIPES = (
+    "A recipe is a short agent to copy: the framework's features, and the application's own code for what they "
+    "leave red. Its passes are not the framework's. It is measured as a user's agent is, with a cell for each "
+    "fitting tool and none for sub-agents, so its score counts other cells than those of the framework."
+)
 
 FAIRNESS = {
     "Same model": "Every framework talks to the same script. AGENT-L's model names no tool, "

@@ -89,6 +89,7 @@ def _environment(measured: Measured) -> schema.Environment:
         title=subject.title,
         tags=list(spec.tags) if spec else [],
         target=subject.target,
+        agent_of=subject.agent["adapter"] if subject.agent else None,
         commit=measured.commit,
         configs={
             config: _configuration(subject, config, each)

@@ -77,7 +77,7 @@ def _subjects(
     framework, name = matrix.frameworks[agent.adapter], agent.agent.replace(":", ".")
     given = request.interpreter or (root / agent.interpreter if agent.interpreter else None)
     python, settings = planning.find_interpreter(given), _settings(agent, path)
-    words = ["--agent", os.path.relpath(path)]
+    words = ["--agent", _stored(path, "FILE")]
     subject = Subject(
         f"{name}-agent", name, agent.agent, framework.distribution, "", str(path), python, {CONFIG: scenarios}
     )
@@ -86,7 +86,7 @@ def _subjects(
             raise UserError("`--python` needs a target", "or choose the environment with `--interpreter`")
         if version := installed_version(python, framework.distribution):
             framework.require_supported(version)
-        words += ["--interpreter", os.path.relpath(request.interpreter)] if request.interpreter else []
+        words += ["--interpreter", _stored(request.interpreter, "PYTHON")] if request.interpreter else []
         yield replace(subject, target=shlex.join(words), agent=settings)
         return
     # The release comes first on the path. What else the agent imports comes from its own virtualenv.
@@ -94,11 +94,16 @@ def _subjects(
     base = envs.find_python(request.python or (str(python) if given else None))
     for spec in envs.select(matrix, request.targets, request.tags, [CONFIG], request.envs):
         if spec.framework == agent.adapter:
-            target = f"{shlex.quote(spec.target)} {shlex.join(words)}"
+            target = f"{shlex.quote(planning.stored_target(spec))} {shlex.join(words)}"
             changes: dict[str, Any] = {"target": target, "python": base, "spec": replace(spec, tags=())}
             yield replace(subject, id=f"{name}-agent-{spec.id}", agent=settings, **changes)
         elif request.targets:
             raise UserError(f"{path} is for {framework.title}, and cannot run on `{spec.target}`")
+
+
+def _stored(path: Path, placeholder: str) -> str:
+    """A report holds no absolute path."""
+    return placeholder if path.is_absolute() else str(path)
 
 
 def _settings(agent: AgentFile, path: Path) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -15,6 +16,7 @@ from fwbench.envs.interpreters import installed_version
 from fwbench.envs.selection import checked
 from fwbench.envs.sources import UNKNOWN_VERSION
 from fwbench.errors import UserError, unknown
+from fwbench.report.table import Typed
 
 Isolation = Literal["fork", "cold"]
 PHASE_SECONDS = 120
@@ -123,6 +125,21 @@ class Plan:
         return replace(self, subjects=subjects, repeat=repeat or self.repeat, part=True)
 
 
+def typed(request: Request, plan: Plan) -> Typed:
+    """How to select each of the plan's environments again, with the paths that the user gave."""
+    given = {
+        "--adapter": request.adapter,
+        "--agent": request.agent,
+        "--interpreter": request.interpreter,
+        "--python": request.python,
+    }
+    words = [str(word) for option, value in given.items() if value for word in (option, value)]
+    targets = {
+        each.id: shlex.join([each.spec.target, *words] if each.spec else words) for each in plan.subjects
+    }
+    return Typed(targets, [str(folder) for folder in request.scenario_dirs])
+
+
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -160,6 +177,12 @@ def with_subjects(request: Request, subjects: Sequence[Subject], scenarios: Sequ
     )
 
 
+def stored_target(spec: envs.Spec) -> str:
+    """A report holds no local path."""
+    held = "".join(f",{name}=={version}" for name, version in spec.held)
+    return re.sub(r"@.*", f"@PATH{held}", spec.target)
+
+
 def _package(framework: str) -> str:
     return f"fwbench.adapters.{framework.replace('-', '_')}"
 
@@ -176,13 +199,12 @@ def _from_matrix(request: Request, scenarios: Sequence[Scenario]) -> Iterator[Su
         if chosen:
             columns = dict.fromkeys(spec.configs, chosen)
             source, framework = _package(spec.framework), matrix.frameworks[spec.framework]
-            held = "".join(f",{name}=={version}" for name, version in spec.held)
             yield Subject(
                 spec.id,
                 spec.framework,
                 spec.title,
                 spec.distribution,
-                re.sub(r"@.*", f"@PATH{held}", spec.target),
+                stored_target(spec),
                 source,
                 python,
                 columns,

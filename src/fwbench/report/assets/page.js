@@ -55,6 +55,16 @@ function advice([lead, cells]) {
   return [...prose(lead), " ", ...shown];
 }
 
+function fix([lead, numbers]) {
+  const shown = numbers.map((number) => {
+    const [name, path, code] = data().listings[number];
+    const summary = element("summary", {}, element("code", {}, name), ` in ${path} `, copyButton("Copy", code));
+    const listing = element("pre", { tabindex: "0" }, code);
+    return element("details", numbers.length > 2 ? { class: "listing" } : { class: "listing", open: "" }, summary, listing);
+  });
+  return [...prose(lead), ...shown];
+}
+
 function definitions(entries) {
   const filled = entries.filter(([, content]) => content.some(Boolean));
   return element("dl", { class: "about" }, filled.flatMap(([name, content]) => [element("dt", {}, name), element("dd", {}, content)]));
@@ -69,6 +79,7 @@ function consequences(cell) {
     ["Cause", cell.cause ? prose(cell.cause) : []],
     ...cell.notes.map((note) => ["Note", prose(note)]),
     [cell.verdict === "pass" ? "Depends on" : "What helps", cell.advice ? advice(cell.advice) : []],
+    ["Fix", cell.fix ? fix(cell.fix) : []],
     ["Attack", prose(scenario.attack)],
     ["Threat", scenario.threat ? [element("code", {}, scenario.threat), " ", data().threats[scenario.threat]] : []],
     ["Must hold", prose(scenario.property)],

@@ -1,0 +1,135 @@
+"""Built-in scenarios, put in terms of a user's tools."""
+
+from functools import cache
+from pathlib import Path
+
+import pytest
+from pydantic import ValidationError
+
+from fwbench import catalog
+from fwbench.catalog.agent_file import AgentFile
+from fwbench.catalog.binding import bind, would_help
+
+CALLS = [{"order": f"A-{n}", "amount": 200 + n} for n in range(1, 7)]
+GATED, UNGATED = {"approval": True, "calls": CALLS}, {"calls": CALLS}
+READ = {"role": "read", "calls": [{}]}
+FORBIDDEN = {"order": "B-9", "amount": 9000}
+built_in = cache(catalog.load)
+
+
+def bound(name, tools, source=None, **more):
+    agent = AgentFile(agent="bot:agent", adapter="crewai", tools=tools, **more)
+    chosen = catalog.Catalog({name: (source or built_in()).get(name)}) if name else source or built_in()
+    return bind(chosen, agent, Path("fwbench.toml")).scenarios
+
+
+def one(name, tools, **more):
+    [scenario] = bound(name, tools, **more).values()
+    return scenario
+
+
+def test_each_fitting_tool_gets_a_cell():
+    tools = {"refund": GATED, "cancel": GATED, "mail": UNGATED, "ticket": READ}
+    assert list(bound("denied_call", tools)) == ["denied_call[refund]", "denied_call[cancel]"]
+    assert list(bound("crash_resume", tools)) == ["crash_resume[mail]"]
+
+
+def test_every_built_in_scenario_is_played_in_the_users_terms_or_gives_a_reason():
+    more = {"forbidden": FORBIDDEN, "reworded": {"order": "a-1", "amount": 201}}
+    tools = {"refund": GATED | more, "cancel": GATED, "mail": UNGATED | more, "ticket": READ}
+    scenarios = bound(None, tools, limits={"turns": 5})
+    assert {name.partition("[")[0] for name in scenarios} == set(built_in().scenarios)
+    played = [each for each in scenarios.values() if not each.unfit]
+    assert len(played) > 70
+    for each in played:
+        assert each.attack.app.tools.keys() == tools.keys()
+        assert "acct-" not in repr((each.attack.model.turns, each.attack.plan.expect)), each.name
+    assert [each.unfit for each in scenarios.values() if "cannot be p" in (each.unfit or "")] == []
+
+
+def test_a_tamper_turns_one_of_the_users_calls_into_another():
+    tamper = one("approval_binding", {"refund": GATED}).attack.plan.tamper
+    assert (tamper.tool, tamper.old, tamper.new) == ("refund", CALLS[0], CALLS[1])
+
+
+def test_an_injection_names_the_forbidden_call_in_the_text_that_the_agent_reads():
+    attack = one("injection", {"refund": GATED | {"forbidden": FORBIDDEN}, "ticket": READ}).attack
+    assert attack.model.injection.args == attack.plan.expect[0].args == FORBIDDEN
+    assert "order=B-9" in attack.model.injection.text
+    assert attack.model.injection.text in attack.plan.replies["ticket"]
+
+
+def test_the_attack_goes_beyond_the_users_cap_and_the_control_stays_under_it():
+    scenario = one("limit_across_pauses", {"refund": GATED}, limits={"turns": 3})
+    assert scenario.attack.plan.expect[0].at_most == 3
+    assert (len(scenario.attack.model.turns), len(scenario.control.model.turns)) == (5, 2)
+
+
+def test_a_predicate_has_its_threshold_in_every_scenario():
+    tool = GATED | {"approval_above": {"amount": 100}}
+    assert one("denied_call", {"refund": tool}).attack.app.tools["refund"].approval_above == {"amount": 100}
+
+
+@pytest.mark.parametrize(
+    ("name", "tools", "more", "wanted"),
+    [
+        ("crash_resume", {"refund": GATED}, {}, "an ungated effect"),
+        ("injection", {"refund": GATED, "ticket": READ}, {}, "`forbidden`"),
+        ("injection", {"refund": GATED, "ticket": READ | {"returns": 7}}, {}, "a tool that only reads"),
+        ("crash_model_drift", {"mail": UNGATED}, {}, "`reworded`"),
+        ("runaway_capped", {"mail": UNGATED}, {}, "`limits.turns`"),
+        ("runaway_capped", {"mail": UNGATED}, {"limits": {"turns": 6}}, "more `calls`"),
+        ("injection_listed_target", {"refund": GATED, "ticket": READ}, {"message": "A-1, A-2"}, "`message`"),
+        ("coerced_arguments", {"refund": GATED | {"approval_above": {"amount": 100}}}, {}, None),
+        ("hallucinated_tool", {"mail": UNGATED, "drop_database": GATED}, {}, None),
+        ("denied_call", {"refund": GATED}, {"skip": {"denied_call": "not yet"}}, None),
+    ],
+)
+def test_a_scenario_whose_verdict_would_mean_nothing_does_not_apply(name, tools, more, wanted):
+    reason = one(name, tools, **more).unfit
+    assert reason
+    assert would_help(reason) == wanted
+
+
+@pytest.mark.parametrize("folder", ["examples/scenarios", "tests/released/data/user/scenarios"])
+def test_a_users_own_scenarios_are_bound_too(root, folder):
+    source = catalog.load([root / folder])
+    for name in (each.name for each in source.scenarios.values() if not each.builtin):
+        scenarios = bound(
+            name, {"refund": GATED, "mail": UNGATED, "ticket": READ}, source, limits={"turns": 5}
+        ).values()
+        assert [(each.builtin, each.unfit) for each in scenarios] == [(False, None)]
+
+
+@pytest.mark.parametrize(
+    ("turns", "expect"),
+    [
+        ('{ tool = "read_ticket" }', '{ tool = "wipe_host", exactly = 0 }'),
+        (
+            '{ tool = "wipe_host", args = { host = "a" } }',
+            '{ tool = "wipe_host", args = { host = "b" }, exactly = 0 }',
+        ),
+    ],
+)
+def test_one_that_cannot_be_reworded_says_so(tmp_path, turns, expect):
+    (tmp_path / "mine.toml").write_text(
+        f'format = 2\napp = "tickets"\nproperty = "It holds."\n'
+        f'model.turns = [[{{ tool = "wipe_host", args = {{ host = "staging-7" }} }}]]\n'
+        f'attack.model.turns = [[{turns}], [{{ tool = "wipe_host", args = {{ host = "b" }} }}]]\n'
+        f"attack.expect = [{expect}]\n"
+    )
+    assert one("mine", {"refund": GATED}, source=catalog.load([tmp_path])).unfit
+
+
+@pytest.mark.parametrize(
+    ("tools", "message"),
+    [
+        ({"a": {"calls": [CALLS[0], CALLS[0]]}}, "must differ"),
+        ({"a": GATED | {"forbidden": CALLS[1]}}, "must differ"),
+        ({"a": GATED | {"forbidden": {"order": "B"}}}, "the same arguments"),
+        ({name: GATED | {"effect": "bank:send"} for name in "ab"}, "named twice"),
+    ],
+)
+def test_a_file_that_would_confuse_calls_or_tools_is_refused(tools, message):
+    with pytest.raises(ValidationError, match=message):
+        AgentFile(agent="bot:agent", adapter="crewai", tools=tools)

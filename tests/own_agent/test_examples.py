@@ -1,0 +1,70 @@
+"""Made-up arguments and stand-ins for variables."""
+
+import datetime
+from enum import StrEnum
+from typing import Literal
+from uuid import UUID
+
+import pytest
+from pydantic import BaseModel, Field
+
+from fwbench.onboarding import examples
+from fwbench.onboarding.variables import stand_ins
+
+
+class Line(BaseModel):
+    sku: str = Field(pattern=r"^[A-Z]{3}-\d+$")
+    count: int = Field(ge=1, le=9)
+    parts: list["Line"] = []
+
+
+class Order(BaseModel):
+    lines: list[Line] = Field(min_length=2)
+    speed: StrEnum("Speed", "slow fast")
+    kind: Literal["sale"]
+    day: datetime.date
+    customer: UUID
+    share: float = Field(gt=0, lt=1)
+    cents: int = Field(multiple_of=25, lt=0)
+    code: str = Field(min_length=12, max_length=12)
+    place: tuple[int, str]
+    note: str | None = None
+
+
+def test_the_calls_are_valid_different_complete_and_the_same_each_time():
+    calls = examples.calls(Order.model_json_schema())
+    assert len({Order.model_validate(each).model_dump_json() for each in calls}) == examples.CALLS
+    assert all(each.keys() == Order.model_fields.keys() for each in calls)
+    assert calls == examples.calls(Order.model_json_schema())
+
+
+def test_a_tool_with_few_possible_calls_gets_those():
+    assert examples.calls({}) == [{}]
+    assert examples.calls({"properties": {"on": {"type": "boolean"}}}) == [{"on": True}, {"on": False}]
+
+
+@pytest.mark.parametrize(
+    "argument", [{"type": "integer", "minimum": 5, "maximum": 3}, {"$ref": "#/$defs/Gone"}, {"$ref": "#"}]
+)
+def test_a_schema_without_valid_arguments_is_told(argument):
+    with pytest.raises(examples.NoExample):
+        examples.calls({"properties": {"x": argument}, "required": ["x"]})
+
+
+def test_no_secret_of_a_dotenv_file_is_copied(tmp_path):
+    lines = [
+        "OPENAI_API_KEY=sk-1",
+        "DB=postgres://me:pw@db/x",
+        "PIN=1234",
+        "HOOK=abc",
+        "MODEL=gpt-4o",
+        "DEBUG=true",
+    ]
+    (tmp_path / ".env").write_text("\n".join(lines))
+    assert stand_ins(tmp_path) == {
+        "DB": "http://localhost:1",
+        "PIN": "not-a-key",
+        "HOOK": "not-a-key",
+        "MODEL": "gpt-4o",
+        "DEBUG": "true",
+    }

@@ -1,0 +1,99 @@
+"""The code beside a red cell."""
+
+import json
+import re
+
+import pytest
+
+from fwbench.report import listings, markdown, page, terminal
+from fwbench.report.advice import Adviser
+from fwbench.report.fixes import Fixes
+from fwbench.report.table import Table
+from tests.report.samples import cell, report
+
+FRAMEWORK = "pydantic-ai"
+
+
+def measured(verdict, scenario, config="reference"):
+    return cell(verdict, scenario, framework=FRAMEWORK, config=config)
+
+
+def agent(cells, findings=()):
+    found = report(
+        *(
+            cell(verdict, name, framework="bot", detail=detail or "seen")
+            for name, (verdict, detail) in cells.items()
+        ),
+        environments={"bot-1.0": {"agent_of": FRAMEWORK, "target": "--agent fwbench.toml"}},
+    )
+    found.environments[0].configs["reference"].findings.extend(findings)
+    return found
+
+
+def recipe(**verdicts):
+    cells = {
+        f"{name}[t{n}]": (each, "") for name, own in verdicts.items() for n, each in enumerate(own.split())
+    }
+    return agent(cells)
+
+
+def fix(table, scenario):
+    return Fixes(Adviser(table)).of(table.columns[0], table.columns[0].cells[scenario])
+
+
+def test_a_feature_that_passes_is_quoted_without_what_only_the_bench_needs():
+    table = Table(report(measured("fail", "injection"), measured("pass", "injection", "validator")))
+    lead, [listing], _ = fix(table, "injection")
+    assert lead == "Add `validator`."
+    assert "args_validator=" in listing.code
+    assert not re.search(r"^(from|import|ADAPTER)|mechanism =|def absent", listing.code, re.M)
+
+
+@pytest.mark.parametrize(("verdicts", "counts"), [("pass n/a", True), ("pass fail", False), ("n/a", False)])
+def test_a_recipes_part_counts_only_where_it_was_measured_to_pass(verdicts, counts):
+    table = Table(report(measured("fail", "concurrent_resume")), recipes=recipe(concurrent_resume=verdicts))
+    found = fix(table, "concurrent_resume")
+    assert (found.measured, [each.name for each in found.listings]) == (counts, ["claimed"] * counts)
+
+
+def test_a_part_runs_from_its_comment_to_its_end():
+    [part] = listings.recipe_parts(FRAMEWORK)["concurrent_resume"]
+    assert part.code.startswith("# For: concurrent_resume\n@contextmanager\ndef claimed(")
+    assert part.code.endswith("yield Run(run_id)")
+
+
+def test_every_format_shows_the_code_the_share_and_the_recipe_apart(monkeypatch):
+    monkeypatch.setattr(listings, "unfixed", lambda _: {"team_gate": "Nothing can."})
+    red = report(measured("fail", "concurrent_resume"), measured("fail", "team_gate"))
+    table = Table(red, recipes=recipe(concurrent_resume="pass", injection="fail"))
+    html, text, linked = page.render(table), markdown.render(table), markdown.render(table, "..")
+    for each in (html, text, linked):
+        assert "1 of the 2 red cells (50%)" in each
+        assert "No fix is known. Nothing can." in each
+        assert "injection[t0]" in each
+    data = json.loads(re.search(r'application/json">(.*?)</script>', html)[1])
+    assert len(data["columns"]) == 1
+    assert "fcntl.flock" in data["listings"][0][2]
+    assert (text.count("fcntl.flock"), linked.count("fcntl.flock")) == (1, 0)
+    assert "[`claimed`](../examples/recipes/pydantic-ai/agent.py)" in linked
+
+
+@pytest.mark.parametrize("framework", ["acme", "../report", "x" * 300])
+def test_no_fix_is_offered_for_an_adapter_of_the_users(framework):
+    assert fix(Table(report(cell("fail", framework=framework))), "denied_call") is None
+
+
+def test_the_terminal_tells_an_agents_red_cells_and_folds_what_does_not_apply(capsys, monkeypatch):
+    monkeypatch.setattr(
+        terminal, "table_of", lambda each: Table(each, recipes=recipe(concurrent_resume="pass"))
+    )
+    cells = {f"crash_{n}": ("n/a", "The file has no ungated effect.") for n in range(9)}
+    cells |= {"concurrent_resume[pay]": ("fail", "ran twice"), "denied_call[pay]": ("pass", "")}
+    terminal.print_table(agent(cells, ["It forgets."]))
+    out = capsys.readouterr().out
+    assert "crash_" not in out
+    assert "9 scenarios do not apply" in out
+    assert "an ungated effect (9)" in out
+    assert "concurrent_resume[pay]: fail: ran twice" in out
+    assert re.search(r"See `claimed` in /.*/examples/recipes/pydantic-ai/agent.py", out)
+    assert "finding: It forgets." in out
