@@ -35,6 +35,13 @@ def test_the_protocol_page_names_every_mechanism(root):
     assert [each.name for each in Mechanism if f"`{each.name}`" not in page] == []
 
 
+def test_the_page_on_agents_names_every_key_of_their_file(bench, root):
+    page, schema = (root / "docs/your-agent.md").read_text(), json.loads(bench("schema", "agent").stdout)
+    tables = [schema, *(schema["$defs"][name] for name in ("AgentTool", "Functions"))]
+    keys = {key for table in tables for key in table["properties"]} - {"format"}
+    assert [key for key in keys if not re.search(rf"`\[?{key}\b", page)] == []
+
+
 def test_every_relative_link_leads_somewhere(root):
     for page in [root / "README.md", *root.glob("docs/**/*.md")]:
         for link in re.findall(r"\]\((?!https?:|#)([^)#\s]+)", page.read_text()):
