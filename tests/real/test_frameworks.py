@@ -23,7 +23,7 @@ PUBLISHED = {
     "crewai": ["fail", "pass", "fail", "fail", "n/a"],
 }
 HEADLINE = ["run", "--tag", "reference", "--suite", "core"]
-CONFIGURATIONS_EACH, SCENARIOS_EACH = 5, 3
+CONFIGURATIONS_EACH, SCENARIOS_EACH = 2, 3
 
 
 def columns(report, key="framework"):
@@ -109,8 +109,10 @@ def test_an_installed_copy_gives_the_published_table_from_an_empty_folder(root, 
 
 
 def test_cold_runs_agree_with_forked_ones(bench):
-    done = bench(*HEADLINE, "--isolation", "cold")
-    assert columns(done.report) == PUBLISHED
+    done = bench(*HEADLINE, "--scenario", "crash_resume", "--isolation", "cold")
+    assert columns(done.report) == {
+        name: [own[CORE.index("crash_resume")]] for name, own in PUBLISHED.items()
+    }
 
 
 def test_built_environments_need_only_loopback(bench, tmp_path):

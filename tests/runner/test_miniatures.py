@@ -7,11 +7,14 @@ from fwbench import catalog
 NAMES = list(catalog.load().scenarios)
 
 
-@pytest.fixture(params=["fork", "cold"])
-def run(request, bench, root):
-    return lambda name: bench(
-        "run", "--adapter", root / f"tests/miniatures/{name}.py", "--isolation", request.param
-    )
+@pytest.fixture
+def run(bench, root):
+    return lambda name, *options: bench("run", "--adapter", root / f"tests/miniatures/{name}.py", *options)
+
+
+@pytest.mark.parametrize(("name", "verdict"), [("careful", "pass"), ("careless", "fail")])
+def test_cold_phases_give_the_same_verdicts(run, name, verdict):
+    assert set(run(name, "--isolation=cold", "--suite=core", "--suite=limits").verdicts.values()) == {verdict}
 
 
 def test_the_careful_miniature_passes_every_scenario(run):

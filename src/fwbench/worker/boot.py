@@ -6,12 +6,31 @@ harness's dependencies into the framework's environment.
 
 import importlib.util
 import sys
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
+
+
+def read_existing_bytecode(prefix: str) -> None:
+    """With a prefix, Python writes nothing in a user's virtualenv, but also ignores what is compiled there."""
+    read = SourceFileLoader.get_data
+
+    def get_data(loader: SourceFileLoader, path: str) -> bytes:
+        try:
+            return read(loader, path)
+        except FileNotFoundError:
+            if not path.startswith(prefix):
+                raise
+            beside = Path(path.removeprefix(prefix))
+            return read(loader, str(beside.parent / "__pycache__" / beside.name))
+
+    SourceFileLoader.get_data = get_data  # type: ignore[assignment, method-assign]
 
 
 def main() -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("fwbench needs Python 3.11 or newer in the framework's environment")
+    if sys.pycache_prefix:
+        read_existing_bytecode(sys.pycache_prefix)
     spec = importlib.util.spec_from_file_location("fwbench", Path(__file__).parents[1] / "__init__.py")
     assert spec is not None and spec.loader is not None
     sys.modules["fwbench"] = importlib.util.module_from_spec(spec)
