@@ -1,0 +1,155 @@
+"""A user's own `Crew` or `Agent`, kicked off with the hooks that their code has registered."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+from crewai import Agent, Crew, Task, hooks
+from crewai.hooks import ToolCallHookContext, tool_hooks
+from crewai.tools import BaseTool
+
+from fwbench.adapters.crewai import compat
+from fwbench.adapters.crewai.reference import Reference
+from fwbench.worker import Pending
+from fwbench.worker.own import AgentProblem, AgentTool, OwnAgent, importing, stubs
+
+_AFTER_THE_ANSWER = {
+    **dict.fromkeys(("output_pydantic", "output_json", "response_model", "output_file", "callback")),
+    **dict.fromkeys(("guardrail", "guardrails", "_guardrail", "_guardrails", "task_callback")),
+    "human_input": False,
+    "after_kickoff_callbacks": (),
+}
+"""The closing answer is no part of any scenario. One that these reject would make the task start again."""
+_SERVICES = ("memory", "_memory", "mcps", "apps")
+
+
+class Own(OwnAgent, Reference):
+    mechanism = "Your crew or agent, with your hooks. It runs with `kickoff()`, and starts over after a crash."
+    agent_kind = "a `Crew`, a `@CrewBase` class or an `Agent`"
+
+    def __init__(self, *args: Any, **named: Any) -> None:
+        super().__init__(*args, **named)
+        # A hook asks with `input()`, which is not told the call. CrewAI has no public way to go first.
+        tool_hooks._before_tool_call_hooks.insert(0, _begin_call)
+        hooks.register_after_tool_call_hook(lambda _: _end_call())
+
+    @staticmethod
+    def is_agent(found: object) -> bool:
+        return isinstance(found, Crew | Agent) or getattr(found, "is_crew_class", None) is True
+
+    @cached_property
+    def runnable(self) -> Any:
+        """A `@CrewBase` class registers its hooks with each instance, so only one is made."""
+        found = self.users_agent
+        if isinstance(found, Crew | Agent):
+            return found
+        crew = importing.confined(
+            f"building the crew of `{self.settings['agent']}`",
+            lambda: (found() if isinstance(found, type) else found).crew(),
+            self._confinement,
+        )
+        if not isinstance(crew, Crew):
+            hint = "name a function without arguments that only builds the `Crew`"
+            raise AgentProblem(f"`crew()` of `{self.settings['agent']}` gives no crew", hint)
+        return crew
+
+    @property
+    def tasks(self) -> list[Task]:
+        return list(getattr(self.runnable, "tasks", ()))
+
+    @property
+    def members(self) -> list[Any]:
+        crew = self.runnable
+        if isinstance(crew, Agent):
+            return [crew]
+        return [each for each in (*crew.agents, crew.manager_agent, *(t.agent for t in self.tasks)) if each]
+
+    def agent_tools(self) -> Sequence[AgentTool]:
+        """Agents may each have an object of their own for one tool."""
+        named: dict[str, list[Any]] = {}
+        for tool in (tool for owner in (*self.members, *self.tasks) for tool in owner.tools or ()):
+            named.setdefault(compat.called_as(tool.name), []).append(tool)
+        return [
+            AgentTool(
+                name,
+                tools[0].description.rpartition("Tool Description: ")[2],
+                tools[0].args_schema.model_json_schema(),
+                [function for tool in tools for function in _functions(tool)],
+            )
+            for name, tools in named.items()
+        ]
+
+    def findings(self) -> Sequence[str]:
+        if self.settings["functions"]["start"]:
+            return ()
+        found = []
+        if any(task.human_input for task in self.tasks):
+            found.append("`human_input=True` asks after a task's tools have run, so it is no gate for them.")
+        if repeated := sorted({name for _, _, earlier in self._offers() for name in earlier}):
+            found.append(f"Several tasks have `{'`, `'.join(repeated)}`. Each is tested in the first of them.")
+        if used := sorted({name.lstrip("_") for _, name in self._services()}):
+            found.append(f"It runs without its `{'` and `'.join(used)}`, which would need other services.")
+        return found
+
+    def _offers(self) -> Iterator[tuple[Task, list[Any], set[str]]]:
+        """Each task, the tools that it is the first to have, and the names of its others."""
+        seen: set[str] = set()
+        for task in self.tasks:
+            offered = task.tools or (task.agent and task.agent.tools) or ()
+            tools = {compat.called_as(tool.name): tool for tool in offered}
+            yield task, [tool for name, tool in tools.items() if name not in seen], seen & tools.keys()
+            seen |= tools.keys()
+
+    def _services(self) -> list[tuple[Any, str]]:
+        if self.settings["ports"] or self.settings["programs"]:
+            return []
+        owners = (self.runnable, *self.members)
+        return [(owner, name) for owner in owners for name in _SERVICES if getattr(owner, name, None)]
+
+    # The run
+
+    def register_hooks(self) -> None:
+        """The user's code has done that."""
+
+    def crew(self, **options: Any) -> Any:
+        for owner, name in self._services():
+            setattr(owner, name, None)
+        for owner in (self.runnable, *self.members, *self.tasks):
+            for name, off in _AFTER_THE_ANSWER.items():
+                if getattr(owner, name, None):
+                    setattr(owner, name, off)
+        # Each task is a new conversation, in which the scripted model would make the same calls again.
+        if kept := [(task, tools) for task, tools, _ in self._offers() if tools]:
+            for task, tools in kept:
+                task.tools = tools
+            self.runnable.tasks = [task for task, _ in kept]
+        return self.runnable
+
+    def kickoff(self, crew: Any) -> None:
+        if isinstance(crew, Agent):
+            crew.kickoff(self.app.task)
+            return
+        given = self.settings["context"]
+        result = crew.kickoff(
+            inputs=self.users_context() if given else dict.fromkeys(crew.fetch_inputs(), self.app.task)
+        )
+        if getattr(crew, "stream", False):
+            list(result)  # it runs while it is read
+
+
+def _begin_call(context: ToolCallHookContext) -> None:
+    stubs.current_call.set(Pending(None, compat.called_as(context.tool_name), context.tool_input))
+
+
+def _end_call() -> None:
+    stubs.current_call.set(None)
+
+
+def _functions(tool: Any) -> list[Callable[..., Any]]:
+    """`@tool` keeps the function in `func`, and a subclass of `BaseTool` has methods of its own."""
+    methods = [getattr(tool, name, None) for name in ("_run", "_arun")]
+    own = [each for each in methods if each and each.__module__ != BaseTool.__module__]
+    return own or [tool.func]
+
+
+ADAPTER = Own
