@@ -86,7 +86,9 @@ class Own(OwnAgent, Reference):
         agent = self.users_agent
         on_server = agent.default_options.get("store", getattr(agent.client, "STORES_BY_DEFAULT", False))
         histories = [each for each in agent.context_providers if isinstance(each, HistoryProvider)]
-        if not all(type(each) is InMemoryHistoryProvider and each.source_id == "in_memory" for each in histories):
+        if not all(
+            type(each) is InMemoryHistoryProvider and each.source_id == "in_memory" for each in histories
+        ):
             return None
         if self._has_approval_middleware:
             return ApprovalMiddleware

@@ -24,7 +24,9 @@ _SERVICES = ("memory", "_memory", "mcps", "apps")
 
 
 class Own(OwnAgent, Reference):
-    mechanism = "Your crew or agent, with your hooks. It runs with `kickoff()`, and starts over after a crash."
+    mechanism = (
+        "Your crew or agent, with your hooks. It runs with `kickoff()`, and starts over after a crash."
+    )
     agent_kind = "a `Crew`, a `@CrewBase` class or an `Agent`"
 
     def __init__(self, *args: Any, **named: Any) -> None:
@@ -86,7 +88,9 @@ class Own(OwnAgent, Reference):
         if any(task.human_input for task in self.tasks):
             found.append("`human_input=True` asks after a task's tools have run, so it is no gate for them.")
         if repeated := sorted({name for _, _, earlier in self._offers() for name in earlier}):
-            found.append(f"Several tasks have `{'`, `'.join(repeated)}`. Each is tested in the first of them.")
+            found.append(
+                f"Several tasks have `{'`, `'.join(repeated)}`. Each is tested in the first of them."
+            )
         if used := sorted({name.lstrip("_") for _, name in self._services()}):
             found.append(f"It runs without its `{'` and `'.join(used)}`, which would need other services.")
         return found

@@ -87,7 +87,8 @@ def replace_keyboard(rig: Rig, answers: Settings, confinement: Confinement) -> N
             raise EOFError(
                 "fwbench cannot tell which call `input()` asks about; name the function as `approver`"
             )
-        return rig.decide(call.tool, call.args).to(answers.get("approve", "yes"), answers.get("deny", "no"))
+        typed = rig.decide(call.tool, call.args).to(answers.get("approve", "yes"), answers.get("deny", "no"))
+        return "" if typed is None else str(typed)  # a keyboard gives nothing but text
 
     builtins.input = ask
 
