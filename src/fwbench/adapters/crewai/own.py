@@ -1,6 +1,6 @@
 """A user's own `Crew` or `Agent`, kicked off with the hooks that their code has registered."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,7 @@ from crewai.tools import BaseTool
 
 from fwbench.adapters.crewai import compat
 from fwbench.adapters.crewai.reference import Reference
-from fwbench.worker import Pending
+from fwbench.worker import Mechanism, Pending
 from fwbench.worker.own import AgentProblem, AgentTool, OwnAgent, importing, stubs
 
 _AFTER_THE_ANSWER = {
@@ -38,6 +38,11 @@ class Own(OwnAgent, Reference):
     @staticmethod
     def is_agent(found: object) -> bool:
         return isinstance(found, Crew | Agent) or getattr(found, "is_crew_class", None) is True
+
+    @classmethod
+    def unreached(cls) -> Mapping[Mechanism, str]:
+        """What reads the approver's answer is the user's code, and that is what is tested."""
+        return {}
 
     @cached_property
     def runnable(self) -> Any:
