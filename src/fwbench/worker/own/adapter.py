@@ -50,6 +50,8 @@ class OwnAgent(Adapter):
     """The user's file."""
     agent_kind: ClassVar[str]
     """What `is_agent` takes, in words."""
+    entry_points: ClassVar[Sequence[tuple[type, str]]] = ()
+    """The framework's methods that begin a run. An import stops there, before the run has stored anything."""
     _looked_at: ClassVar["OwnAgent | None"] = None
 
     # What a framework's `own.py` fills in
@@ -85,6 +87,8 @@ class OwnAgent(Adapter):
         settings = self.settings
         self._confinement = Confinement(settings, state, urlsplit(rig.root_url).port or 0)
         self._confinement.install()
+        for owner, name in self.entry_points:
+            self._confinement.stop_import_at(owner, name)
         # Only now, since the file may set HOME, and the worker may write in its own.
         os.environ.update({**settings["env"], **_redirections(rig)})
         stubs.replace_keyboard(rig, settings["answers"], self._confinement)

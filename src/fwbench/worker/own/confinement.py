@@ -8,6 +8,7 @@ import shutil
 import sqlite3
 import sys
 from collections.abc import Callable, Mapping
+from functools import wraps
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
@@ -74,6 +75,16 @@ class Confinement:
         if self.importing:
             self.stopped_import = True
             raise RunsAtImport
+
+    def stop_import_at(self, owner: type, name: str) -> None:
+        method = getattr(owner, name)
+
+        @wraps(method)
+        def stopping(*args: Any, **options: Any) -> Any:
+            self.stop_import()
+            return method(*args, **options)
+
+        setattr(owner, name, stopping)
 
     def _may_write(self, path: Any) -> bool:
         found = Path(os.fsdecode(path)).resolve()

@@ -6,8 +6,8 @@ import os
 import sys
 import sysconfig
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import reduce
 from pathlib import Path
 from types import ModuleType
@@ -67,6 +67,29 @@ def _imported(name: str, confinement: Confinement) -> ModuleType:
         hint = 'put that under `if __name__ == "__main__":`'
         raise AgentProblem(f"the package of `{name}` runs an agent when it is imported", hint)
     return sys.modules[name]
+
+
+@contextmanager
+def optional(*names: str) -> Iterator[None]:
+    """For importing an adapter whose own model client needs these modules, which a user's virtualenv may lack."""
+
+    class Absent(ModuleType):
+        def __getattr__(self, name: str) -> None:
+            if name.startswith("__"):
+                raise AttributeError(name)
+
+    absent = []
+    for name in names:
+        try:
+            importlib.import_module(name)
+        except ImportError:
+            absent.append(name)
+    sys.modules.update({name: Absent(name) for name in absent})
+    try:
+        yield
+    finally:
+        for name in absent:
+            del sys.modules[name]
 
 
 def is_users(file: str | None) -> bool:

@@ -3,7 +3,7 @@
 import dis
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from types import CodeType, FunctionType
 from typing import Any
@@ -60,6 +60,16 @@ class AgentTool:
     def told(self) -> dict[str, Any]:
         facts = {"replaceable": self.replaceable, "gate_in_body": self.gate_in_body}
         return {"name": self.name, "description": self.description, "parameters": dict(self.schema), **facts}
+
+
+def with_namesakes(tools: Sequence[AgentTool], others: Sequence[AgentTool]) -> list[AgentTool]:
+    """The model calls a tool by its name, whichever agent asks. So a sub-agent's tool of that name is replaced too."""
+
+    def functions(name: str) -> list[Callable[..., Any]]:
+        namesakes = [each.functions for each in (*tools, *others) if each.name == name]
+        return [function for each in namesakes for function in each] if all(namesakes) else []
+
+    return [replace(each, functions=functions(each.name)) for each in tools]
 
 
 def _names(code: CodeType) -> Iterator[str]:
