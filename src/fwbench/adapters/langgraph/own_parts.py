@@ -45,7 +45,7 @@ def _held(part: Any) -> Iterable[Any]:
         return part.func, part.args, part.keywords
     if isinstance(part, FunctionType):
         return [*_enclosed(part), *(part.__globals__.get(name) for name in users_names(part))]
-    if hasattr(type(part), "__dict__") and is_users(getattr(inspect.getmodule(type(part)), "__file__", None)):
+    if is_users(getattr(inspect.getmodule(type(part)), "__file__", None)):
         return getattr(part, "__dict__", None), vars(type(part)).get("__call__")
     return [inspect.getattr_static(part, "__wrapped__", None)]
 
