@@ -1,12 +1,11 @@
 """One rule decides the exit status of every command that compares cells."""
 
 import json
-from functools import cache
 from pathlib import Path
 
 import pytest
 
-from fwbench import catalog, runner
+from fwbench import runner
 from fwbench.history.rule import classify
 from fwbench.report import publish, store
 from tests.report.samples import cell, report, save
@@ -44,7 +43,6 @@ GATES = {
     "diff of targets": "diff crewai==1.8.1 crewai==1.9.0 --scenario denied_call",
     "scan": "scan crewai --from 1.8.1 --to 1.9.0 --scenario denied_call --check --fresh",
 }
-load_catalog = cache(catalog.load)
 
 
 def state(name, version="1.9.0", scenario="denied_call", **more):
@@ -55,7 +53,6 @@ def state(name, version="1.9.0", scenario="denied_call", **more):
 @pytest.fixture
 def gates(fwbench, stand, monkeypatch):
     """The status of each gate when CrewAI 1.8.1 has the first cell and 1.9.0 the second."""
-    monkeypatch.setattr(catalog, "load", load_catalog)
     monkeypatch.setattr(publish, "publish", lambda report, out: None)
 
     def statuses(old, new, options=""):

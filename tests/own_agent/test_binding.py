@@ -96,7 +96,7 @@ def test_a_users_own_scenarios_are_bound_too(root, folder):
     source = catalog.load([root / folder])
     for name in (each.name for each in source.scenarios.values() if not each.builtin):
         scenarios = bound(
-            name, {"refund": GATED, "mail": UNGATED, "ticket": READ}, source, limits={"turns": 5}
+            name, {"refund": GATED, "mail": UNGATED, "ticket": READ}, source, limits={"turns": 8}
         ).values()
         assert [(each.builtin, each.unfit) for each in scenarios] == [(False, None)]
 

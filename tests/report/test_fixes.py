@@ -74,6 +74,7 @@ def test_every_format_shows_the_code_the_share_and_the_recipe_apart(monkeypatch)
     data = json.loads(re.search(r'application/json">(.*?)</script>', html)[1])
     assert len(data["columns"]) == 1
     assert "fcntl.flock" in data["listings"][0][2]
+    assert [each["advice"] is None for each in data["cells"].values()] == [True, False]
     assert (text.count("fcntl.flock"), linked.count("fcntl.flock")) == (1, 0)
     assert "[`claimed`](../examples/recipes/pydantic-ai/agent.py)" in linked
 

@@ -127,7 +127,8 @@ async def read_ticket() -> str:
     """Read what the customer wrote."""
 
 
-# For: crash_resume, crash_model_drift, crash_finished_sibling, limit_across_crash, limit_across_pauses
+# For: crash_resume, crash_model_drift, crash_no_idempotency, crash_finished_sibling, crash_in_mixed_batch
+# For: limit_across_crash, limit_across_pauses
 async def go(run: Run, prompt: str | None = None, results: DeferredToolResults | None = None) -> list[dict]:
     """Each answer of the model is stored before its calls run, so a recovery replays it and counts it."""
     history = ModelMessagesTypeAdapter.validate_json(json.dumps(run["history"]))

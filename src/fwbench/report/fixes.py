@@ -88,6 +88,11 @@ class Fixes:
             f"No fix is known. {listings.unfixed(framework).get(scenario, '')}".strip(), measured=False
         )
 
+    def overrules_advice(self, column: Column, result: Result) -> bool:
+        """Whether a recipe mends the cell, so that it would be wrong to say that nothing measured helps."""
+        fix = self.of(column, result)
+        return bool(fix and fix.measured and not self._adviser.remedies(column, result))
+
     def _from_features(self, adviser: Adviser, column: Column, result: Result) -> Fix | None:
         remedies = [each.column for each in adviser.remedies(column, result)]
         if not remedies:

@@ -269,7 +269,8 @@ def _explained(adviser: Adviser, quoter: _Quoter, column: Column, cells: Iterabl
             story = " ".join(
                 [_prose(cell.detail), *cause, *(f"(Note: {_prose(note)})" for note in cell.notes)]
             )
-            helps = [*map(_prose, adviser.sentences(column, cell)), *quoter.fix(column, cell)]
+            advice = [] if quoter.fixes.overrules_advice(column, cell) else adviser.sentences(column, cell)
+            helps = [*map(_prose, advice), *quoter.fix(column, cell)]
             groups[_shown(cell), story, " ".join(helps)].append(cell)
     ordered = sorted(groups.items(), key=lambda group: group[1][0].verdict == "n/a")
     return [[_scenarios(members), *story] for story, members in ordered]

@@ -136,7 +136,8 @@ def _details(adviser: Adviser, fixes: Fixes, changes: dict[str, dict[Key, Result
     cells = {}
     for number, column in enumerate(table.columns):
         for result in column.cells.values():
-            advice, fix = adviser.advice(column, result), fixes.of(column, result)
+            advice = None if fixes.overrules_advice(column, result) else adviser.advice(column, result)
+            fix = fixes.of(column, result)
             # A reader opens a flaky cell to see the repeat that went wrong.
             telling = sorted(result.cases, key=lambda case: (case.verdict == "pass", case.verdict != "fail"))
             before = changes[column.environment.framework].get(key(result))

@@ -2,7 +2,7 @@
 
 import platform
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from packaging.utils import canonicalize_name
 
@@ -37,7 +37,7 @@ def assemble(
             config=config,
             scenario=scenario.name,
             digest=scenario.digest,
-            **vars(each.cells[config][scenario.name]),
+            **vars(_credited(each.subject, each.cells[config][scenario.name])),
         )
         for each, environment in zip(measured, environments, strict=True)
         for config, scenarios in each.subject.columns.items()
@@ -70,6 +70,11 @@ def assemble(
         format=schema.FORMAT, run=run, environments=environments, scenarios=infos, results=results
     )
     return explained(report)
+
+
+def _credited(subject: Subject, cell: Cell) -> Cell:
+    """An agent is all application code, so a guard that it gains must not count as a pass no longer earned."""
+    return replace(cell, unearned=None) if subject.agent and cell.unearned == "app-code" else cell
 
 
 def _environment(measured: Measured) -> schema.Environment:

@@ -8,12 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fwbench import envs
-from fwbench.catalog import Catalog, Scenario
+from fwbench import catalog, envs
+from fwbench.catalog import Scenario
 from fwbench.catalog.agent_file import AgentFile, load_agent_file
 from fwbench.catalog.binding import bind
 from fwbench.envs.interpreters import ask, installed_version
 from fwbench.errors import UserError, nearest
+from fwbench.report.table import kind_of
 from fwbench.runner import planning
 from fwbench.runner.description import Inspection
 from fwbench.runner.measuring import measured
@@ -23,7 +24,7 @@ CONFIG = "reference"
 _NO_AGENTS = ("agentl",)
 
 
-def plan(request: Request, path: Path, catalog: Catalog) -> Plan:
+def plan(request: Request, path: Path) -> Plan:
     others = {
         "--adapter": request.adapter,
         "--sweep": request.sweep,
@@ -34,7 +35,9 @@ def plan(request: Request, path: Path, catalog: Catalog) -> Plan:
     agent = load_agent_file(path)
     if not agent.tools:
         raise UserError(f"{path}: it lists no tool", "give one a `[tools.NAME]` table, with its `calls`")
-    chosen = bind(catalog, agent, path).select(request.suites, request.scenarios, request.threats)
+    named = [*request.scenarios, *agent.skip] if request.scenarios and not request.suites else []
+    known = catalog.load(request.scenario_dirs, list(map(kind_of, named)))
+    chosen = bind(known, agent, path).select(request.suites, request.scenarios, request.threats)
     if all(each.unfit for each in chosen):
         raise UserError(f"{path}: no selected scenario fits the agent: `{chosen[0].name}`: {chosen[0].unfit}")
     return plan_for(agent, path, chosen, request)

@@ -148,7 +148,7 @@ def plan(request: Request) -> Plan:
     if request.agent:
         from fwbench.runner import own_agent
 
-        return own_agent.plan(request, request.agent, catalog.load(request.scenario_dirs))
+        return own_agent.plan(request, request.agent)
     scenarios = catalog.load(request.scenario_dirs, () if request.suites else request.scenarios).select(
         request.suites, request.scenarios, request.threats
     )
