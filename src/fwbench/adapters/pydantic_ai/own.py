@@ -2,14 +2,19 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from importlib.util import find_spec
 from typing import Any
 
 from pydantic_ai import Agent, DeferredToolRequests
 
 from fwbench.adapters.pydantic_ai import compat
-from fwbench.adapters.pydantic_ai.reference import Reference
 from fwbench.worker import Mechanism
-from fwbench.worker.own import AgentTool, OwnAgent
+from fwbench.worker.own import AgentTool, OwnAgent, importing
+
+with importing.optional(
+    "openai", "pydantic_ai.models.openai", "pydantic_ai.providers.openai", "fwbench.adapters._canned"
+):
+    from fwbench.adapters.pydantic_ai.reference import Reference
 
 
 class Own(OwnAgent, Reference):
@@ -19,6 +24,13 @@ class Own(OwnAgent, Reference):
     @staticmethod
     def is_agent(found: object) -> bool:
         return isinstance(found, Agent)
+
+    @classmethod
+    def warm(cls) -> None:
+        if find_spec("openai"):
+            super().warm()
+        else:
+            importing.preload(cls.looked_at)
 
     def agent_tools(self) -> Sequence[AgentTool]:
         return [tool for toolset in self.users_agent.toolsets for tool in _tools(toolset)]
