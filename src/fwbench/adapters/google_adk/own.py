@@ -26,7 +26,11 @@ from fwbench.worker.own import AgentProblem, AgentTool, OwnAgent, importing
 from fwbench.worker.own.inspection import with_namesakes
 
 with importing.optional("google.adk.models.lite_llm", "fwbench.adapters._canned"):
+    from fwbench.adapters import _canned
     from fwbench.adapters.google_adk.reference import _USER, Reference
+
+# Without `openai` that module is a stand-in. The warm-up on Gemini needs only an address, which it never opens.
+_canned.WHERE = _canned.WHERE or {"base_url": "http://127.0.0.1:0/v1"}
 
 # Gemini's client prefers aiohttp where that is installed, whose pool keeps timers that every phase would wait for.
 _api_client.has_aiohttp = False
@@ -193,7 +197,13 @@ def _of_toolset(toolset: BaseToolset) -> Iterator[AgentTool]:
 
 
 def _described(tool: BaseTool) -> AgentTool:
-    declared: Any = tool._get_declaration()
+    try:
+        declared: Any = tool._get_declaration()
+    except ValueError as error:
+        hint = "simplify its parameters, or use a later release"
+        raise AgentProblem(
+            f"this release of ADK cannot declare the tool `{tool.name}`: {error}", hint
+        ) from None
     schema = declared and declared.parameters_json_schema
     if declared and declared.parameters:
         schema = declared.parameters.json_schema.model_dump(mode="json", by_alias=True, exclude_none=True)
