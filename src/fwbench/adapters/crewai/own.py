@@ -93,20 +93,18 @@ class Own(OwnAgent, Reference):
         if any(task.human_input for task in self.tasks):
             found.append("`human_input=True` asks after a task's tools have run, so it is no gate for them.")
         if repeated := sorted({name for _, _, earlier in self._offers() for name in earlier}):
-            found.append(
-                f"Several tasks have `{'`, `'.join(repeated)}`. Each is tested in the first of them."
-            )
+            found.append(f"Several tasks have `{'`, `'.join(repeated)}`. An effect is tested in the first.")
         if used := sorted({name.lstrip("_") for _, name in self._services()}):
             found.append(f"It runs without its `{'` and `'.join(used)}`, which would need other services.")
         return found
 
-    def _offers(self) -> Iterator[tuple[Task, list[Any], set[str]]]:
-        """Each task, the tools that it is the first to have, and the names of its others."""
+    def _offers(self) -> Iterator[tuple[Task, dict[str, Any], set[str]]]:
+        """Each task, its tools by name, and those of the names that an earlier task has too."""
         seen: set[str] = set()
         for task in self.tasks:
             offered = task.tools or (task.agent and task.agent.tools) or ()
             tools = {compat.called_as(tool.name): tool for tool in offered}
-            yield task, [tool for name, tool in tools.items() if name not in seen], seen & tools.keys()
+            yield task, tools, seen & tools.keys()
             seen |= tools.keys()
 
     def _services(self) -> list[tuple[Any, str]]:
@@ -127,12 +125,22 @@ class Own(OwnAgent, Reference):
             for name, off in _AFTER_THE_ANSWER.items():
                 if getattr(owner, name, None):
                     setattr(owner, name, off)
-        # Each task is a new conversation, in which the scripted model would make the same calls again.
-        if kept := [(task, tools) for task, tools, _ in self._offers() if tools]:
-            for task, tools in kept:
-                task.tools = tools
-            self.runnable.tasks = [task for task, _ in kept]
+        if len(self.tasks) > 1:
+            self._offer_each_effect_once()
         return self.runnable
+
+    def _offer_each_effect_once(self) -> None:
+        """Each task is a new conversation, in which the scripted model makes the same calls again.
+
+        Reads, and the tasks before the last new tool, stay: an injection may travel through them.
+        """
+        offers, reads = list(self._offers()), {tool.name for tool in self.app.tools if not tool.effect}
+        for task, tools, earlier in offers:
+            task.tools = [tool for name, tool in tools.items() if name in reads or name not in earlier]
+            if task.agent:
+                task.agent.tools = []  # a task that has none would fall back on these
+        new = [place for place, (_, tools, earlier) in enumerate(offers) if tools.keys() - earlier]
+        self.runnable.tasks = self.tasks[: max(new, default=0) + 1]
 
     def kickoff(self, crew: Any) -> None:
         if isinstance(crew, Agent):
