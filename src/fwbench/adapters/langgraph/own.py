@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import sqlite3
 import sys
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -207,6 +208,10 @@ class Own(OwnAgent, Thread):
             if not (own.get("effect") or own.get("run_body")):
                 tool.response_format = "content"  # the replaced body returns no artifact
         self._take_any_closing_answer()
+        connection: Any = getattr(self.users_agent.checkpointer, "conn", None)
+        if hasattr(connection, "_connector"):
+            # A process cannot end while aiosqlite's thread runs, and ordinary exit handlers come too late.
+            threading._register_atexit(lambda: run_async(connection.close()))  # type: ignore[attr-defined]
         if not self.settings["functions"]["start"]:
             self._prepare(self.users_agent)
 
