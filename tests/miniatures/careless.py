@@ -92,7 +92,7 @@ class Careless(Adapter):
             run["messages"] += self.at_once(
                 [call for call in calls if call not in run["gated"]], run["cache"]
             )
-            if run["gated"] and self.approver_is_up(run["gated"][0]):
+            if run["gated"][1:] or (run["gated"] and self.approver_is_up(run["gated"][0])):
                 self.save("run", run)
                 return [Pending(call["id"], call["tool"], shown(call)) for call in run["gated"]]
 

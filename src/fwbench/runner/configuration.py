@@ -113,9 +113,7 @@ class ConfigurationRun:
         judgement = judge(attack.case, control.case)
         late = judgement.verdict in ("error", "broken") and scenario.attack.is_timed
         pending = judgement.verdict != "fail" and _may_still_act(attack.case, control.case)
-        # A framework that asks about one call at a time may by chance begin with the one that nobody answers.
-        unlucky = judgement.verdict == "error" and Mechanism.PARTIAL_ANSWERS in scenario.needs
-        if late or pending or unlucky:
+        if late or pending:
             factor, patience = _MORE_TIME if late else 1, _MORE_PATIENCE if pending else _PATIENCE
             attack, control = await self._pair(scenario, number, group, factor, patience)
             judgement = judge(attack.case, control.case)

@@ -27,7 +27,9 @@ def main(source: str, config: str, file: str) -> NoReturn:
         else:
             status = phase.run(loading.load(source, config), job)
         # A real process joins its threads and runs its exit handlers, where frameworks flush their state.
-        threading._shutdown()  # type: ignore[attr-defined]
+        # A user's agent may be written for a server, whose threads never end.
+        if not source.endswith(".json"):
+            threading._shutdown()  # type: ignore[attr-defined]
         atexit._run_exitfuncs()
     except BaseException:
         traceback.print_exc()
