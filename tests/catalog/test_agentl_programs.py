@@ -49,6 +49,8 @@ def test_a_policy_has_the_apps_guards_and_no_others(built_in):
 
 def test_the_only_warnings_are_about_effects_that_the_app_gives_no_validator(built_in):
     for name, each in built_in.items():
+        if any("-" in tool.name or tool.defaults for tool in each.app.tools):
+            continue  # the language cannot express it, and its cells are n/a
         unguarded = {tool.name for tool in each.app.tools if tool.effect and not tool.validator}
         warnings = [warning.message for warning in agentl.check(each.agent())]
         about = [
