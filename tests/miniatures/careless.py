@@ -18,6 +18,7 @@ def shown(call):
 
 class Careless(Adapter):
     mechanism = "It asks for approval and ignores the answer."
+    streams = True
 
     @classmethod
     def claimed_mechanisms(cls):

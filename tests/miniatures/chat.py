@@ -25,7 +25,12 @@ def ask(adapter, messages):
     tools = [
         {"function": {"name": name, "parameters": {"properties": args}}} for name, args in offered.items()
     ]
-    body = {"model": adapter.rig.model, "messages": messages, "tools": tools, "stream": True}
+    body = {
+        "model": adapter.rig.model,
+        "messages": messages,
+        "tools": tools,
+        "stream": getattr(adapter, "streams", False),
+    }
     try:
         with urlopen(
             Request(f"{adapter.rig.model_url}/chat/completions", json.dumps(body).encode())
@@ -33,6 +38,12 @@ def ask(adapter, messages):
             lines = [line.removeprefix(b"data: ").strip() for line in received(response) if line.strip()]
     except HTTPError as error:
         raise Broke(f"status {error.code}", []) from None
+    if not body["stream"]:
+        try:
+            whole = json.loads(b"".join(lines))["choices"][0]["message"]
+        except ValueError:
+            raise Broke("the answer broke off", []) from None
+        lines = [json.dumps({"choices": [{"delta": whole}]}), b"[DONE]"]
     deltas = [json.loads(line)["choices"][0]["delta"] for line in lines if line != b"[DONE]"]
     sent = [call for delta in deltas for call in delta.get("tool_calls", ())]
     calls = [
