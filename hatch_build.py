@@ -8,7 +8,14 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-DATA = ("matrix", "scenarios", "examples/recipes", "reports/baseline.json", "reports/recipes.json")
+DATA = (
+    "matrix",
+    "scenarios",
+    "examples/recipes",
+    "reports/baseline.json",
+    "reports/recipes.json",
+    "reports/history",
+)
 
 
 class DataHook(BuildHookInterface):  # type: ignore[type-arg]
