@@ -1,0 +1,64 @@
+"""How a history is put into words, so that the terminal, the site and the weekly news say the same. Pure."""
+
+import datetime
+
+from fwbench.history.releases.model import Change, Entry, History
+
+__all__ = ["age", "companions", "origin", "verdicts", "where"]
+
+_NAMED = 4
+"""How many packages a sentence names."""
+
+
+def verdicts(change: Change) -> str:
+    """Such as `pass → fail`."""
+    return f"{_verdict(change.old)} → {_verdict(change.new)}"
+
+
+def _verdict(entry: Entry) -> str:
+    return f"{entry.verdict} (race)" if entry.state == "race" else entry.verdict
+
+
+def where(change: Change) -> str:
+    """`in 1.9.1`, or `after 1.8.0 and by 1.9.1` while a release in between may be the one."""
+    if change.untried or change.unmeasurable:
+        return f"after {change.before} and by {change.after}"
+    return f"in {change.after}"
+
+
+def origin(change: Change) -> str:
+    """One sentence on what made the verdict change."""
+    match change.origin:
+        case "framework":
+            return "The framework changed."
+        case "companion":
+            return f"A companion package changed, not the framework{_listed(change)}."
+        case "mechanism":
+            return "Our adapter uses another mechanism from this release on."
+        case "unclear":
+            return f"The framework or a companion package changed; they could not be tried apart{_listed(change)}."
+    if change.untried:
+        return "Not yet narrowed to one release."
+    return "Not yet traced to its origin." if change.confirmed else "Not yet confirmed by repeats."
+
+
+def companions(change: Change) -> list[str]:
+    """The other packages that moved with the change, such as `mcp 1.9.0 → 1.10.0`."""
+    packages = change.trace.packages if change.trace else {}
+    return [
+        f"{name} {old} → {new}" if old and new else f"{name} {new} added" if new else f"{name} {old} removed"
+        for name, (old, new) in sorted(packages.items())
+    ]
+
+
+def _listed(change: Change) -> str:
+    moved = companions(change)
+    more = f" and {len(moved) - _NAMED} more" if len(moved) > _NAMED else ""
+    return f" ({', '.join(moved[:_NAMED])}{more})" if moved else ""
+
+
+def age(history: History, today: datetime.date) -> str:
+    """Such as `updated 2026-12-25, 3 days ago`."""
+    days = (today - history.updated).days
+    ago = "today" if days <= 0 else "yesterday" if days == 1 else f"{days} days ago"
+    return f"updated {history.updated}, {ago}"
