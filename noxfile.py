@@ -171,6 +171,12 @@ def report(session: nox.Session) -> None:
     run(session, None, "fwbench", "merge", "--out", "reports/latest", *arguments)
 
 
+@nox.session(default=False)
+def site(session: nox.Session) -> None:
+    """Render the site into reports/site; takes the arguments of `fwbench site`."""
+    run(session, None, "fwbench", "site", *session.posargs)
+
+
 @nox.session
 def lint(session: nox.Session) -> None:
     """Check style, import rules and the workflows."""

@@ -11,7 +11,7 @@ from fwbench import __version__
 _VERBS = (
     *("init", "run", "list", "show", "judge", "merge"),
     *("diff", "scan", "bisect", "check", "baseline", "recall", "shards"),
-    *("schema", "lock", "cache"),
+    *("site", "schema", "lock", "cache"),
 )
 
 
