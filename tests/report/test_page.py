@@ -134,7 +134,7 @@ def test_hostile_text_stays_text(visit):
     expect(page.locator(".finding")).to_contain_text(printable(HOSTILE).replace("`", ""))
     expect(page.locator(".timeline span")).to_have_text(printable(HOSTILE))
     expect(page.locator("img, [onerror], a[href^=javascript]")).to_have_count(0)
-    expect(page.locator("script")).to_have_count(2)
+    expect(page.locator("script")).to_have_count(3)
 
 
 def test_eight_frameworks_fit_a_phone_and_verdicts_differ_by_more_than_colour(visit):

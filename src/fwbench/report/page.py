@@ -3,23 +3,19 @@
 The tables are plain HTML. What a cell opens is stored as JSON, and built when it is asked for.
 """
 
-import base64
-import hashlib
 import json
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.resources import files
 from typing import Any
-from urllib.parse import quote
 
-from jinja2 import Environment, StrictUndefined, Template
-from markupsafe import Markup
+from jinja2 import Template
 
-from fwbench.report import wording
+from fwbench.report import frame, wording
 from fwbench.report.advice import Adviser, Witness
 from fwbench.report.fixes import Fixes
+from fwbench.report.frame import Links
 from fwbench.report.schema import CaseSummary, Result
 from fwbench.report.table import Column, Key, Table, differences, key, label, marks, version_order
 from fwbench.report.wording import printable
@@ -38,25 +34,15 @@ class Stop:
 
 @cache
 def template() -> Template:
-    jinja = Environment(
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
-    )
-    jinja.filters["printable"] = printable
-    return jinja.from_string(_asset("page.html.jinja"))
+    return frame.templates().get_template("page.html.jinja")
 
 
-def render(table: Table) -> str:
+def render(table: Table, links: Links | None = None) -> str:
     changes = {name: table.changes(name) for name in table.frameworks}
     adviser = Adviser(table)
     fixes = Fixes(adviser)
-    style, script = _asset("page.css"), _asset("page.js")
     return template().render(
         table=table,
-        wording=wording,
         adviser=adviser,
         fixes=fixes,
         differences=differences,
@@ -68,23 +54,14 @@ def render(table: Table) -> str:
         link=_link,
         changes=changes,
         strips={name: _strip(columns, changes[name]) for name, columns in table.frameworks.items()},
-        style=Markup(style),
-        script=Markup(script),
-        policy=f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}",
-        data=Markup(_details(adviser, fixes, changes)),
+        links=links or Links(),
+        data=_details(adviser, fixes, changes),
+        **frame.inlined(frame.asset("page.css"), frame.asset("page.js")),
     )
 
 
-def _asset(name: str) -> str:
-    return files("fwbench.report").joinpath("assets", name).read_text(encoding="utf-8")
-
-
-def _hash(source: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
-
-
 def _link(result: Result) -> str:
-    return "#cell/" + "/".join(quote(part, safe="", errors="backslashreplace") for part in key(result))
+    return frame.cell_link(key(result))
 
 
 def _tones(result: Result) -> list[str]:
@@ -170,8 +147,7 @@ def _details(adviser: Adviser, fixes: Fixes, changes: dict[str, dict[Key, Result
         "moments": list(moments),
         "listings": list(listings),
     }
-    # Without `<`, no text can close the script element that holds the data.
-    return json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+    return frame.embedded(data)
 
 
 def _column(column: Column) -> dict[str, Any]:

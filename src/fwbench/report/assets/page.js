@@ -318,22 +318,5 @@ for (const table of tables) {
 
 // Start
 
-// A browser may refuse storage; the theme then lasts as long as the page.
-function remembered(action) {
-  try {
-    return action(localStorage);
-  } catch {
-    return null;
-  }
-}
-
-const theme = document.getElementById("theme");
-const root = document.documentElement.dataset;
-root.theme = remembered((storage) => storage.getItem("fwbench-theme")) ?? "";
-theme.addEventListener("click", () => {
-  const dark = root.theme ? root.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  root.theme = dark ? "light" : "dark";
-  remembered((storage) => storage.setItem("fwbench-theme", root.theme));
-});
-theme.hidden = filters.hidden = false;
+filters.hidden = false;
 followAddress();
