@@ -51,8 +51,11 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    return parse_toml(read_text(path), path)
+
+
+def parse_toml(text: str, path: Path) -> dict[str, Any]:
     too_deep = UserError(f"{path}: nested deeper than the limit of {MAX_NESTING} levels")
-    text = read_text(path)
     _require_short_keys(text, path)
     try:
         data = tomllib.loads(text)

@@ -65,6 +65,16 @@ def _probe(path: Path) -> tuple[tuple[int, ...], Path] | None:
     return (_numbers(match[1]), Path(match[2] or path).resolve()) if match else None
 
 
+def find_interpreter(given: Path | None) -> Path:
+    if given is None:
+        return Path(sys.executable)
+    found = shutil.which(given / "bin/python" if given.is_dir() else given)
+    if found is None:
+        raise UserError(f"{given}: not a Python interpreter", "give one such as `.venv/bin/python`")
+    # Not resolved: a virtualenv's interpreter is a link, and its place is what makes the virtualenv.
+    return Path(found).absolute()
+
+
 def installed_version(python: Path, distribution: str) -> str | None:
     """The version of a package in somebody's interpreter, which is not imported for it."""
     code = "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))"

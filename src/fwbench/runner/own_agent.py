@@ -12,7 +12,7 @@ from fwbench import catalog, envs
 from fwbench.catalog import Scenario
 from fwbench.catalog.agent_file import AgentFile, load_agent_file
 from fwbench.catalog.binding import bind
-from fwbench.envs.interpreters import ask, installed_version
+from fwbench.envs.interpreters import ask, find_interpreter, installed_version
 from fwbench.errors import UserError, nearest
 from fwbench.report.table import kind_of
 from fwbench.runner import planning
@@ -79,7 +79,7 @@ def _subjects(
         )
     framework, name = matrix.frameworks[agent.adapter], agent.agent.replace(":", ".")
     given = request.interpreter or (root / agent.interpreter if agent.interpreter else None)
-    python, settings = planning.find_interpreter(given), _settings(agent, path)
+    python, settings = find_interpreter(given), _settings(agent, path)
     words = ["--agent", _stored(path, "FILE")]
     subject = Subject(
         f"{name}-agent", name, agent.agent, framework.distribution, "", str(path), python, {CONFIG: scenarios}

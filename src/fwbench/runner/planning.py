@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,7 +11,7 @@ from typing import Any, Literal, Self
 
 from fwbench import catalog, envs
 from fwbench.catalog import Scenario
-from fwbench.envs.interpreters import installed_version
+from fwbench.envs.interpreters import find_interpreter, installed_version
 from fwbench.envs.selection import checked
 from fwbench.envs.sources import UNKNOWN_VERSION
 from fwbench.errors import UserError, unknown
@@ -309,13 +308,3 @@ def _installed(
         companions=[*framework.companions, *needed],
         configurations=meanings,
     )
-
-
-def find_interpreter(given: Path | None) -> Path:
-    if given is None:
-        return Path(sys.executable)
-    found = shutil.which(given / "bin/python" if given.is_dir() else given)
-    if found is None:
-        raise UserError(f"{given}: not a Python interpreter", "give one such as `.venv/bin/python`")
-    # Not resolved: a virtualenv's interpreter is a link, and its place is what makes the virtualenv.
-    return Path(found).absolute()

@@ -3,23 +3,34 @@
 import ast
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fwbench.history.releases.model import History, Line, Stamp
 from fwbench.resources import source_path
 
-__all__ = ["adapter_digest", "stale", "stamps"]
+if TYPE_CHECKING:
+    from fwbench.catalog import Catalog
+
+__all__ = ["adapter_digest", "builtin", "stale", "stamps"]
 
 _LENGTH = 10
 _ADAPTERS = "fwbench.adapters"
 
 
-def stamps(framework: str, configs: Iterable[str]) -> dict[Line, Stamp]:
-    """For each built-in scenario."""
+@cache
+def builtin() -> "Catalog":
+    """Today's scenarios."""
     from fwbench import catalog  # Slow, and a reader of the history may not need it.
 
-    scenarios = catalog.load((), ()).select((), (), ())
+    return catalog.load()
+
+
+def stamps(framework: str, configs: Iterable[str]) -> dict[Line, Stamp]:
+    """For each built-in scenario."""
+    scenarios = builtin().scenarios.values()
     adapters = {config: adapter_digest(framework, config) for config in configs}
     return {
         Line(config, each.name): Stamp(each.digest[:_LENGTH], adapter)
