@@ -1,5 +1,6 @@
 """`fwbench cache`"""
 
+import shutil
 from datetime import datetime
 from typing import Annotated
 
@@ -11,7 +12,7 @@ from fwbench.text import say
 
 def command(
     clear: Annotated[
-        bool, typer.Option("--clear", help="Remove every environment that is not in use.")
+        bool, typer.Option("--clear", help="Remove every environment that is not in use, and their bytecode.")
     ] = False,
 ) -> None:
     """Show or clear the environments that have been built."""
@@ -41,8 +42,9 @@ def _show() -> list[str]:
 
 
 def _clear() -> list[str]:
-    from fwbench.envs.cache import entries
+    from fwbench.envs.cache import entries, shared_bytecode
 
+    shutil.rmtree(shared_bytecode(), ignore_errors=True)
     found = entries()
     kept = [entry for entry in found if not entry.remove()]
     lines = [f"  kept {entry.environment}: a running bench is using it" for entry in kept]

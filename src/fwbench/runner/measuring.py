@@ -16,6 +16,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from fwbench import envs
+from fwbench.envs.cache import shared_bytecode
 from fwbench.errors import Interrupted, UserError
 from fwbench.report.repeats import Cell
 from fwbench.report.schema import Report
@@ -160,11 +161,13 @@ class _Run:
         subject = measured.subject
         first, *others = map(subject.worker_config, subject.columns)
         bytecode = None if subject.spec else cache_dir() / "bytecode"
+        # A user's agent may write nothing outside its case's folder.
+        shared = shared_bytecode() if subject.spec and not subject.agent else None
         source = subject.source
         if subject.agent:
             source = str(surroundings.new_folder(self._root) / "agent.json")
             Path(source).write_text(json.dumps(subject.agent))
-        launch = Launch(python, source, first, self._plan.isolation, self._root, bytecode)
+        launch = Launch(python, source, first, self._plan.isolation, self._root, bytecode, shared)
         async with self._environments, AsyncExitStack() as stack:
             if others:
                 self._progress.doing(f"importing {subject.id}")

@@ -39,8 +39,10 @@ def main() -> None:
     # `.env`. Otherwise it searches upward from the virtualenv, and would find the user's.
     del sys.modules["__main__"].__file__
 
-    from fwbench.worker import guard, job, parent
+    from fwbench.worker import bytecode, guard, job, parent
 
+    if shared := sys._xoptions.get("shared_bytecode"):
+        bytecode.share(Path(shared))
     guard.install()
     role, *arguments = sys.argv[1:]
     command = [sys.executable, *sys.orig_argv[1 : -len(arguments) - 1]]
