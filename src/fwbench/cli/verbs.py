@@ -10,7 +10,7 @@ from fwbench import __version__
 
 _VERBS = (
     *("init", "run", "list", "show", "judge", "merge"),
-    *("diff", "scan", "bisect", "check", "baseline", "recall", "shards"),
+    *("diff", "scan", "bisect", "check", "baseline", "recall", "history", "shards"),
     *("site", "schema", "lock", "cache"),
 )
 
@@ -29,6 +29,18 @@ def _root(
     """Measure which guardrails of agent frameworks hold, and in which release that changed."""
 
 
+def _add(app: typer.Typer, package: str, verb: str) -> None:
+    """A verb is a module with a `command`, or a package with `VERBS` of its own."""
+    module = importlib.import_module(f"{package}.{verb}")
+    if hasattr(module, "VERBS"):
+        group = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help=module.HELP)
+        for each in module.VERBS:
+            _add(group, module.__name__, each)
+        app.add_typer(group, name=verb)
+    else:
+        app.command(verb)(module.command)
+
+
 def dispatch() -> int:
     """The verb's exit status."""
     app = typer.Typer(
@@ -36,7 +48,7 @@ def dispatch() -> int:
     )
     app.callback()(_root)
     for verb in [verb for verb in _VERBS if verb in sys.argv[1:2]] or _VERBS:
-        app.command(verb)(importlib.import_module(f"fwbench.cli.{verb}").command)
+        _add(app, "fwbench.cli", verb)
     try:
         app(prog_name="fwbench")
     except SystemExit as stop:

@@ -43,7 +43,7 @@ def package_releases(name: str) -> list[Release]:
         name = canonicalize_name(name, validate=True)
     except InvalidName:
         raise UserError(f"`{name}` is not the name of a package") from None
-    final = [each for each in _history(name) if not (each.yanked or Version(each.version).is_prerelease)]
+    final = [each for each in all_releases(name) if not (each.yanked or Version(each.version).is_prerelease)]
     if not final:
         raise UserError(f"the package index has no final release of `{name}`")
     return final
@@ -51,7 +51,7 @@ def package_releases(name: str) -> list[Release]:
 
 def release(distribution: str, version: str) -> Release:
     """A release asked for by its version, which may be yanked or a pre-release."""
-    history, wanted = _history(distribution), Version(version)
+    history, wanted = all_releases(distribution), Version(version)
     place = bisect(history, wanted, key=lambda each: Version(each.version))
     if place and Version(history[place - 1].version) == wanted:
         return history[place - 1]
@@ -61,7 +61,8 @@ def release(distribution: str, version: str) -> Release:
     )
 
 
-def _history(distribution: str) -> list[Release]:
+def all_releases(distribution: str) -> list[Release]:
+    """Oldest version first, with yanked and pre-releases."""
     extra, default = configured_indexes()
     return _history_on(distribution, (*extra, default or pip_index()))
 

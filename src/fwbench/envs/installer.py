@@ -14,6 +14,7 @@ from fwbench.envs import uv_settings
 from fwbench.resources import cache_dir
 
 MAX_REASON = 400
+UNREACHABLE = "the package index is unreachable"
 
 _UNREACHABLE = re.compile(
     r"error sending request|dns error|connect error|invalid peer certificate|timed out"
@@ -100,7 +101,7 @@ def _reason(output: str, private: Path | None) -> str:
     start = re.search(r"^\s*(error:|×)", output, re.MULTILINE)
     text = re.split(r"\n\s*\n|\n\s*(?:hint|help):", output[start.end() if start else 0 :].strip())[0]
     if _UNREACHABLE.search(text) or "network was disabled" in output:
-        return "the package index is unreachable"
+        return UNREACHABLE
     text = re.sub(r"\s*\n\s*(?:Caused by:|cause:|[╰├]─▶)", ":", text)
     text = re.sub(r"[a-z][a-z0-9+]*://[^\s`)]*", "<url>", text)
     for folder in (private, cache_dir(), Path.home()):

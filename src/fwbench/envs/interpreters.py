@@ -75,6 +75,11 @@ def find_interpreter(given: Path | None) -> Path:
     return Path(found).absolute()
 
 
+def minor_version(python: Path) -> str:
+    """Such as `3.12`, for a result of `find_python`."""
+    return (ask(python, "-E", "-c", _PROBE) or "").partition("\n")[0].rpartition(".")[0]
+
+
 def installed_version(python: Path, distribution: str) -> str | None:
     """The version of a package in somebody's interpreter, which is not imported for it."""
     code = "import sys, importlib.metadata as m; print(m.version(sys.argv[1]))"

@@ -12,7 +12,8 @@ _TITLE = "# fwbench lock, format 1. Written by `fwbench lock`; do not edit."
 
 def resolution_flags(spec: Spec) -> list[str]:
     """Old releases often install beside today's companions and then fail to import."""
-    cutoffs = [index.release(*each).cutoff for each in ((spec.distribution, spec.version), *spec.held)]
+    dated = ((spec.distribution, spec.as_of or spec.version), *spec.held)
+    cutoffs = [index.release(*each).cutoff for each in dated]
     return [f"--exclude-newer={max(filter(None, cutoffs))}"] if all(cutoffs) else []
 
 

@@ -28,6 +28,8 @@ class Spec:
     """The framework's `source` in the matrix."""
     held: tuple[tuple[str, str], ...] = ()
     """The companions that the target pins, with their versions. They are among `companions` too."""
+    as_of: str | None = None
+    """A release of the framework that came out later. The other packages are then those of its day."""
 
     @property
     def requirements(self) -> tuple[str, ...]:

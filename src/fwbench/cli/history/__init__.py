@@ -1,0 +1,4 @@
+"""`fwbench history`: a verb with verbs of its own."""
+
+VERBS = ("update",)
+HELP = "Keep and read the history of each framework's releases."

@@ -1,0 +1,116 @@
+"""One `fwbench history update`: opens the histories, and shares the time among them."""
+
+import datetime
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from fwbench import catalog, envs, runner
+from fwbench.envs.interpreters import minor_version
+from fwbench.envs.kinds import KINDS
+from fwbench.errors import UserError
+from fwbench.files import Busy, locked_folder, remove_drafts
+from fwbench.history.releases import storing
+from fwbench.history.releases.model import History
+from fwbench.history.releases.sampling import Bench
+from fwbench.history.releases.stamps import stamps
+from fwbench.history.releases.updating import Updater, restamp
+from fwbench.report.wording import count
+from fwbench.text import say
+
+__all__ = ["Budget", "Order", "update"]
+
+_WORTH = ("new", "narrowing", "gap")
+
+
+@dataclass(frozen=True)
+class Order:
+    frameworks: Sequence[str]
+    store: Path
+    request: runner.Request
+    """The configurations, the scenarios, the Python and the number of jobs."""
+    every: int
+    still_valid: bool
+
+
+class Budget(NamedTuple):
+    minutes: float | None
+    gap_minutes: float | None
+
+
+def update(order: Order, budget: Budget) -> None:
+    began, matrix = time.monotonic(), envs.load_matrix()
+    published = [name for name, each in matrix.frameworks.items() if KINDS[each.source].published]
+    for name in order.frameworks:
+        if not KINDS[matrix.framework(name).source].published:
+            raise UserError(f"`{name}` has no releases on the package index", "leave it out")
+    with ExitStack() as stack:
+        updaters = [_open(name, matrix, order) for name in dict.fromkeys(order.frameworks or published)]
+        _claim(order.store, stack)
+        for updater in updaters:
+            updater.list_releases()
+        _work(updaters, budget, began)
+    for updater in updaters:
+        history = updater.history
+        measured = {version for line in history.entries for version, _ in history.measured(line)}
+        changes = sum(len(history.changes(config)) for config in history.configs)
+        say(
+            f"{storing.path_of(order.store, history.framework)}: {len(measured)} of "
+            f"{count(len(history.releases), 'release')} measured, {count(changes, 'change')}"
+            + ("; there is more to do" if updater.next_job() else "")
+        )
+
+
+def _claim(store: Path, stack: ExitStack) -> None:
+    try:
+        store.mkdir(parents=True, exist_ok=True)
+        if stack.enter_context(locked_folder(store)):
+            remove_drafts(store, ["*.json"])
+    except Busy:
+        raise UserError(f"{store}: another fwbench is updating this history", "wait for it to end") from None
+    except OSError as error:
+        raise UserError(f"{store}: cannot write: {error.strerror}", "choose another `--store`") from None
+
+
+def _open(name: str, matrix: envs.Matrix, order: Order) -> Updater:
+    today, request = datetime.datetime.now(datetime.UTC).date(), order.request
+    paths = [
+        path for store in (order.store, storing.packaged()) if (path := storing.path_of(store, name)).exists()
+    ]
+    stored = storing.load(paths[0]) if paths else None
+    python = envs.find_python(request.python or (stored.python if stored else None))
+    history = stored or History(name, minor_version(python), today)
+    if minor_version(python) != history.python:
+        raise UserError(
+            f"{paths[0]}: it was measured on Python {history.python}, and another would show changes of its own",
+            "leave out `--python`",
+        )
+    configs = [envs.canonical(each) for each in request.configs] or history.configs or ["reference"]
+    envs.select(matrix, [name], (), configs, allow_absent=True)  # refuses an unknown feature
+    chosen = {each.name for each in catalog.load((), request.scenarios).select((), request.scenarios)}
+    wanted = {line: stamp for line, stamp in stamps(name, configs).items() if line.scenario in chosen}
+    bench = Bench(name, replace(request, python=str(python)), wanted)
+    if order.still_valid:
+        restamp(history, bench)
+    return Updater(history, matrix.frameworks[name], bench, order.store, order.every, today)
+
+
+def _work(updaters: Sequence[Updater], budget: Budget, began: float) -> None:
+    """Of the jobs that are worth the most, that of the framework which has had the least time for gaps."""
+    on_gaps = [0.0] * len(updaters)
+    jobs = [updater.next_job() for updater in updaters]
+    while budget.minutes is None or time.monotonic() - began < budget.minutes * 60:
+        gaps = budget.gap_minutes is None or sum(on_gaps) < budget.gap_minutes * 60
+        allowed = {place: job for place, job in enumerate(jobs) if job and (gaps or job.purpose != "gap")}
+        if not allowed:
+            return
+        place = min(allowed, key=lambda each: (_WORTH.index(allowed[each].purpose), on_gaps[each]))
+        job, updater, started = allowed[place], updaters[place], time.monotonic()
+        outcome = updater.do(job)
+        seconds = time.monotonic() - started
+        say(f"{updater.history.framework} {outcome} ({job.purpose}, {seconds:.0f} s)", err=True)
+        on_gaps[place] += seconds if job.purpose == "gap" else 0
+        jobs[place] = updater.next_job()
