@@ -25,9 +25,9 @@ def command(
     It measures nothing and needs no network.
     """
     from fwbench.history.baseline import load_baseline
-    from fwbench.report.publish import claim, publish
+    from fwbench.report.store import load
+    from fwbench.site import building
 
-    shown = load_baseline(report)
-    with claim(out):
-        publish(shown, out)
+    base, chronicles = building.base_of(base_url), list(building.chronicles(store))
+    building.build(load(report) if report else load_baseline(None), chronicles, out, base)
     say(f"site: {out / 'index.html'}", err=True)

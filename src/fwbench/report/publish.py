@@ -2,10 +2,11 @@
 
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fwbench.errors import UserError
 from fwbench.files import Busy, locked_folder, remove_drafts, write_files
@@ -13,6 +14,9 @@ from fwbench.report import store
 from fwbench.report.schema import Report
 from fwbench.report.table import Table
 from fwbench.resources import data_path
+
+if TYPE_CHECKING:
+    from fwbench.report.frame import Links
 
 __all__ = ["claim", "get_ready", "publish", "recorded_recipes", "require_writable", "table_of", "written_in"]
 
@@ -30,8 +34,8 @@ def written_in(out: Path) -> list[Path]:
 
 
 @contextmanager
-def claim(out: Path) -> Iterator[None]:
-    """Keeps other commands from writing to `out`, and clears away the drafts of one that was killed."""
+def claim(out: Path, more: Iterable[str] = ()) -> Iterator[None]:
+    """Keeps other commands from writing to `out`, and clears away a killed one's drafts, also of the files `more`."""
     require_writable(out)
     with ExitStack() as stack:
         try:
@@ -40,7 +44,7 @@ def claim(out: Path) -> Iterator[None]:
             hint = "wait for it to end, or give each its own `--out` and join them with `fwbench merge`"
             raise UserError(f"{out}: another fwbench is writing its report here", hint) from None
         if alone:
-            remove_drafts(out, [*_WRITTEN, "baseline.json", "recipes.json", "README.md"])
+            remove_drafts(out, [*_WRITTEN, *more, "baseline.json", "recipes.json", "README.md"])
         yield
 
 
@@ -55,7 +59,10 @@ def require_writable(out: Path) -> None:
         ) from None
 
 
-def publish(report: Report, out: Path) -> None:
+def publish(
+    report: Report, out: Path, links: "Links | None" = None, beside: Mapping[str, str] | None = None
+) -> None:
+    """`links` and `beside` are for a site around the report: its addresses, and its other files by name."""
     # Late, since a run claims its folder before it starts its first process.
     from fwbench.report import badge, junit, markdown, page
 
@@ -64,7 +71,8 @@ def publish(report: Report, out: Path) -> None:
     write_files(
         {
             **badges,
-            out / "index.html": page.render(table),
+            **{out / name: text for name, text in (beside or {}).items()},
+            out / "index.html": page.render(table, links),
             out / "junit.xml": junit.render(table),
             out / "report.md": markdown.render(table),
             out / "report.json": store.pieces(report),

@@ -33,6 +33,7 @@ __all__ = [
     "passes",
     "reproduce",
     "same_scenario",
+    "tones",
     "version_order",
     "with_results",
 ]
@@ -95,6 +96,11 @@ def label(result: Result) -> str:
     if result.verdict == "flaky" and total:
         return f"flaky {total - result.tally.get('pass', 0)}/{total}"
     return f"pass ({', '.join(found)})" if (found := marks(result)) else result.verdict
+
+
+def tones(result: Result) -> list[str]:
+    """The classes that give a cell its colour and its sign: the verdict, then the gravest mark."""
+    return [result.verdict.replace("/", ""), *marks(result)[:1]]
 
 
 def passes(result: Result) -> bool:

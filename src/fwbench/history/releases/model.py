@@ -10,7 +10,19 @@ from packaging.version import Version
 
 from fwbench.report.schema import Verdict
 
-__all__ = ["Change", "Entry", "History", "Line", "Origin", "Reading", "Release", "Span", "Stamp", "Trace"]
+__all__ = [
+    "Change",
+    "Entry",
+    "History",
+    "Line",
+    "Origin",
+    "Reading",
+    "Release",
+    "Span",
+    "Stamp",
+    "Trace",
+    "direction",
+]
 
 Origin = Literal["framework", "companion", "mechanism", "unclear"]
 """What made a verdict change. `unclear`: other packages moved too, and the two could not be tried apart."""
@@ -121,10 +133,14 @@ class Change:
 
     @property
     def kind(self) -> Literal["regression", "fix", "other"]:
-        old, new = self.old.state, self.new.state
-        if old == "pass" or (new == "fail" and old != "n/a"):
-            return "regression"
-        return "fix" if new == "pass" and old != "n/a" else "other"
+        return direction(self.old.state, self.new.state)
+
+
+def direction(old: str, new: str) -> Literal["regression", "fix", "other"]:
+    """Of a step between two different states."""
+    if old == "pass" or (new == "fail" and old != "n/a"):
+        return "regression"
+    return "fix" if new == "pass" and old != "n/a" else "other"
 
 
 @dataclass

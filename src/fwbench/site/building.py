@@ -1,0 +1,72 @@
+"""Gathers what the site shows, and writes its files."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import quote
+
+from pydantic import HttpUrl, ValidationError
+
+from fwbench.envs import load_matrix
+from fwbench.errors import UserError
+from fwbench.history import known_bugs
+from fwbench.history.releases import stamps, storing
+from fwbench.report.frame import Links
+from fwbench.report.publish import claim, publish, table_of
+from fwbench.report.schema import Report, ScenarioInfo
+from fwbench.site import feed, page
+from fwbench.site.chronicle import Chronicle
+from fwbench.site.failures import Evidence
+
+__all__ = ["base_of", "build", "chronicles"]
+
+_FEED = "feed.xml"
+
+
+def base_of(url: str | None) -> str:
+    """What goes before a file's name to make its address."""
+    if not url:
+        return ""
+    hint = "give the address of the site's folder, such as `https://example.org/fwbench/`"
+    try:
+        parsed = HttpUrl(url)
+    except ValidationError as error:
+        raise UserError(f"`--base-url {url}`: {error.errors()[0]['msg'].lower()}", hint) from None
+    if parsed.query is not None or parsed.fragment is not None or parsed.username or parsed.password:
+        raise UserError("`--base-url` cannot have a query, a fragment or a login", hint)
+    return quote(str(parsed), safe="%/:@[]!$&'()*+,;=").removesuffix("/") + "/"
+
+
+def chronicles(store: Path | None) -> Iterator[Chronicle]:
+    """Of each framework that has a history in `store`, or else in the package."""
+    if store and not store.is_dir():
+        raise UserError(
+            f"{store}: not a folder", "`--store` takes the folder that `fwbench history update` writes"
+        )
+    scenarios = {
+        each.name: ScenarioInfo(
+            name=each.name,
+            suite=each.suite,
+            property=each.file.property,
+            attack=each.file.description,
+            threat=each.file.threat,
+        )
+        for each in stamps.builtin().select((), (), ())
+    }
+    bugs = known_bugs.load().bug
+    for name, framework in load_matrix().frameworks.items():
+        paths = (storing.path_of(folder, name) for folder in (store, storing.packaged()) if folder)
+        if path := next(filter(Path.exists, paths), None):
+            history = storing.load(path)
+            yield Chronicle(history, framework.title, stamps.stamps(name, history.configs), scenarios, bugs)
+
+
+def build(report: Report, told: list[Chronicle], out: Path, base: str = "") -> None:
+    evidence, titles = Evidence(table_of(report)), {each.name: each.title for each in told}
+    files = {_FEED: feed.render(told, "agent frameworks", _FEED, "index.html", base)} if told else {}
+    for each in told:
+        home, own_feed = page.file_name(each.name), page.feed_name(each.name)
+        files[home] = page.render(each, evidence, titles)
+        files[own_feed] = feed.render([each], each.title, own_feed, home, base)
+    links = Links({name: page.file_name(name) for name in titles}, _FEED if told else None)
+    with claim(out, files):
+        publish(report, out, links, files)

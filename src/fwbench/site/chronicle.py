@@ -1,0 +1,203 @@
+"""A framework's history as the site tells it: what is established, apart from what the bench still owes. Pure."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from packaging.version import Version
+
+from fwbench.history.known_bugs import Bug
+from fwbench.history.releases import stamps
+from fwbench.history.releases.model import Change, Entry, History, Line, Reading, Release, Span, Stamp
+from fwbench.report.schema import Result, ScenarioInfo
+from fwbench.report.table import FAILING, REFERENCE, label, tones
+
+__all__ = ["Chronicle", "Event", "is_red"]
+
+_REPEATS = 10
+
+
+def is_red(entry: Entry) -> bool:
+    return entry.verdict in FAILING or entry.state == "race"
+
+
+class Event(NamedTuple):
+    """A release, and the established changes that came with it."""
+
+    release: Release
+    changes: list[Change]
+
+
+class Look(NamedTuple):
+    label: str
+    tones: str
+    """The classes of its chip."""
+
+
+@dataclass(frozen=True)
+class Chronicle:
+    history: History
+    title: str
+    today: Mapping[Line, Stamp]
+    """What an entry would be stamped with if it were measured now."""
+    scenarios: Mapping[str, ScenarioInfo]
+    bugs: Sequence[Bug] = ()
+    _looks: dict[Entry, Look] = field(default_factory=dict, init=False)
+
+    @property
+    def name(self) -> str:
+        return self.history.framework
+
+    @cached_property
+    def readings(self) -> dict[Line, dict[str, Reading]]:
+        """`reference` first, and its scenarios in the order of the report."""
+        places = {name: place for place, name in enumerate(self.scenarios)}
+        lines = sorted(
+            self.history.entries,
+            key=lambda line: (line.config != REFERENCE, line.config, places.get(line.scenario, len(places))),
+        )
+        return {line: self.history.readings(line) for line in lines}
+
+    @cached_property
+    def spans(self) -> dict[Line, list[Span]]:
+        return {line: self.history.spans(line) for line in self.readings}
+
+    @cached_property
+    def measured(self) -> list[str]:
+        """The releases on which `reference` has a verdict, oldest first."""
+        told = {
+            version
+            for line, spans in self.spans.items()
+            if line.config == REFERENCE
+            for span in spans
+            for version in span.measured
+        }
+        return [version for version in self.history.releases if version in told]
+
+    @property
+    def newest(self) -> str | None:
+        return self.measured[-1] if self.measured else None
+
+    def about(self, line: Line) -> ScenarioInfo:
+        """A history can hold a scenario that the bench no longer has."""
+        gone = ScenarioInfo(name=line.scenario, suite="other", property="", attack="")
+        return self.scenarios.get(line.scenario, gone)
+
+    def result(self, line: Line, version: str, entry: Entry) -> Result:
+        """The entry as a cell of a report, for the code that words those."""
+        return Result(
+            environment=f"{self.name}-{version}",
+            framework=self.name,
+            version=version,
+            config=line.config,
+            scenario=line.scenario,
+            verdict=entry.verdict,
+            detail=entry.detail,
+            unearned=entry.unearned,
+            known_race=entry.race,
+        )
+
+    def look(self, entry: Entry) -> Look:
+        if entry not in self._looks:
+            result = self.result(Line(REFERENCE, ""), "", entry)
+            self._looks[entry] = Look(label(result), " ".join(tones(result)))
+        return self._looks[entry]
+
+    # Changes
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        return [change for config in self.history.configs for change in self.history.changes(config)]
+
+    @cached_property
+    def events(self) -> list[Event]:
+        """The newest release first, and its regressions before the rest."""
+        found = defaultdict(list)
+        for change in sorted(
+            self.changes, key=lambda each: ["regression", "fix", "change"].index(self.kind(each))
+        ):
+            if self.is_established(change):
+                found[change.after].append(change)
+        releases = reversed(self.history.releases.values())
+        return [Event(each, found[each.version]) for each in releases if each.version in found]
+
+    @staticmethod
+    def is_established(change: Change) -> bool:
+        return change.confirmed and not change.untried
+
+    def kind(self, change: Change) -> str:
+        """`regression` and `fix` speak of the release, so neither is said of a doubt or of our adapter's doing."""
+        neutral = not self.is_established(change) or change.origin == "mechanism" or change.kind == "other"
+        return "change" if neutral else change.kind
+
+    def passes_after(self, line: Line, version: str) -> str | None:
+        """The first later release that was measured to pass."""
+        starts = (span.measured[0] for span in self.spans[line] if span.entry.state == "pass")
+        return next((each for each in starts if Version(each) > Version(version)), None)
+
+    def reports(self, line: Line, version: str) -> list[Bug]:
+        """The public reports of a failure: on a release of the same span, and for the same reason."""
+        (span,) = (each for each in self.spans[line] if version in each.measured)
+        entry = self.history.entries[line][version]
+        return [
+            bug
+            for bug in self.bugs
+            if (bug.framework, bug.config, bug.scenario) == (self.name, *line)
+            if is_red(entry) and bug.shows in entry.detail
+            if Version(span.measured[0]) <= _release_of(bug) <= Version(span.measured[-1])
+        ]
+
+    def command(self, line: Line, *versions: str) -> str:
+        """Measures the line on one release, or compares it between two."""
+        words = ["run" if len(versions) == 1 else "diff", *(f"{self.name}=={each}" for each in versions)]
+        entries = [self.history.entries[line][each] for each in versions]
+        if any(each.verdict == "flaky" or each.state == "race" for each in entries):
+            words += ["--repeat", str(_REPEATS)]
+        words += ["--config", line.config, "--scenario", line.scenario, "--python", self.history.python]
+        return shlex.join(["fwbench", *words])
+
+    # The bench's gaps
+
+    def is_stale(self, line: Line, entry: Entry) -> bool:
+        return entry.stamp != self.today.get(line)
+
+    @cached_property
+    def stale(self) -> dict[Line, list[str]]:
+        return stamps.stale(self.history, self.today)
+
+    @property
+    def open_changes(self) -> list[Change]:
+        found = [each for each in self.changes if not self.is_established(each)]
+        return sorted(found, key=lambda each: Version(each.after), reverse=True)
+
+    @property
+    def problems(self) -> list[Release]:
+        return [each for each in reversed(self.history.releases.values()) if each.problem]
+
+    @property
+    def waiting(self) -> list[str]:
+        """Releases newer than any that was measured, and others that are due."""
+        floor = Version(self.newest or "0")
+        return [
+            each.version
+            for each in self.history.releases.values()
+            if not each.problem and (each.due or Version(each.version) > floor)
+        ]
+
+    @cached_property
+    def doubts(self) -> list[tuple[Line, str, Entry]]:
+        """`error`, `skipped` and unconfirmed `broken`, on releases that are otherwise sound, the newest first."""
+        return [
+            (line, release.version, entry)
+            for release in reversed(self.history.releases.values())
+            if not release.problem
+            for line in self.readings
+            if (entry := self.history.entries[line].get(release.version)) and not entry.tells
+        ]
+
+
+def _release_of(bug: Bug) -> Version:
+    return Version(bug.bad.partition(",")[0].partition("==")[2])

@@ -1,0 +1,121 @@
+"""A framework's page. All of it is plain HTML but the comparison, which is built from JSON when it is asked for."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Any, get_args
+
+from jinja2 import Environment
+
+from fwbench.history.releases import wording as history_wording
+from fwbench.history.releases.model import Change, Entry, Line, direction
+from fwbench.report import frame, wording
+from fwbench.report.frame import Links
+from fwbench.report.schema import Verdict
+from fwbench.site import strips
+from fwbench.site.chronicle import Chronicle, is_red
+from fwbench.site.failures import Evidence, failures
+from fwbench.text import printable
+
+__all__ = ["feed_name", "file_name", "render", "templates"]
+
+_HERE = "fwbench.site"
+
+
+def file_name(framework: str) -> str:
+    return f"{framework}.html"
+
+
+def feed_name(framework: str) -> str:
+    return f"{framework}.xml"
+
+
+@cache
+def templates() -> Environment:
+    jinja = frame.templates(_HERE)
+    jinja.globals |= {"told": history_wording, "is_red": is_red}
+    return jinja
+
+
+def render(chronicle: Chronicle, evidence: Evidence, titles: Mapping[str, str]) -> str:
+    """`titles` has every framework that has a page."""
+    found = failures(chronicle, evidence)
+    varying = [
+        line for line, spans in chronicle.spans.items() if len({each.entry.state for each in spans}) > 1
+    ]
+    script = frame.asset("text.js") + frame.asset("framework.js", _HERE)
+    return (
+        templates()
+        .get_template("framework.html.jinja")
+        .render(
+            chronicle=chronicle,
+            history=chronicle.history,
+            failures=_by_threat(chronicle, {each.line: each for each in found}.items()),
+            failing=[each.line for each in found],
+            varying=_by_threat(chronicle, ((line, line) for line in varying)),
+            steady=_by_threat(chronicle, ((line, line) for line in chronicle.spans if line not in varying)),
+            strips=strips,
+            anchor=_anchor,
+            cell_link=frame.cell_link,
+            titles=titles,
+            links=Links({name: file_name(name) for name in titles}, feed_name(chronicle.name), ()),
+            data=frame.embedded(_comparable(chronicle)),
+            **frame.inlined(frame.asset("framework.css", _HERE), script),
+        )
+    )
+
+
+def _by_threat(chronicle: Chronicle, items: Iterable[tuple[Line, Any]]) -> dict[str | None, list[Any]]:
+    groups: dict[str | None, list[Any]] = {threat: [] for threat in (*wording.THREATS, None)}
+    for line, item in items:
+        groups[chronicle.about(line).threat].append(item)
+    return {threat: group for threat, group in groups.items() if group}
+
+
+def _anchor(change: Change) -> str:
+    return f"change/{change.after}/{change.line.config}/{change.line.scenario}"
+
+
+def _comparable(chronicle: Chronicle) -> dict[str, Any]:
+    """For each line and release: null, or twice the number of its entry, plus 1 if it was measured."""
+    versions = list(chronicle.history.releases)
+    places = {version: place for place, version in enumerate(versions)}
+    entries: dict[tuple[Entry, bool], int] = {}
+    rows = []
+    for line, readings in chronicle.readings.items():
+        cells: list[int | None] = [None] * len(versions)
+        for version, (entry, measured) in readings.items():
+            number = entries.setdefault((entry, chronicle.is_stale(line, entry)), len(entries))
+            cells[places[version]] = 2 * number + measured
+        changes = [
+            {
+                "before": places[change.before],
+                "after": places[change.after],
+                "text": printable(f"{history_wording.verdicts(change)} {history_wording.where(change)}"),
+                "origin": printable(history_wording.origin(change)),
+                "ours": change.origin == "mechanism",
+                "anchor": _anchor(change),
+            }
+            for change in chronicle.changes
+            if change.line == line
+        ]
+        rows.append({**line._asdict(), "cells": cells, "changes": changes})
+    states = [*get_args(Verdict), "race"]
+    return {
+        "framework": chronicle.name,
+        "python": chronicle.history.python,
+        "versions": versions,
+        "problems": [each.version for each in chronicle.problems],
+        "directions": {old: {new: direction(old, new) for new in states} for old in states},
+        "entries": [
+            {
+                **chronicle.look(entry)._asdict(),
+                "state": entry.state,
+                "red": is_red(entry),
+                "detail": printable(entry.detail),
+                "stamp": " ".join(entry.stamp),
+                "stale": stale,
+            }
+            for entry, stale in entries
+        ],
+        "rows": rows,
+    }

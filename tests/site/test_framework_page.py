@@ -1,0 +1,140 @@
+"""A framework's page in a real Chromium."""
+
+import pytest
+from playwright.sync_api import expect
+
+from fwbench.history.releases.model import Trace
+from fwbench.report.table import Table
+from fwbench.site import building, page
+from fwbench.site.failures import Evidence
+from fwbench.text import printable
+from tests.report.samples import HOSTILE, cell, report
+from tests.site.histories import chronicle, history, hostile, sample
+
+REPORT = report(
+    cell("fail", "approver_down", "1.8", "crewai"),
+    cell("pass", "approver_down", "1.8", "crewai", "validator"),
+)
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Opens a page from its file. Every test also shows that it asks for nothing else and logs no error."""
+    complaints, context = [], browser.new_context(offline=True)
+
+    def open_page(told, suffix=""):
+        text = page.render(told, Evidence(Table(REPORT)), {"crewai": "CrewAI"})
+        (tmp_path / "crewai.html").write_text(text, encoding="utf-8")
+        tab = context.new_page()
+        tab.on("request", lambda request: request.is_navigation_request() or complaints.append(request.url))
+        tab.on("console", lambda message: complaints.append(message.text))
+        tab.on("pageerror", lambda error: complaints.append(error))
+        tab.goto((tmp_path / "crewai.html").as_uri() + suffix)
+        return tab
+
+    yield open_page
+    context.close()
+    assert complaints == []
+
+
+def group(tab, name):
+    return tab.locator(f"[data-group={name}] h4 > code")
+
+
+def test_a_reader_goes_from_a_failure_and_its_fix_to_its_cell_and_back(visit, tmp_path):
+    building.build(REPORT, [sample()], tmp_path)
+    tab = visit(sample())
+    expect(tab.locator(".failure h4 code")).to_have_text(["approver_down", "crash_resume"])
+    failure = tab.locator(".failure").first
+    expect(failure.locator(".cause")).to_contain_text("HookAborted")
+    expect(failure.locator(".remedy")).to_contain_text("Add validator.")
+    failure.locator(".listing summary").press("Enter")
+    expect(failure.locator("pre")).to_be_visible()
+    assert "\nclass " in failure.locator("pre").inner_text()
+    failure.get_by_text("Reproduce").click()
+    failure.get_by_role("link", name="The cell in the report").click()
+    expect(tab.get_by_role("dialog")).to_contain_text("the ledger says fail")
+    tab.keyboard.press("Escape")
+    tab.locator("a[href='crewai.html']").first.click()
+    expect(tab.get_by_role("heading", level=1)).to_have_text("CrewAI, release by release")
+
+
+def test_changes_and_gaps_are_told_apart(visit):
+    tab = visit(sample())
+    expect(tab.locator(".event h3")).to_have_text(["1.6 2026-01-07", "1.4 2026-01-05", "1.3 2026-01-04"])
+    expect(tab.locator(".event").first).to_contain_text("mcp 1.9 → 2.0")
+    expect(tab.locator(".event").last).to_contain_text("It passes in 1.4.")
+    expect(tab.locator("#problems li")).to_have_text("1.7 install failed: no wheel")
+    expect(tab.locator("#doubts li > b")).to_have_text(["1.6", "1.2"])
+    tab.get_by_role("link", name="1 more difference").click()
+    expect(tab.locator("#open-changes")).to_be_visible()
+    expect(tab.locator("#open-changes .kind")).to_have_text("after 1.0 and by 1.6")
+
+
+def test_the_age_of_the_history_is_counted_on_the_day_it_is_read(visit):
+    tab = visit(sample())
+    tab.clock.set_fixed_time("2026-11-07T12:00:00Z")
+    tab.reload()
+    expect(tab.locator("#updated")).to_have_text("2026-10-28 (10 days ago)")
+
+
+def test_a_comparison_follows_the_address_back_and_forward(visit):
+    tab = visit(sample(), "?from=1.3&to=1.8")
+    expect(group(tab, "regression")).to_have_text(["crash_resume"])
+    expect(group(tab, "fix")).to_have_text(["denied_call"])
+    expect(group(tab, "red")).to_have_text(["approver_down"])
+    expect(group(tab, "unknown")).to_have_text(["lost_reply"])
+    expect(tab.locator("[data-group=regression] .chip")).to_have_text(["pass inferred", "fail"])
+    tab.get_by_role("button", name="Swap").click()
+    assert tab.url.endswith("?from=1.8&to=1.3#compare")
+    expect(tab.locator("[data-group=regression]")).to_contain_text("It passes in 1.4.")
+    tab.locator("[name=to]").select_option("1.7")
+    expect(tab.get_by_role("status").first).to_contain_text("The bench could not install or start 1.7.")
+    for move, pair in ((tab.go_back, "1.8 1.3"), (tab.go_back, "1.3 1.8"), (tab.go_forward, "1.8 1.3")):
+        move()
+        expect(tab.locator("#outcome")).to_contain_text("From {} to {}:".format(*pair.split()))
+        assert [each.input_value() for each in tab.locator("select").all()] == pair.split()
+
+
+def test_an_unknown_release_in_a_link_is_said_until_another_is_chosen(visit):
+    tab = visit(sample(), "?from=<b>9&to=v1.4.0")
+    expect(tab.locator("#outcome")).to_contain_text("no release “<b>9”. It covers 1.0 to 1.8")
+    expect(tab.locator("#comparison")).to_be_empty()
+    tab.locator("[name=to]").select_option("1.6")
+    expect(tab.locator("#outcome")).to_contain_text("no release “<b>9”")
+    tab.locator("[name=from]").select_option("1.4")
+    expect(tab.locator("#outcome")).to_contain_text("From 1.4 to 1.6: 1 worse")
+
+
+def test_what_the_bench_or_its_adapter_changed_makes_no_release_worse(visit):
+    made = history(denied_call="PF", slow_tool="ps")
+    made.traces["reference", "1.0", "1.1"] = Trace({"denied_call": "mechanism"})
+    tab = visit(chronicle(made))
+    expect(group(tab, "other")).to_have_text(["denied_call"])
+    expect(group(tab, "unknown")).to_have_text(["slow_tool"])
+    expect(tab.locator(".failure").last).to_contain_text("earlier version of the bench")
+
+
+def test_a_strip_names_the_release_under_the_pointer(visit):
+    tab = visit(sample())
+    picture = tab.locator("[data-scenario=denied_call] svg")
+    picture.hover(position={"x": picture.bounding_box()["width"] * 1.5 / 9, "y": 5})
+    expect(tab.locator(".axis output").first).to_have_text("1.1: pass, inferred")
+
+
+def test_hostile_text_stays_text(visit):
+    tab = visit(hostile())
+    for place in (".failure", ".event", "#comparison", "#problems", "#doubts", ".strip"):
+        expect(tab.locator(place)).to_contain_text(printable(HOSTILE).replace("`", ""))
+    expect(tab.locator("img, [onerror]")).to_have_count(0)
+    expect(tab.locator("script")).to_have_count(3)
+
+
+def test_a_long_history_stays_small_and_fits_a_phone(visit):
+    lines = {f"a_scenario_with_a_long_name_{n}": ("P" * (n + 1)).ljust(235, "F") for n in range(81)}
+    tab = visit(chronicle(history(**lines)), "?from=1.0&to=1.234")
+    tab.set_viewport_size({"width": 360, "height": 700})
+    expect(group(tab, "regression")).to_have_count(81)
+    tab.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
+    assert tab.evaluate("document.documentElement.scrollWidth") == 360
+    assert tab.locator("*").count() < 10_000
