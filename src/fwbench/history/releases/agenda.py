@@ -131,5 +131,6 @@ class Agenda:
             if release.tried and release.tried < self.today:
                 entries = {line: self.history.entries.get(line, {}).get(version) for line in self.stamps}
                 failed = (line for line, entry in entries.items() if entry and not entry.tells)
-                if lines := frozenset(self.stamps if release.problem else failed):
+                lacking = (line for line in self.stamps if release.problem and self._lacks(version, line))
+                if lines := frozenset((*failed, *lacking)):
                     yield Measure(version, lines, "gap")
