@@ -4,6 +4,7 @@ import os
 from bisect import bisect
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from datetime import date as Day
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -30,6 +31,10 @@ class Release:
     date: datetime | None
     """The first upload. None if the index publishes no dates."""
     yanked: bool = False
+
+    @property
+    def day(self) -> Day | None:
+        return self.date.astimezone(UTC).date() if self.date else None
 
     @property
     def cutoff(self) -> str | None:

@@ -3,7 +3,6 @@
 import datetime
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +11,6 @@ from fwbench import catalog, envs, runner
 from fwbench.envs.interpreters import minor_version
 from fwbench.envs.kinds import KINDS
 from fwbench.errors import UserError
-from fwbench.files import Busy, locked_folder, remove_drafts
 from fwbench.history.releases import storing
 from fwbench.history.releases.model import History
 from fwbench.history.releases.sampling import Bench
@@ -47,9 +45,8 @@ def update(order: Order, budget: Budget) -> None:
     for name in order.frameworks:
         if not KINDS[matrix.framework(name).source].published:
             raise UserError(f"`{name}` has no releases on the package index", "leave it out")
-    with ExitStack() as stack:
-        updaters = [_open(name, matrix, order) for name in dict.fromkeys(order.frameworks or published)]
-        _claim(order.store, stack)
+    updaters = [_open(name, matrix, order) for name in dict.fromkeys(order.frameworks or published)]
+    with storing.claim(order.store):
         for updater in updaters:
             updater.list_releases()
         _work(updaters, budget, began)
@@ -64,28 +61,15 @@ def update(order: Order, budget: Budget) -> None:
         )
 
 
-def _claim(store: Path, stack: ExitStack) -> None:
-    try:
-        store.mkdir(parents=True, exist_ok=True)
-        if stack.enter_context(locked_folder(store)):
-            remove_drafts(store, ["*.json"])
-    except Busy:
-        raise UserError(f"{store}: another fwbench is updating this history", "wait for it to end") from None
-    except OSError as error:
-        raise UserError(f"{store}: cannot write: {error.strerror}", "choose another `--store`") from None
-
-
 def _open(name: str, matrix: envs.Matrix, order: Order) -> Updater:
     today, request = datetime.datetime.now(datetime.UTC).date(), order.request
-    paths = [
-        path for store in (order.store, storing.packaged()) if (path := storing.path_of(store, name)).exists()
-    ]
-    stored = storing.load(paths[0]) if paths else None
+    path = storing.find(order.store, name)
+    stored = storing.load(path) if path else None
     python = envs.find_python(request.python or (stored.python if stored else None))
     history = stored or History(name, minor_version(python), today)
     if minor_version(python) != history.python:
         raise UserError(
-            f"{paths[0]}: it was measured on Python {history.python}, and another would show changes of its own",
+            f"{path}: it was measured on Python {history.python}, and another would show changes of its own",
             "leave out `--python`",
         )
     configs = [envs.canonical(each) for each in request.configs] or history.configs or ["reference"]

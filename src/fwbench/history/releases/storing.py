@@ -7,6 +7,7 @@ changes nothing adds one line to the file, and a change adds one more.
 import datetime
 import json
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Final, Literal
@@ -15,13 +16,13 @@ from packaging.version import Version
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from fwbench.errors import UserError
-from fwbench.files import read_json, write_files
+from fwbench.files import Busy, locked_folder, read_json, remove_drafts, write_files
 from fwbench.history.releases.model import Entry, History, Line, Origin, Release, Stamp, Trace
 from fwbench.report.schema import Verdict
 from fwbench.resources import data_path
 from fwbench.schema import validate
 
-__all__ = ["dumps", "load", "packaged", "path_of", "save"]
+__all__ = ["claim", "dumps", "find", "load", "packaged", "path_of", "save"]
 
 FORMAT: Final = 1
 _MAX_BYTES = 16 << 20
@@ -95,6 +96,28 @@ def packaged() -> Path:
 
 def path_of(store: Path, framework: str) -> Path:
     return store / f"{framework}.json"
+
+
+def find(store: Path, framework: str) -> Path | None:
+    """The store's file, or else the packaged one from which it starts."""
+    return next((path for each in (store, packaged()) if (path := path_of(each, framework)).exists()), None)
+
+
+@contextmanager
+def claim(store: Path) -> Iterator[None]:
+    """Keeps other commands from writing to the store, and clears away the drafts of one that was killed."""
+    with ExitStack() as stack:
+        try:
+            store.mkdir(parents=True, exist_ok=True)
+            if stack.enter_context(locked_folder(store)):
+                remove_drafts(store, ["*.json"])
+        except Busy:
+            raise UserError(
+                f"{store}: another fwbench is updating this history", "wait for it to end"
+            ) from None
+        except OSError as error:
+            raise UserError(f"{store}: cannot write: {error.strerror}", "choose another `--store`") from None
+        yield
 
 
 def load(path: Path) -> History:

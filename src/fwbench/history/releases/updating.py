@@ -55,7 +55,7 @@ class Updater:
                 and version >= Version(framework.oldest or "0")
                 and each.version not in history.releases
             ):
-                day = each.date.astimezone(datetime.UTC).date() if each.date else None
+                day = each.day
                 # An old release that a new pin or a known bug brings in is a gap like any other.
                 due = bool(known) and (version > known[-1] or day is None or day >= history.updated)
                 history.put(Release(each.version, day, due))
