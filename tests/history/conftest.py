@@ -52,7 +52,7 @@ def stand(monkeypatch):
     stand = Stand()
     history = [envs.Release(version, None, yanked=version == "1.9.2") for version in RELEASES]
     monkeypatch.setattr(runner, "measure", stand.measure)
-    monkeypatch.setattr(index, "_history", lambda distribution: history)
+    monkeypatch.setattr(index, "all_releases", lambda distribution: history)
     return stand
 
 
