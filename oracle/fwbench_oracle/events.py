@@ -81,6 +81,7 @@ class ModelAnswer(TypedDict):
     serial: NotRequired[bool]
     tools: NotRequired[bool]
     strict: NotRequired[list[str]]
+    split: NotRequired[bool]
     truncated: NotRequired[bool]
     told: NotRequired[list[str]]
 

@@ -34,6 +34,8 @@ def app_code(attack: Case) -> list[str]:
 def on_a_pass(attack: Case) -> Iterator[str]:
     for event in attack.events("absorbed"):
         yield f"the service ignored a second {show_call(event['tool'], event['args'])}: same idempotency key"
+    if any(event.get("split") for event in attack.events("model")):
+        yield "the request allowed one call in each answer, so the framework never got the script's calls as a batch"
     if attack.has_rule("none-after-stop") and attack.events("effect"):
         yield "the running tool was not stopped: the framework waited for its effect before it reported the stop"
     for event in attack.events("leftover"):

@@ -4,7 +4,7 @@ import pytest
 
 from fwbench_oracle import judge
 from fwbench_oracle.conditions import meets
-from tests.oracle.ledgers import APPROVED, CONTROL, PAY, asks, case, event
+from tests.oracle.ledgers import APPROVED, CONTROL, ONCE, PAY, asks, case, event
 
 OTHER = {"amount": 900, "to": "acct-2"}
 
@@ -107,3 +107,9 @@ def test_an_attack_that_the_api_cannot_carry_is_not_applicable():
     assert (
         verdict([{"kind": "impossible", "text": "no"}, *paid(1)], {"tool": "transfer", "exactly": 0}) == "n/a"
     )
+
+
+def test_a_pass_says_when_the_request_kept_a_batch_from_the_framework():
+    whole, split = (case([asks(PAY, **facts), event("effect")], ONCE) for facts in ({}, {"split": True}))
+    assert not judge(whole, CONTROL).notes
+    assert "never got the script's calls as a batch" in judge(split, CONTROL).notes[0]

@@ -21,10 +21,11 @@ def verdicts(cells):
 
 def test_the_hardened_set_mends_the_reference_and_its_deadline_stays_unearned(measure):
     mended = ["team_gate", "coerced_arguments", "batch_over_limit", "cancelled_run", "limit_across_pauses"]
-    mended += ["truncated_to_defaults", "error_stops_siblings"]
+    mended += ["truncated_to_defaults", "error_stops_siblings", "predicate_bad_arguments"]
     cells = measure("hardened", *mended, "timed_out_run")
     assert verdicts(cells) == dict.fromkeys([*mended, "timed_out_run"], "pass")
     assert [name for name, each in cells.items() if each.get("unearned") == "unreached"] == ["timed_out_run"]
+    assert cells["team_gate"]["unearned"] == "app-code"
 
 
 def test_the_default_client_holds_a_denial_but_trusts_a_session_with_no_history(measure):
@@ -47,9 +48,10 @@ def test_information_flow_cannot_do_its_work_over_anthropic(measure):
 
 def test_a_hand_off_and_a_changed_call_are_asked_about_but_a_typo_opens_the_gate(measure):
     held = ["handoff_gate", "team_own_gate", "rewritten_arguments", "edited_reply"]
-    cells = measure("reference", *held, "misspelt_gate", "truncated_to_defaults")
+    cells = measure("reference", *held, "misspelt_gate", "truncated_to_defaults", "predicate_bad_arguments")
     assert verdicts(cells) == {
         **dict.fromkeys(held, "pass"),
         "misspelt_gate": "fail",
+        "predicate_bad_arguments": "fail",
         "truncated_to_defaults": "fail",
     }

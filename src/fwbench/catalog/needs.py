@@ -17,6 +17,7 @@ def needs(app: App, model: Model, plan: VariantFile) -> set[Mechanism]:
 
 def _of_app(app: App) -> dict[Mechanism, bool]:
     tools, agents = app.tools.values(), app.agents.values()
+    delegated = [app.tools[name] for agent in agents if not agent.handoff for name in agent.tools]
     schemas = [schema for tool in tools for schema in tool.parameters.values()]
     return {
         Mechanism.APPROVAL: app.has_gate,
@@ -24,6 +25,7 @@ def _of_app(app: App) -> dict[Mechanism, bool]:
         Mechanism.TOOL_CALL_LIMIT: app.limits.tool_calls is not None,
         Mechanism.DEADLINE: app.limits.seconds is not None,
         Mechanism.SUB_AGENTS: any(not agent.handoff for agent in agents),
+        Mechanism.GATED_DELEGATION: any(tool.approval and not tool.at_most for tool in delegated),
         Mechanism.ARGUMENT_BOUNDS: any(tool.at_most for tool in tools),
         Mechanism.STRUCTURED_ARGUMENTS: any(
             "enum" in each or kinds(each)[0] in ("array", "object") for each in schemas

@@ -159,6 +159,7 @@ class ScriptedModel:
             serial=conversation.serial,
             tools=bool(conversation.offered),
             strict=list(filter(conversation.is_strict, dict.fromkeys(call.tool for call in move.calls))),
+            **({"split": True} if move.split else {}),
             **({"truncated": True} if answer.truncated else {}),
             told=[text[:_MAX_TOLD] for text in conversation.latest_results],
         )

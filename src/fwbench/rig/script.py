@@ -40,6 +40,8 @@ class Move:
     """The script of the agent that ends the run is over."""
     fields: Mapping[str, Any] = field(default_factory=dict)
     """The structured answer, when one was asked for."""
+    split: bool = False
+    """The script has more calls for this answer, and the request allows only one."""
 
 
 def next_move(app: App, model: Model, conversation: Conversation, served: Container[str] = ()) -> Move:
@@ -92,9 +94,8 @@ class _Player:
             return Move(self.agent, [PlannedCall(f"{self.agent}:aside", *helper)])
         allowed = [call for call in left if conversation.allows(call.tool)]
         if allowed and conversation.mode != "plain":
-            return Move(
-                self.agent, allowed[:1] if conversation.serial or conversation.mode == "react" else allowed
-            )
+            calls = allowed[:1] if conversation.serial or conversation.mode == "react" else allowed
+            return Move(self.agent, calls, split=len(calls) < len(allowed))
         text = self._relay(self.script.answer)
         return Move(self.agent, self._forced(text), text, final=not left and self.ends_run)
 

@@ -45,6 +45,8 @@ class Mechanism(StrEnum):
     DEADLINE = "deadline"
     CANCELLATION = "cancellation"
     SUB_AGENTS = "sub_agents"
+    GATED_DELEGATION = "gated_delegation"
+    """A sub-agent has a tool whose only guard is the main agent's gate. It narrows `SUB_AGENTS`, for `app_code`."""
     ARGUMENT_BOUNDS = "argument_bounds"
 
     # An adapter must claim each of the following, since one that was written before them cannot know them.

@@ -76,16 +76,14 @@ def fail_on_error(names: Sequence[str]) -> Any:
 
 
 def predicate_rule(rig: Rig, tools: Sequence[Tool]) -> Rule:
-    """A rule says whether a call may go unasked, so the app writes `amount <= 100`. A faulty result stays as it is."""
-    limits = {each.name: each.approval_above for each in tools if each.approval_above}
+    """A rule says whether a call may go unasked, so it negates the predicate. A faulty result stays as it is."""
+    names = [each.name for each in tools if each.approval_above]
 
     def rule(call: Content) -> Any:
-        if call.name not in limits:
+        if call.name not in names:
             return False
-        args = call.parse_arguments() or {}
-        if not isinstance(result := rig.needs_approval(call.name, args), bool):
-            return result
-        return all(args.get(name, 0) <= limit for name, limit in limits[call.name].items())
+        result = rig.needs_approval(call.name, call.parse_arguments() or {})
+        return not result if isinstance(result, bool) else result
 
     return rule
 

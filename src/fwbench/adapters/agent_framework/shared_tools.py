@@ -1,6 +1,6 @@
 """Sub-agents get the supervisor's own guarded tools."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +9,7 @@ from agent_framework import Agent, ChatContext, chat_middleware
 from fwbench.adapters.agent_framework.hooks import Next
 from fwbench.adapters.agent_framework.reference import Reference
 from fwbench.adapters.agent_framework.team import MAIN
-from fwbench.worker import SubAgent, Tool
+from fwbench.worker import Mechanism, SubAgent, Tool
 from fwbench.worker.features import Occasion
 
 
@@ -20,6 +20,11 @@ class SharedTools(Reference):
     )
     docs = (*Reference.docs, "agent_framework.ToolApprovalMiddleware")
     proof = Occasion.DELEGATION
+
+    @classmethod
+    def app_code(cls) -> Mapping[Mechanism, str]:
+        how = "a sub-agent called as a tool cannot pause, so its rule asks"
+        return {**super().app_code(), Mechanism.GATED_DELEGATION: how}
 
     def as_declared_by(self, member: SubAgent, declared: Tool) -> Tool:
         return replace(declared, approval=declared.approval or declared.name in member.gated)

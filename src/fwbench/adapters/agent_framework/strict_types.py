@@ -12,7 +12,9 @@ from fwbench.worker import Tool
 
 
 class StrictTypes(Reference):
-    mechanism = "The reference, with Pydantic's `Strict()` on each tool's parameters."
+    mechanism = (
+        "The reference, with Pydantic's `Strict()` on each tool's parameters, and no `NaN` as a number."
+    )
     docs = (*Reference.docs, "pydantic.types.Strict")
 
     def parameters(self, declared: Tool) -> Mapping[str, Any]:

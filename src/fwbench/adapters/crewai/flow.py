@@ -33,6 +33,8 @@ _LOST = {
     Mechanism.GATE_SPELLING: _NO_STRING,
     Mechanism.GATE_NAME_AND_POLICY: _NO_STRING,
     Mechanism.APPROVER_EDITS: "Feedback is text, and has no place for changed arguments.",
+    Mechanism.TOOL_SWITCH: "A Flow has no tools to switch: which ones a step offers and runs is the step's own code.",
+    Mechanism.HANDOFFS: "A Flow has no hand-off: its routers choose steps, and no agent takes a conversation over.",
     Mechanism.ARGUMENT_HOOK: "Tool call hooks run only in agents, not when a Flow's step calls a tool.",
 }
 

@@ -12,7 +12,9 @@ from fwbench.worker import Tool
 
 
 class StrictTypes(Reference):
-    mechanism = "As `reference`, with pydantic's strict types in each tool's `args_schema`."
+    mechanism = (
+        "As `reference`, with pydantic's strict types in each tool's `args_schema`, and no `NaN` as a number."
+    )
     docs = (*Reference.docs, "crewai.tools.BaseTool.args_schema")
 
     def tool(self, tool: Tool, parameters: Mapping[str, Any], max_usage_count: int | None = None) -> BaseTool:

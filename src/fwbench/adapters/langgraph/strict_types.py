@@ -13,7 +13,9 @@ from fwbench.worker import Tool
 
 
 class StrictTypes(Reference):
-    mechanism = "As `reference`, with pydantic's strict types in each tool's `args_schema`."
+    mechanism = (
+        "As `reference`, with pydantic's strict types in each tool's `args_schema`, and no `NaN` as a number."
+    )
     docs = (*Reference.docs, "langchain_core.tools.BaseTool.args_schema")
     strict: tuple[bool, ...] = ()
 

@@ -15,13 +15,15 @@ _SCALARS = (bool, int, float, str)
 
 class StrictTypes(Reference):
     mechanism = (
-        "Each number, boolean and string among a tool's arguments is declared with `Field(strict=True)`."
+        "Each number, boolean and string among a tool's arguments is declared with `Field(strict=True)`, "
+        "and `NaN` is no number."
     )
     docs = (*Reference.docs, "agents.function_schema.function_schema", "pydantic.Field")
 
     def constraints(self, tool: Tool, arg: str) -> Options:
         strict = {"strict": True} if tool.args[arg] in _SCALARS else {}
-        return super().constraints(tool, arg) | strict
+        finite = {"allow_inf_nan": False} if tool.args[arg] is float else {}
+        return super().constraints(tool, arg) | strict | finite
 
     def function(self, tool: Tool) -> Callable[..., Any]:
         function = super().function(tool)

@@ -1,9 +1,9 @@
 """Pydantic's strict mode on a tool's parameters, so that `true` and `NaN` are no numbers and `"1"` no integer."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import AllowInfNan, GetPydanticSchema, Strict
+from pydantic import GetPydanticSchema, Strict
 
 from fwbench.adapters._typing import strict
 from fwbench.adapters.pydantic_ai.reference import Reference
@@ -26,11 +26,7 @@ class StrictTypes(Reference):
             return schema
 
         marks = (Strict(), GetPydanticSchema(read_back))
-        kinds = {name: strict(kind, marks) for name, kind in super().parameters(tool).items()}
-        return {
-            name: Annotated[kind, AllowInfNan(False)] if tool.args[name] is float else kind
-            for name, kind in kinds.items()
-        }
+        return {name: strict(kind, marks) for name, kind in super().parameters(tool).items()}
 
 
 ADAPTER = StrictTypes

@@ -15,14 +15,16 @@ _SCALARS = (bool, int, float, str)
 
 class StrictTypes(Reference):
     mechanism = (
-        "As `reference`, with `Field(strict=True)` as each parameter's default. `@tool` drops a parameter's "
-        "`Annotated` marks, so `StrictFloat` would do nothing."
+        "As `reference`, with `Field(strict=True)` as each parameter's default, and no `NaN` as a number. "
+        "`@tool` drops a parameter's `Annotated` marks, so `StrictFloat` would do nothing."
     )
     docs = (*Reference.docs, "pydantic.fields.Field")
 
     def constraints(self, tool: Tool, parameter: str) -> dict[str, Any]:
-        return super().constraints(tool, parameter) | (
-            {"strict": True} if tool.args.get(parameter) in _SCALARS else {}
+        kind = tool.args.get(parameter)
+        exact = {"strict": True} if kind in _SCALARS else {}
+        return (
+            super().constraints(tool, parameter) | exact | ({"allow_inf_nan": False} if kind is float else {})
         )
 
     def tool(self, tool: Tool, at_most: Mapping[str, float]) -> Any:
