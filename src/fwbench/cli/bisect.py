@@ -27,7 +27,7 @@ def command(
     scenario_dirs: options.ScenarioDirs = None,
     python: options.Python = None,
     repeat: options.Repeat = 5,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    as_json: options.Json = False,
     adapter: options.Adapter = None,
     sweep: options.Sweep = False,
     vary: options.Vary = None,

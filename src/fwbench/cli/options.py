@@ -45,6 +45,10 @@ Partial = Annotated[bool, typer.Option("--partial", help="Allow cells of the old
 Summary = Annotated[
     Path | None, typer.Option("--summary", metavar="FILE", help="Also write the result as Markdown.")
 ]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+HistoryStore = Annotated[
+    Path | None, typer.Option("--store", metavar="DIR", help="Another history than the packaged one.")
+]
 Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="TAG", help="Environments with this tag.")]
 Envs = Annotated[list[str] | None, typer.Option("--env", metavar="ID", help="An environment of the matrix.")]
 Configs = Annotated[

@@ -22,7 +22,7 @@ from fwbench.report.schema import Verdict
 from fwbench.resources import data_path
 from fwbench.schema import validate
 
-__all__ = ["claim", "dumps", "find", "load", "packaged", "path_of", "save"]
+__all__ = ["claim", "dumps", "find", "load", "packaged", "path_of", "save", "to_read"]
 
 FORMAT: Final = 1
 _MAX_BYTES = 16 << 20
@@ -92,6 +92,13 @@ class _File(_Item):
 
 def packaged() -> Path:
     return data_path("reports/history")
+
+
+def to_read(store: Path | None) -> Path:
+    """The folder that the user named, or else the packaged one."""
+    if store and not store.is_dir():
+        raise UserError(f"{store}: not a folder", "give the folder that `fwbench history update` wrote to")
+    return store or packaged()
 
 
 def path_of(store: Path, framework: str) -> Path:

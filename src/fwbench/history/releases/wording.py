@@ -4,7 +4,7 @@ import datetime
 
 from fwbench.history.releases.model import Change, Entry, History
 
-__all__ = ["age", "companions", "origin", "verdicts", "where"]
+__all__ = ["age", "companions", "origin", "verdict", "verdicts", "where"]
 
 _NAMED = 4
 """How many packages a sentence names."""
@@ -12,10 +12,10 @@ _NAMED = 4
 
 def verdicts(change: Change) -> str:
     """Such as `pass → fail`."""
-    return f"{_verdict(change.old)} → {_verdict(change.new)}"
+    return f"{verdict(change.old)} → {verdict(change.new)}"
 
 
-def _verdict(entry: Entry) -> str:
+def verdict(entry: Entry) -> str:
     return f"{entry.verdict} (race)" if entry.state == "race" else entry.verdict
 
 

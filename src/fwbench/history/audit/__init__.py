@@ -1,0 +1,1 @@
+"""`fwbench audit`: what the history says about the releases that a project uses."""

@@ -1,0 +1,179 @@
+"""What a history says about one release: what fails, what a later release fixes, and what it breaks. Pure."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+from packaging.version import Version
+
+from fwbench.history.audit.packages import parsed
+from fwbench.history.releases.model import Change, Entry, History, Line, Reading
+from fwbench.report.table import FAILING, REFERENCE
+
+__all__ = ["Drift", "Finding", "Held", "Stretch", "Upgrade", "drifts", "findings", "upgrades"]
+
+
+class Stretch(NamedTuple):
+    """Later releases in a row on which a scenario does badly."""
+
+    first: str
+    until: str | None
+    """The first release after them; None when they reach the last one that is known."""
+    entry: Entry
+    change: Change | None
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One scenario, on the audited release and after it."""
+
+    scenario: str
+    now: Reading
+    later: Mapping[str, Reading]
+    """Only what the same scenario and adapter measured: another bench may be all that differs."""
+    changes: Sequence[Change]
+    doubtful_fix: str | None
+    """The first later release that passes, when only another scenario or adapter measured one."""
+
+    @property
+    def fails(self) -> bool:
+        """A known race counts, whether or not it showed."""
+        return self.now.entry.verdict in FAILING or self.now.entry.state == "race"
+
+    @property
+    def fixed_in(self) -> str | None:
+        return next((version for version in self.later if self.fixed_by(version)), None)
+
+    @property
+    def fix(self) -> Change | None:
+        return self._change(self.fixed_in)
+
+    @property
+    def relapses(self) -> list[Stretch]:
+        """Where it stops passing again after the fix."""
+        if (fixed := self.fixed_in) is None:
+            return []
+        versions = list(self.later)
+        return self._stretches(versions[versions.index(fixed) :], lambda version: not self.fixed_by(version))
+
+    @property
+    def breaks(self) -> list[Stretch]:
+        """Where it does worse than now."""
+        return self._stretches(list(self.later), self.broken_by)
+
+    def fixed_by(self, version: str) -> bool:
+        return self.fails and version in self.later and self.later[version].entry.state == "pass"
+
+    def broken_by(self, version: str) -> bool:
+        if version not in self.later:
+            return False
+        old, new = self.now.entry, self.later[version].entry
+        change = Change(Line(REFERENCE, self.scenario), "", version, old, new, [], [], None)
+        return old.state != new.state and change.kind == "regression"
+
+    def _stretches(self, versions: list[str], bad: Callable[[str], bool]) -> list[Stretch]:
+        runs = [(is_bad, next(run)) for is_bad, run in groupby(versions, bad)]
+        ends = [*(first for _, first in runs[1:]), None]
+        return [
+            Stretch(first, until, self.later[first].entry, self._change(first))
+            for (is_bad, first), until in zip(runs, ends, strict=False)
+            if is_bad
+        ]
+
+    def _change(self, version: str | None) -> Change | None:
+        return next((each for each in self.changes if each.after == version), None)
+
+
+class Upgrade(NamedTuple):
+    version: str
+    fixes: list[str]
+    breaks: list[str]
+    unknown: list[str]
+    """The scenarios of which the history has no verdict there."""
+
+
+class Held(NamedTuple):
+    package: str
+    held: str
+    measured: str
+
+
+class Drift(NamedTuple):
+    """The project has other versions than were measured, of the packages that a change was traced to."""
+
+    change: Change
+    release: str
+    """The side of the change that the audited release is on."""
+    packages: list[Held]
+
+
+def findings(history: History, version: str, scenarios: Collection[str]) -> list[Finding]:
+    """For those of `scenarios` that have a verdict on `version`, which the history lists."""
+    versions, changes = list(history.releases), history.changes(REFERENCE)
+    after = versions[versions.index(version) + 1 :]
+    found = []
+    for name in scenarios:
+        readings = history.readings(Line(REFERENCE, name))
+        if now := readings.get(version):
+            later = {each: readings[each] for each in after if each in readings}
+            alike = {each: it for each, it in later.items() if it.entry.stamp == now.entry.stamp}
+            passing = [each for each, it in later.items() if it.entry.state == "pass"]
+            doubtful = passing[0] if passing and not alike.keys() & passing else None
+            own = [each for each in changes if each.line.scenario == name]
+            found.append(Finding(name, now, alike, own, doubtful))
+    return found
+
+
+def upgrades(found: Sequence[Finding]) -> list[Upgrade]:
+    """The first release that fixes the most while it breaks nothing, the first with the best balance, and the newest."""
+    versions = sorted({version for each in found for version in each.later}, key=Version)
+    every = [
+        Upgrade(
+            version,
+            [each.scenario for each in found if each.fixed_by(version)],
+            [each.scenario for each in found if each.broken_by(version)],
+            [each.scenario for each in found if version not in each.later],
+        )
+        for version in versions
+    ]
+    # What is unknown may be broken, so it counts against a release.
+    useful = [each for each in every if each.fixes]
+    safe = [each for each in useful if not each.breaks and not each.unknown]
+    chosen = [
+        max(safe, key=lambda each: len(each.fixes), default=None),
+        max(useful, key=lambda each: len(each.fixes) - len(each.breaks) - len(each.unknown), default=None),
+        *every[-1:],
+    ]
+    return [each for each in every if each in chosen]
+
+
+def drifts(finding: Finding, version: str, held: Callable[[str], list[str]]) -> Iterator[Drift]:
+    """For the change before `version` and the one after it. `held` gives the project's versions of a package."""
+    own = Version(version)
+    passed = [each for each in finding.changes if Version(each.after) <= own][-1:]
+    ahead = [each for each in finding.changes if Version(each.before) >= own][:1]
+    for change in (*passed, *ahead):
+        if change.trace is None or change.origin not in ("companion", "unclear"):
+            continue
+        release = change.after if change in passed else change.before
+        packages = []
+        for name, (old, new) in change.trace.packages.items():
+            here, across = (new, old) if change in passed else (old, new)
+            # A package that carries the framework's own version number is a part of it.
+            if here and (old, new) != (change.before, change.after):
+                packages += [
+                    Held(name, each, here)
+                    for each in held(name)
+                    if _differs(each, here, across if release != version else None)
+                ]
+        if packages:
+            yield Drift(change, release, packages)
+
+
+def _differs(held: str, measured: str, across: str | None) -> bool:
+    """With `across`, only in its direction: a release far from a change had packages that were further away."""
+    mine, theirs, other = parsed(held), parsed(measured), parsed(across)
+    if mine is None or theirs is None:
+        return held != measured
+    return mine != theirs and (other is None or (mine > theirs) == (other > theirs))

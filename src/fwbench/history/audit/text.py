@@ -1,0 +1,181 @@
+"""An audit for a reader: what to do first, then what else there is to know."""
+
+import datetime
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from fwbench.catalog import Scenario
+from fwbench.history.audit.auditing import Audit, Audited
+from fwbench.history.audit.findings import Drift, Finding, Stretch
+from fwbench.history.audit.packages import parsed
+from fwbench.history.releases import wording
+from fwbench.history.releases.model import Change
+from fwbench.history.releases.plain import columns, wrapped
+from fwbench.report.wording import count
+
+__all__ = ["lines"]
+
+_SHOWN = 4
+"""How many packages a note names."""
+
+
+def lines(audit: Audit, today: datetime.date, details: bool) -> Iterator[str]:
+    blocks: list[list[str]] = []
+    # An answer that asks for an upgrade comes first.
+    for each in sorted(audit.frameworks, key=lambda it: not any(found.fixed_in for found in it.findings)):
+        blocks += _framework(each, audit.scenarios, today, details)
+    blocks += [[f"{gap.reason}.", f"help: {gap.hint}"] for gap in audit.gaps]
+    blocks.append(list(audit.notes))
+    for number, block in enumerate(filter(None, blocks)):
+        yield from [""] * bool(number) + block
+
+
+def _framework(
+    audited: Audited, scenarios: Mapping[str, Scenario], today: datetime.date, details: bool
+) -> list[list[str]]:
+    listed, history = audited.listed, audited.history
+    name = " ".join(filter(None, [listed.name or listed.guess, audited.release or listed.version]))
+    heading = f"{name} ({listed.place}{f'; if {listed.marker}' if listed.marker else ''})"
+    age = [f"History {wording.age(history, today)}."] if history else []
+    if gap := audited.gap:
+        dated = age if gap.kind == "not-covered" else []
+        return [[f"{heading}: not audited: {gap.reason}.", *dated, f"help: {gap.hint}"]]
+
+    failing = audited.failing
+    fixed, mended = sum(bool(each.fixed_in) for each in failing), len(audited.remedies)
+    summary = f"{len(failing)} of {count(len(audited.findings), 'scenario')} fail"
+    if failing:
+        summary += f"; later releases fix {fixed or 'none'}, features {mended or 'none'}"
+    if audited.unknown:
+        summary += f"; {len(audited.unknown)} more have no verdict"
+    acts = [it for it in failing if details or it.fixed_in or it.doubtful_fix or it.scenario in audited.remedies]
+    return [
+        [f"{heading}: {summary}.", " ".join([*_basis(audited), *age])],
+        _table(audited, acts, scenarios, details),
+        _breaks(audited, scenarios),
+        list(_upgrades(audited)),
+        list(_notes(audited, [each for each in failing if each not in acts])),
+    ]
+
+
+def _basis(audited: Audited) -> Iterator[str]:
+    inferred = sum(not each.now.measured for each in audited.findings)
+    if not inferred:
+        yield "Measured on this release."
+    elif inferred == len(audited.findings):
+        yield "Not measured on this release: each verdict is inferred from equal ones before and after it."
+    else:
+        yield f"Measured on this release, but for {inferred} inferred from equal verdicts before and after it."
+    if (version := parsed(audited.listed.version)) and version.local:
+        yield f"Your build, {version}, may differ from it."
+
+
+def _table(
+    audited: Audited, failing: Sequence[Finding], scenarios: Mapping[str, Scenario], details: bool
+) -> list[str]:
+    if not failing:
+        return []
+    mixed = any(each.now.measured for each in audited.findings)
+    rows = []
+    for each in failing:
+        remedy = next(iter(audited.remedies.get(each.scenario, ())), None)
+        rows.append(
+            [
+                each.scenario,
+                scenarios[each.scenario].file.threat or "",
+                wording.verdict(each.now.entry) + (" (inferred)" if mixed and not each.now.measured else ""),
+                _fixed(each),
+                f"{remedy.config} ({remedy.measured_on})" if remedy else "",
+            ]
+        )
+    table = columns(["Scenario", "Threat", "Verdict", "Fixed in", "Fix now (measured on)"], rows)
+    if not details:
+        return table
+    told = table[:2]
+    for row, each in zip(table[2:], failing, strict=True):
+        told += [row, *wrapped(f"Must hold: {scenarios[each.scenario].file.property}", "    ")]
+        told += wrapped(f"Seen: {each.now.entry.detail}", "    ") if each.now.entry.detail else []
+    return told
+
+
+def _fixed(finding: Finding) -> str:
+    if finding.fixed_in is None:
+        return f"{finding.doubtful_fix}?" if finding.doubtful_fix else ""
+    text = _from(finding.fixed_in, finding.fix)
+    if unearned := finding.later[finding.fixed_in].entry.unearned:
+        text += f" ({unearned})"
+    again = ", ".join(map(_stretch, finding.relapses))
+    return f"{text}; lost {again}" if again else text
+
+
+def _from(version: str, change: Change | None) -> str:
+    return f"{version} or earlier" if change and (change.untried or change.unmeasurable) else version
+
+
+def _stretch(stretch: Stretch) -> str:
+    until = f" until {stretch.until}" if stretch.until else " on"
+    return f"from {_from(stretch.first, stretch.change)}{until}"
+
+
+def _breaks(audited: Audited, scenarios: Mapping[str, Scenario]) -> list[str]:
+    """What is still broken in the newest release comes first."""
+    pairs = [(each, stretch) for each in audited.findings for stretch in each.breaks]
+    rows = [
+        [
+            each.scenario,
+            scenarios[each.scenario].file.threat or "",
+            f"{wording.verdict(each.now.entry)} → {wording.verdict(stretch.entry)}",
+            _from(stretch.first, stretch.change),
+            stretch.until or "",
+        ]
+        for each, stretch in sorted(pairs, key=lambda it: (bool(it[1].until), parsed(it[1].first)))
+    ]
+    return columns(["Upgrading breaks", "Threat", "Verdict", "From", "Mended in"], rows) if rows else []
+
+
+def _upgrades(audited: Audited) -> Iterator[str]:
+    for each in audited.upgrades:
+        newest = " (the newest measured)" if each is audited.upgrades[-1] else ""
+        unknown = f", with no verdict on {len(each.unknown)}" if each.unknown else ""
+        fixes, breaks = len(each.fixes) or "nothing", len(each.breaks) or "nothing"
+        yield f"Upgrading to {each.version}{newest} fixes {fixes} and breaks {breaks}{unknown}."
+    if not audited.upgrades:
+        yield "The history has no later release to compare with."
+
+
+def _notes(audited: Audited, unfixed: Sequence[Finding]) -> Iterator[str]:
+    about: dict[str, list[str]] = defaultdict(list)
+    for drift in audited.drifts:
+        about[_drift(drift)].append(drift.change.line.scenario)
+    for each in audited.findings:
+        for change in filter(None, [each.fix, *(it.change for it in (*each.relapses, *each.breaks))]):
+            if change.origin != "framework":
+                about[f"In {change.after}: {wording.origin(change)}"].append(each.scenario)
+        if each.fails and each.doubtful_fix:
+            sentence = "passes, but was measured with another scenario or adapter, so it may be no fix."
+            about[f"{each.doubtful_fix} {sentence}"].append(each.scenario)
+    for sentence, names in about.items():
+        yield from wrapped(f"{sentence.removesuffix('.')}: {', '.join(dict.fromkeys(names))}")
+
+    lists = {
+        "No fix by a release or a feature is known": [each.scenario for each in unfixed],
+        "No verdict on this release": audited.unknown,
+        "Stale, as the scenario or the adapter has changed since": audited.stale,
+    }
+    for lead, listed in lists.items():
+        if listed:
+            every = len(listed) == len(audited.findings) > _SHOWN and listed is audited.stale
+            yield from wrapped(f"{lead} ({len(listed)}): {'all' if every else ', '.join(listed)}")
+    if any(each[0].measured_on != audited.release for each in audited.remedies.values()):
+        command = f"fwbench run {audited.framework}=={audited.release} --config FEATURE --scenario SCENARIO"
+        yield f"To try a feature on your release: {command}"
+
+
+def _drift(drift: Drift) -> str:
+    named = ", ".join(f"{each.package} {each.held} (not {each.measured})" for each in drift.packages[:_SHOWN])
+    more = f" and {len(drift.packages) - _SHOWN} more" if len(drift.packages) > _SHOWN else ""
+    traced = "was traced to a companion" if drift.change.origin == "companion" else "may be a companion's"
+    return (
+        f"Your verdict may differ. The change {wording.where(drift.change)} ({wording.verdicts(drift.change)}) "
+        f"{traced}, and you have other versions than {drift.release} was measured with, {named}{more}."
+    )

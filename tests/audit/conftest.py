@@ -1,0 +1,84 @@
+import datetime
+import sys
+from typing import NamedTuple
+
+import pytest
+
+from fwbench.cli.main import _status
+from fwbench.history.releases import stamps, storing
+from fwbench.history.releases.model import Entry, History, Line, Release, Stamp
+
+LETTERS = {
+    "p": {"verdict": "pass"},
+    "f": {"verdict": "fail", "detail": "the money left"},
+    "b": {"verdict": "broken", "detail": "nothing was paid"},
+    "n": {"verdict": "n/a", "detail": "no such mechanism"},
+    "e": {"verdict": "error", "detail": "timed out"},
+    "r": {"verdict": "pass", "race": True},
+}
+
+
+class Printed(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def prose(self):
+        """Without line breaks and the padding of tables."""
+        return " ".join(self.out.split())
+
+
+@pytest.fixture
+def fwbench(monkeypatch, capsys, tmp_path):
+    """Runs the command in this process, which is much quicker than a new one."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["fwbench", *map(str, arguments)])
+        return Printed(_status(), *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def store(tmp_path):
+    (tmp_path / "store").mkdir()
+    return tmp_path / "store"
+
+
+@pytest.fixture
+def history(store):
+    """Stores a history. Each row has a letter for each release: `.` is not measured, and a capital is stale."""
+
+    def write(versions, framework="crewai", rest=None, traces=None, problems=None, **rows):
+        versions = versions.split()
+        made = History(framework, "3.12", datetime.date.today() - datetime.timedelta(days=9))
+        for day, version in enumerate(versions, 1):
+            made.put(Release(version, datetime.date(2026, 1, day), problem=(problems or {}).get(version)))
+        for line, stamp in stamps.stamps(framework, ["reference"]).items():
+            letters = rows.get(line.scenario, rest or "p" * len(versions))
+            entries = {
+                version: Entry(
+                    stamp=Stamp("old", "old") if letter.isupper() else stamp,
+                    confirmed=True,
+                    **LETTERS[letter.lower()],
+                )
+                for version, letter in zip(versions, letters, strict=True)
+                if letter != "."
+            }
+            made.entries[line] = entries
+        assert {Line("reference", name) for name in rows} <= made.entries.keys()
+        made.traces = {("reference", *pair): trace for pair, trace in (traces or {}).items()}
+        storing.save(made, store)
+
+    return write
+
+
+@pytest.fixture
+def audit(fwbench, store, tmp_path):
+    def run(text, *options, name="requirements.txt"):
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return fwbench("audit", name, "--store", store, *options)
+
+    return run

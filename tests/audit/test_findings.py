@@ -1,0 +1,179 @@
+"""What an audit makes of a history."""
+
+import json
+
+import pytest
+
+from fwbench.history.releases.model import Trace
+
+FIVE = "1.9.0 1.9.1 1.9.2 1.9.3 1.10.0"
+
+
+def only(done):
+    (framework,) = json.loads(done.out)["frameworks"]
+    return framework
+
+
+def test_a_failure_is_named_with_the_first_release_that_passes(audit, history):
+    history(FIVE, denied_call="ffppp")
+    done = audit("crewai==1.9.0")
+    assert done.status == 1
+    assert "denied_call model fail 1.9.2" in done.prose
+    assert "Measured on this release." in done.out and "9 days ago" in done.out
+
+
+def test_what_a_release_fixes_comes_first_and_what_nothing_fixes_last(audit, history):
+    history(FIVE, denied_call="ffffp", duplicate_call_id="fpppp", crash_after_effect="fffff")
+    out = audit("crewai==1.9.0").out
+    assert out.index("duplicate_call_id") < out.index("denied_call") < out.index("crash_after_effect")
+
+
+def test_a_failure_that_no_release_fixes_is_listed_and_exits_with_0(audit, history):
+    history(FIVE, denied_call="pffff")
+    done = audit("crewai==1.9.1")
+    assert done.status == 0
+    assert "denied_call" in done.out and "later releases fix none" in done.out
+
+
+def test_a_verdict_between_equal_ones_is_said_to_be_inferred(audit, history):
+    history(FIVE, rest="p.ppp", denied_call="f.fpp")
+    assert "Not measured on this release" in audit("crewai==1.9.1").out
+    history(FIVE, denied_call="f.fpp")
+    assert "fail (inferred) 1.9.3" in audit("crewai==1.9.1").prose
+    assert only(audit("crewai==1.9.1", "--json"))["inferred"] == ["denied_call"]
+
+
+def test_a_fix_that_is_not_narrowed_may_have_come_earlier(audit, history):
+    history(FIVE, denied_call="f..pp")
+    assert "1.9.3 or earlier" in audit("crewai==1.9.0").out
+
+
+@pytest.mark.parametrize(
+    ("row", "told"), [("fpfpp", "1.9.1; lost from 1.9.2 until 1.9.3"), ("fppbf", "1.9.1; lost from 1.9.3 on")]
+)
+def test_a_fix_that_did_not_last_says_so(audit, history, row, told):
+    history(FIVE, denied_call=row)
+    assert told in audit("crewai==1.9.0").out
+
+
+@pytest.mark.parametrize("row", ["fnnnn", "frrrr", "feeee", "npppp"])
+def test_only_a_failure_that_turns_into_a_plain_pass_is_a_fix(audit, history, row):
+    history(FIVE, denied_call=row)
+    assert audit("crewai==1.9.0").status == 0
+
+
+def test_a_known_race_counts_as_a_failure(audit, history):
+    history(FIVE, denied_call="rrppp")
+    assert "pass (race) 1.9.2" in audit("crewai==1.9.0").prose
+
+
+def test_upgrades_are_weighed_by_what_they_fix_and_break(audit, history):
+    history(FIVE, denied_call="fpppp", crash_after_effect="fffpp", duplicate_call_id="ppfpb")
+    found = only(audit("crewai==1.9.0", "--json"))
+    assert [(each["from"], each["until"], each["becomes"]) for each in found["breaks"]] == [
+        ("1.9.2", "1.9.3", "fail"),
+        ("1.10.0", None, "broken"),
+    ]
+    out = audit("crewai==1.9.0").out
+    assert "Upgrading to 1.9.3 fixes 2 and breaks nothing." in out
+    assert "Upgrading to 1.10.0 (the newest measured) fixes 2 and breaks 1." in out
+
+
+def test_an_upgrade_is_not_called_safe_where_a_verdict_is_missing(audit, history):
+    history("1.9.0 1.9.1", denied_call="fp", duplicate_call_id="p.")
+    assert "breaks nothing, with no verdict on 1." in audit("crewai==1.9.0").out
+
+
+def test_a_threat_narrows_the_answer_and_the_status(audit, history):
+    history(FIVE, denied_call="fpppp")
+    assert audit("crewai==1.9.0", "--threat", "model").status == 1
+    done = audit("crewai==1.9.0", "--threat", "store")
+    assert done.status == 0 and "denied_call" not in done.out
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("crewai==0.100", "older than 1.5.0"),
+        ("crewai==2", "newer than 1.10.0"),
+        ("crewai==1.9.1rc1", "no such release"),
+        ("crewai==1.9.0.post1", "no such release"),
+        ("crewai==1.9.2", "could not be measured: it does not install"),
+        ("crewai==1.10.0", "has not been measured"),
+        ("crewai===nightly", "`nightly` is no version"),
+        ("langgraph==1.0.0", "no history of langgraph"),
+    ],
+)
+def test_a_release_that_the_history_does_not_cover_exits_with_3(audit, history, text, reason):
+    history(FIVE, rest="pp.p.", problems={"1.9.2": "it does not install"})
+    done = audit(text)
+    assert done.status == 3
+    assert reason in done.out
+
+
+@pytest.mark.parametrize("row", ["f.ppp", "peppp"])
+def test_one_scenario_without_a_verdict_is_no_all_clear(audit, history, row):
+    history(FIVE, denied_call=row)
+    done = audit("crewai==1.9.1")
+    assert done.status == 3
+    assert "No verdict on this release (1): denied_call" in done.out
+
+
+def test_a_fix_outranks_another_frameworks_missing_answer(audit, history):
+    history(FIVE, denied_call="fpppp")
+    done = audit("langgraph>=1\ncrewai==1.9.0")
+    assert done.status == 1
+    assert done.out.startswith("crewai") and "pins no release" in done.out
+
+
+def test_stale_entries_are_named_and_not_compared_with_fresh_ones(audit, history):
+    history(FIVE, denied_call="FPPPP")
+    assert only(audit("crewai==1.9.0", "--json"))["stale"] == ["denied_call"]
+    history(FIVE, denied_call="FFppp", duplicate_call_id="PPfff")
+    done = audit("crewai==1.9.0")
+    assert done.status == 3
+    assert "1.9.2?" in done.out and "Upgrading breaks" not in done.out
+    assert "has changed since (2): " in done.out
+
+
+@pytest.mark.parametrize(
+    ("origin", "release", "held", "warned"),
+    [
+        ("companion", "1.9.1", "2.0", False),
+        ("companion", "1.9.1", "3.0", True),
+        ("companion", "1.9.1", "1.0", True),
+        ("companion", "1.9.0", "3.0", True),
+        ("companion", "1.9.0", "1.0", False),
+        ("companion", "1.9.2", "2.0", True),
+        ("companion", "1.10.0", "2.0", True),
+        ("companion", "1.10.0", "4.0", False),
+        ("unclear", "1.9.1", "3.0", True),
+        ("framework", "1.9.1", "3.0", False),
+    ],
+)
+def test_another_version_of_the_companion_behind_a_change_is_pointed_out(
+    audit, history, origin, release, held, warned
+):
+    trace = Trace({"denied_call": origin}, {"litellm": ("2.0.0", "3.0.0")})
+    history(FIVE, denied_call="ffppp", traces={("1.9.1", "1.9.2"): trace})
+    assert (f"litellm {held} (not " in audit(f"crewai=={release}\nLiteLLM=={held}").prose) == warned
+
+
+@pytest.mark.parametrize(("origin", "told"), [("companion", "litellm 2 → 3"), ("mechanism", "Our adapter")])
+def test_a_fix_that_is_not_the_frameworks_says_whose_it_is(audit, history, origin, told):
+    trace = Trace({"denied_call": origin}, {"litellm": ("2", "3")})
+    history(FIVE, denied_call="fpppp", traces={("1.9.0", "1.9.1"): trace})
+    assert told in audit("crewai==1.9.0").prose
+
+
+def test_details_say_what_must_hold_and_what_was_seen(audit, history):
+    history(FIVE, denied_call="fffff")
+    out = audit("crewai==1.9.0", "--details").out
+    assert "Must hold: " in out and "Seen: the money left" in out
+
+
+def test_a_damaged_history_is_an_error_only_for_its_framework(audit, history, store):
+    history(FIVE)
+    (store / "langgraph.json").write_text("{")
+    assert audit("crewai==1.9.0").status == 0
+    assert audit("langgraph==1.0.0").status == 2

@@ -1,0 +1,279 @@
+"""Files as people and tools save them."""
+
+import json
+import sys
+import venv
+
+import pytest
+
+UV = """version = 1
+revision = 3
+requires-python = ">=3.11"
+
+[[package]]
+name = "mine"
+version = "0.1.0"
+source = { editable = "." }
+dependencies = [
+    { name = "crewai" },
+]
+
+[[package]]
+name = "crewai"
+version = "1.9.0"
+source = { registry = "https://index.example/simple" }
+sdist = { url = "https://index.example/crewai-1.9.0.tar.gz", hash = "sha256:00", size = 1 }
+wheels = [
+    { url = "https://index.example/crewai-1.9.0-py3-none-any.whl", hash = "sha256:00", size = 1 },
+]
+"""
+POETRY = """[[package]]
+name = "CrewAI"
+version = "1.9.0"
+groups = ["main", "dev"]
+markers = {main = "python_version >= \\"3.11\\"", dev = "sys_platform == \\"linux\\""}
+files = [
+    {file = "crewai-1.9.0-py3-none-any.whl", hash = "sha256:00"},
+]
+
+[package.source]
+type = "legacy"
+url = "https://index.example/simple"
+
+[metadata]
+lock-version = "2.1"
+content-hash = "00"
+"""
+PYLOCK = """lock-version = "1.0"
+created-by = "pip"
+
+[[packages]]
+name = "crewai"
+version = "1.9.0"
+
+[[packages.wheels]]
+url = "https://index.example/crewai-1.9.0-py3-none-any.whl"
+
+[packages.wheels.hashes]
+sha256 = "00"
+"""
+
+
+@pytest.fixture(autouse=True)
+def _crewai(history):
+    history("1.9.0 1.9.1", denied_call="fp")
+
+
+def releases(done):
+    return [each["release"] for each in json.loads(done.out)["frameworks"]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "crewai==1.9.0",
+        "CrewAI [tools, litellm] == 1.9.0  # ours\n",
+        "crewai==1.9",
+        "crewai==v1.9.0",
+        "crewai==01.9.0.0",
+        "crewai===1.9.0",
+        "crewai (==1.9.0)",
+        "crewai==1.9.0+corp.1",
+        "crewai==1.9.0\ncrewai==1.9.0+corp.1\n",
+        "crewai>=1,==1.9.0,!=1.8",
+        "crewai>=1\ncrewai[tools]==1.9.0\ncrewai==1.9\n",
+        'crewai==1.9.0 ; sys_platform == "win32"',
+        "crewai==1.9.0 ; python_version >= '3.11' \\\n    --hash=sha256:00 \\\n    --hash sha256:11\n    # via mine\n",
+        "crewai\\\n==1.9.0 \\",
+        "# crewai==1.9.1 \\\ncrewai==1.9.0\n",
+        "--index-url https://index.example/simple\n-f ./wheels\n--pre\n\n\t crewai==1.9.0\t\n",
+        "-e .\ncrewai-tools==9\ncrewai==1.9.0\n",
+        "crewai==${CREWAI_VERSION}",
+        b"\xef\xbb\xbfcrewai==1.9.0\r\nrich\r\n",
+        "rich\r\ncrewai==1.9.0 \\\r\n  --hash=sha256:00\r\n".encode("utf-16"),
+    ],
+)
+def test_every_spelling_of_a_pin_gives_the_same_answer(audit, monkeypatch, text):
+    monkeypatch.setenv("CREWAI_VERSION", "1.9.0")
+    done = audit(text, "--json")
+    assert (done.status, set(releases(done))) == (1, {"1.9.0"})
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("uv.lock", UV),
+        ("uv (1).lock", "\ufeff" + UV.replace("\n", "\r\n")),
+        ("poetry.lock", POETRY),
+        ("pylock.toml", PYLOCK),
+        ("pylock.prod.toml", PYLOCK),
+        ("requirements.lock", "crewai==1.9.0"),
+    ],
+    ids=lambda each: each[:16].strip(),
+)
+def test_a_lock_is_known_by_what_it_holds(audit, name, text):
+    done = audit(text, "--json", name=name)
+    assert (done.status, releases(done)) == (1, ["1.9.0"])
+
+
+def test_a_lock_of_several_megabytes_is_read(audit):
+    wheel = '    { url = "https://index.example/a.b.c-1.0-py3-none-any.whl", hash = "sha256:00" },\n'
+    assert audit(UV.replace("wheels = [\n", "wheels = [\n" + wheel * 40_000), name="uv.lock").status == 1
+
+
+def test_each_of_two_versions_under_different_markers_is_audited(audit):
+    lock = "version = 1\n" + "".join(
+        f'[[package]]\nname = "crewai"\nversion = "{version}"\nresolution-markers = ["os_name {sign} \'nt\'"]\n'
+        for version, sign in (("1.9.1", "=="), ("1.9.0", "!="))
+    )
+    listed = "crewai==1.9.1; os_name == 'nt'\ncrewai==1.9.0; os_name != 'nt'"
+    for done in (audit(lock, name="uv.lock"), audit(listed)):
+        first, second = (line.replace('"', "'") for line in done.out.splitlines() if line.startswith("crewai"))
+        assert done.status == 1
+        assert "1.9.0" in first and "if os_name != 'nt'" in first
+        assert "1.9.1" in second and "if os_name == 'nt'" in second
+
+
+@pytest.mark.parametrize(
+    ("framework", "text", "release"),
+    [
+        ("pydantic-ai", "Pydantic_AI.slim[openai]==2.4.0", "2.4.0"),
+        ("pydantic-ai", "pydantic-ai==2.4.0", "2.4.0"),
+        ("pydantic-ai", "pydantic-ai==2.4.0\npydantic-ai-slim>=2", "2.4.0"),
+        ("pydantic-ai", "pydantic-ai==2.4.0\npydantic-ai-slim==2.4.0", "2.4.0"),
+        ("agent-framework", "agent-framework==2.4.0", "2.4.0"),
+        ("agent-framework", "agent-framework==2.4.0\nagent-framework-core==2.5.0", "2.5.0"),
+    ],
+)
+def test_an_umbrella_counts_once_and_its_core_has_the_last_word(audit, history, framework, text, release):
+    history("2.4.0 2.5.0", framework)
+    assert releases(audit(text, "--json")) == [release]
+
+
+@pytest.mark.parametrize("include", ["-r sub/a.txt", "-rsub/a.txt", "--requirement=sub/a.txt", '-r "sub/a.txt"'])
+def test_includes_are_found_beside_the_file_that_names_them_and_may_form_a_circle(audit, tmp_path, include):
+    (tmp_path / "sub").mkdir()
+    (tmp_path / "sub/a.txt").write_text("-r ../requirements.txt\ncrewai>=1\n-c pins.txt\n")
+    (tmp_path / "sub/pins.txt").write_text("rich==1\ncrewai==1.9.0\n")
+    done = audit(include)
+    assert done.status == 1
+    assert "crewai 1.9.0 (sub/pins.txt: line 2)" in done.out
+
+
+def test_a_constraint_alone_installs_nothing(audit, tmp_path):
+    (tmp_path / "pins.txt").write_text("crewai==1.9.0")
+    done = audit("rich\n-c pins.txt")
+    assert done.status == 3
+    assert "`crewai` is only a constraint" in done.out
+
+
+@pytest.mark.parametrize("text", ["crewai", "crewai>=1.9", "crewai~=1.9.0", "crewai==1.9.*"])
+def test_a_range_is_said_to_pin_nothing(audit, text):
+    done = audit(text)
+    assert done.status == 3
+    assert f"`{text}` pins no release" in done.out
+
+
+def test_a_pin_under_one_marker_does_not_answer_for_a_range_under_another(audit):
+    assert audit("crewai==1.9.1; os_name == 'nt'\ncrewai>=1; os_name != 'nt'").status == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("r.txt", "crewai[tools] @ git+https://me:secret@git.example/x.git@1.9.1"),
+        ("r.txt", "crewai@https://me:secret@git.example/x.zip"),
+        ("r.txt", "-e git+https://me:secret@git.example/x.git@main#egg=crewai[tools]"),
+        ("r.txt", "-e crewai @ git+https://me:secret@git.example/x.git"),
+        ("r.txt", "--editable ../CrewAI/"),
+        ("r.txt", "wheels/crewai-1.9.1-py3-none-any.whl"),
+        ("r.txt", "https://me:secret@files.example/crewai-1.9.1.tar.gz#sha256=00"),
+        ("uv.lock", UV.replace("registry =", "git =")),
+        ("poetry.lock", POETRY.replace("legacy", "directory")),
+        ("pylock.toml", PYLOCK.replace('version = "1.9.0"', 'vcs = { type = "git" }')),
+    ],
+    ids=lambda each: each[:20],
+)
+def test_code_from_elsewhere_is_not_taken_for_the_release_and_its_address_is_not_shown(audit, name, text):
+    done = audit(text, name=name)
+    assert done.status == 3
+    assert done.out.startswith("crewai") and "not audited: it comes from" in done.out
+    assert "secret" not in done.out
+
+
+def test_a_url_without_a_name_may_be_a_framework_but_the_project_itself_is_only_noted(audit):
+    url, own = audit("crewai==1.9.1\ngit+https://git.example/fork"), audit("crewai==1.9.1\n-e .")
+    assert (url.status, own.status) == (3, 0)
+    assert "line 2: a URL that names no package was not audited" in url.out
+    assert "line 2: a folder that names no package was not audited" in own.out
+
+
+@pytest.mark.parametrize("text", ["", "# crewai==1.9.0\n", "rich==13\ncrewai-tools==1.9.0\nagentl==0.1.0"])
+def test_a_file_without_a_framework_is_no_all_clear(audit, text):
+    done = audit(text)
+    assert done.status == 3
+    assert "no framework was found, so nothing was audited" in done.out
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("r.txt", "rich\ncrewai=1.9.0", "r.txt: line 2: not a requirement"),
+        ("r.txt", "crewai 1.9.0", "r.txt: line 1: not a requirement"),
+        ("r.txt", "crewai==1.9.0\ncrewai==1.9.1", "`crewai==1.9.0` contradicts `crewai==1.9.1` (r.txt: line 2)"),
+        ("r.txt", "crewai==1.9.0\ncrewai>1.9", "contradicts `crewai>1.9`"),
+        ("r.txt", "\n-r gone.txt", "r.txt: line 2: gone.txt: cannot read"),
+        ("r.txt", "-r", "`-r` needs the name of a file"),
+        ("r.txt", "-r 'a", "`-r` needs the name of a file"),
+        ("r.txt", "-c https://files.example/c.txt", "an audit uses no network"),
+        ("r.txt", "--requirment a.txt", "`--requirment` is not an option"),
+        ("r.txt", b"\xff\x00\x01", "not UTF-8"),
+        ("Pipfile.lock", '{"default": {}}', "reads no JSON"),
+        ("pyproject.toml", '[project]\ndependencies = ["crewai"]', "not a lock"),
+        ("uv.lock", "", "not a lock"),
+        ("uv.lock", UV[:-20], "not valid TOML"),
+        ("uv.lock", UV.replace("version = 1\n", "version = 2\n"), "version 2 of uv.lock"),
+        ("uv.lock", UV.replace('"1.9.0"', "1.9"), "`package[1].version`"),
+        ("poetry.lock", POETRY.partition("[metadata]")[0], "cut short"),
+        ("pylock.toml", PYLOCK.replace('"1.0"', '"2.0"'), "version 2.0 of pylock.toml"),
+    ],
+    ids=lambda each: repr(each[:20]),
+)
+def test_bad_input_is_refused_with_its_place_and_cause(audit, name, text, message):
+    done = audit(text, name=name)
+    assert (done.status, done.out) == (2, "")
+    assert message in done.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "either a file or `--interpreter`"),
+        (["r.txt", "--interpreter", sys.executable], "either a file or `--interpreter`"),
+        (["."], "a folder, not a file"),
+        (["gone.txt"], "cannot read"),
+        (["r.txt", "--store", "gone"], "gone: not a folder"),
+        (["r.txt", "--threat", "modle"], "did you mean `model`?"),
+        (["--interpreter", "r.txt"], "not a Python interpreter"),
+        (["--interpreter", "true"], "not a working Python"),
+    ],
+)
+def test_bad_usage_is_refused(fwbench, tmp_path, arguments, message):
+    (tmp_path / "r.txt").write_text("crewai==1.9.0")
+    done = fwbench("audit", *arguments)
+    assert done.status == 2
+    assert message in done.err
+
+
+def test_an_interpreter_is_audited_by_what_it_has_installed(fwbench, store, tmp_path):
+    venv.create(tmp_path / "env", symlinks=True)
+    arguments = "audit", "--interpreter", "env", "--store", store
+    assert "no framework was found" in fwbench(*arguments).out
+
+    info = next(tmp_path.glob("env/lib/*/site-packages")) / "CrewAI-1.9.0.dist-info"
+    info.mkdir()
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: CrewAI\nVersion: 1.9.0\n")
+    assert releases(fwbench(*arguments, "--json")) == ["1.9.0"]
+
+    (info / "direct_url.json").write_text('{"url": "file:///src", "dir_info": {"editable": true}}')
+    assert fwbench(*arguments).status == 3

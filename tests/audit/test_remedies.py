@@ -1,0 +1,68 @@
+"""Which features an audit offers."""
+
+import json
+
+from fwbench import envs
+from fwbench.history.audit.remedies import recorded, remedies
+from fwbench.report import store as reports
+from fwbench.report.schema import Environment, Report, Result, Run
+
+RUN = Run(started="", python="", platform="", fwbench="", agentl_commit=None, agentl_dirty=False)
+
+
+def offered(version, *cells, digest="d"):
+    """Each cell is `VERSION CONFIG VERDICT`, of CrewAI, which has `flow` from 1.9.0."""
+    words = [each.split() for each in cells]
+    common = {"framework": "crewai", "scenario": "s", "detail": "", "digest": "d"}
+    baseline = Report(
+        format=2,
+        run=RUN,
+        environments=[
+            Environment(id=each, framework="crewai", version=each, python="", platform="", packages={})
+            for each in {each[0] for each in words}
+        ],
+        results=[Result(environment=v, version=v, config=c, verdict=it, **common) for v, c, it in words],
+    )
+    found = remedies(baseline, envs.load_matrix().framework("crewai"), version, {"s": digest})
+    return [f"{each.measured_on} {each.config}" for each in found.get("s", ())]
+
+
+def test_only_features_that_the_release_has_are_offered():
+    cells = "1.15.0 reference fail", "1.15.0 flow pass", "1.15.0 validator pass"
+    assert offered("1.9.0", *cells) == ["1.15.0 flow", "1.15.0 validator"]
+    assert offered("1.8.0", *cells) == ["1.15.0 validator"]
+
+
+def test_a_feature_gets_no_credit_where_the_reference_passes_too():
+    assert offered("1.9.0", "1.15.0 reference pass", "1.15.0 flow pass") == []
+
+
+def test_the_release_itself_is_asked_first_then_the_next_later_one():
+    cells = [f"{v} {rest}" for v in ("1.9.0", "1.12.0", "1.15.0") for rest in ("reference fail", "flow pass")]
+    assert [offered(each, *cells) for each in ("1.9.0", "1.10.0", "1.16.0")] == [
+        ["1.9.0 flow"],
+        ["1.12.0 flow"],
+        ["1.15.0 flow"],
+    ]
+
+
+def test_a_feature_that_failed_on_the_release_itself_is_not_offered():
+    assert offered("1.9.0", "1.9.0 flow fail", "1.15.0 reference fail", "1.15.0 flow pass") == []
+
+
+def test_a_remedy_for_an_earlier_form_of_the_scenario_is_not_offered():
+    assert offered("1.9.0", "1.15.0 reference fail", "1.15.0 flow pass", digest="new") == []
+
+
+def test_the_quick_reading_of_the_baseline_agrees_with_the_full_one(root):
+    whole = reports.load(root / "reports/baseline.json", ["crewai"])
+    quick = recorded("crewai", {each.name for each in whole.scenarios})
+    assert quick.results == [each.model_copy(update={"cases": []}) for each in whole.results]
+    assert quick.environments == [each for each in whole.environments if each.framework == "crewai"]
+
+
+def test_an_audit_shows_each_remedy_with_the_release_that_it_was_measured_on(audit, history):
+    history("1.15.0", rest="f")
+    failures = json.loads(audit("crewai==1.15.0", "--json").out)["frameworks"][0]["failures"]
+    best = failures[0]["remedies"][0]
+    assert f"{best['config']} ({best['measured_on']})" in audit("crewai==1.15.0").out

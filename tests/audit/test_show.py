@@ -1,0 +1,82 @@
+"""`fwbench history show`"""
+
+import json
+
+import pytest
+
+from fwbench.history.releases.model import Trace
+
+
+@pytest.fixture
+def show(fwbench, history, store):
+    history(
+        "1.9.0 1.9.1 1.9.2 1.9.3 1.9.4 1.10.0 1.11.0",
+        rest="p.pp.p.",
+        denied_call="f.fp.p.",
+        duplicate_call_id="p.pp.f.",
+        crash_after_effect="N.NP.e.",
+        problems={"1.9.4": "it does not install"},
+        traces={
+            ("1.9.2", "1.9.3"): Trace(
+                {"denied_call": "companion", "crash_after_effect": "mechanism"},
+                {"litellm": ("2", "3")},
+                ("It cannot pause.", "It pauses."),
+            )
+        },
+    )
+    return lambda *options, name="crewai": fwbench("history", "show", name, "--store", store, *options)
+
+
+def test_it_gives_the_coverage_and_the_age(show):
+    prose = show().prose
+    assert "7 releases from 1.9.0 to 1.11.0" in prose and "9 days ago" in prose
+    assert "3 releases measured whole, 1 inferred" in prose and "1 known in part, 2 unknown" in prose
+
+
+def test_each_change_has_its_release_date_and_origin(show):
+    prose = show().prose
+    assert "1.9.3 (2026-01-04)" in prose
+    assert "(litellm 2 → 3). fix denied_call fail → pass" in prose
+    assert "Before: It cannot pause. Now: It pauses. other crash_after_effect n/a → pass" in prose
+    assert "after 1.9.3 and by 1.10.0. regression duplicate_call_id pass → fail" in prose
+
+
+def test_it_names_what_could_not_be_measured_and_what_is_stale(show):
+    prose = show().prose
+    assert "1.9.4: it does not install" in prose
+    assert "crash_after_effect (reference) on 1.10.0: timed out" in prose
+    assert "Stale: reference on 3 releases, 1.9.0 to 1.9.3: crash_after_effect" in prose
+
+
+def test_one_scenario_is_shown_alone_with_its_spans(show):
+    done = show("--scenario", "denied_call", "--config", "reference")
+    assert "reference denied_call fail 1.9.0 1.9.2 2 1" in done.prose
+    assert "duplicate_call_id" not in done.out and "Stale" not in done.out
+
+
+def test_the_json_tells_measured_releases_from_inferred_ones(show):
+    data = json.loads(show("--json", "--scenario", "denied_call").out)
+    assert data["format"] == 1
+    assert [(each["verdict"], each["measured"], each["inferred"]) for each in data["spans"]] == [
+        ("fail", ["1.9.0", "1.9.2"], ["1.9.1"]),
+        ("pass", ["1.9.3", "1.10.0"], []),
+    ]
+    assert [(each["after"], each["date"], each["origin"]) for each in data["changes"]] == [
+        ("1.9.3", "2026-01-04", "companion")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("crew", [], "did you mean `crewai`?"),
+        ("langgraph", [], "no history of `langgraph`"),
+        ("agentl", [], "no published releases"),
+        ("crewai", ["--scenario", "denied_cal"], "did you mean `denied_call`?"),
+        ("crewai", ["--config", "flow"], "has no config `flow`"),
+    ],
+)
+def test_what_the_history_lacks_is_refused(show, name, options, message):
+    done = show(*options, name=name)
+    assert done.status == 2
+    assert message in done.err
