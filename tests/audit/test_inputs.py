@@ -128,7 +128,9 @@ def test_each_of_two_versions_under_different_markers_is_audited(audit):
     )
     listed = "crewai==1.9.1; os_name == 'nt'\ncrewai==1.9.0; os_name != 'nt'"
     for done in (audit(lock, name="uv.lock"), audit(listed)):
-        first, second = (line.replace('"', "'") for line in done.out.splitlines() if line.startswith("crewai"))
+        first, second = (
+            line.replace('"', "'") for line in done.out.splitlines() if line.startswith("crewai")
+        )
         assert done.status == 1
         assert "1.9.0" in first and "if os_name != 'nt'" in first
         assert "1.9.1" in second and "if os_name == 'nt'" in second
@@ -150,7 +152,9 @@ def test_an_umbrella_counts_once_and_its_core_has_the_last_word(audit, history, 
     assert releases(audit(text, "--json")) == [release]
 
 
-@pytest.mark.parametrize("include", ["-r sub/a.txt", "-rsub/a.txt", "--requirement=sub/a.txt", '-r "sub/a.txt"'])
+@pytest.mark.parametrize(
+    "include", ["-r sub/a.txt", "-rsub/a.txt", "--requirement=sub/a.txt", '-r "sub/a.txt"']
+)
 def test_includes_are_found_beside_the_file_that_names_them_and_may_form_a_circle(audit, tmp_path, include):
     (tmp_path / "sub").mkdir()
     (tmp_path / "sub/a.txt").write_text("-r ../requirements.txt\ncrewai>=1\n-c pins.txt\n")
@@ -220,7 +224,11 @@ def test_a_file_without_a_framework_is_no_all_clear(audit, text):
     [
         ("r.txt", "rich\ncrewai=1.9.0", "r.txt: line 2: not a requirement"),
         ("r.txt", "crewai 1.9.0", "r.txt: line 1: not a requirement"),
-        ("r.txt", "crewai==1.9.0\ncrewai==1.9.1", "`crewai==1.9.0` contradicts `crewai==1.9.1` (r.txt: line 2)"),
+        (
+            "r.txt",
+            "crewai==1.9.0\ncrewai==1.9.1",
+            "`crewai==1.9.0` contradicts `crewai==1.9.1` (r.txt: line 2)",
+        ),
         ("r.txt", "crewai==1.9.0\ncrewai>1.9", "contradicts `crewai>1.9`"),
         ("r.txt", "\n-r gone.txt", "r.txt: line 2: gone.txt: cannot read"),
         ("r.txt", "-r", "`-r` needs the name of a file"),

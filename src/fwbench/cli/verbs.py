@@ -9,7 +9,7 @@ import typer
 from fwbench import __version__
 
 _VERBS = (
-    *("init", "run", "list", "show", "judge", "merge"),
+    *("init", "audit", "run", "list", "show", "judge", "merge"),
     *("diff", "scan", "bisect", "check", "baseline", "recall", "history", "shards"),
     *("site", "schema", "lock", "cache"),
 )

@@ -93,7 +93,9 @@ def audit(inventory: Inventory, source: Path, store: Path, threats: Sequence[str
         if copies := used(inventory, distribution, umbrella=name):
             path = storing.path_of(store, name)
             history = storing.load(path) if path.exists() else None
-            audited += [_one(Audited(name, each, history), framework, scenarios, inventory) for each in copies]
+            audited += [
+                _one(Audited(name, each, history), framework, scenarios, inventory) for each in copies
+            ]
         elif limits := inventory.mentions(distribution) or inventory.mentions(name):
             notes.append(f"{limits[0].place}: `{name}` is only a constraint, so it was not audited.")
 
@@ -121,13 +123,17 @@ def _one(
     name, listed, history = audited.framework, audited.listed, audited.history
     if listed.source:
         reason = f"it comes from {listed.source}, and the history knows only published releases"
-        return replace(audited, gap=Gap("not-a-release", reason, f"measure a checkout: `fwbench run {name}@PATH`"))
+        return replace(
+            audited, gap=Gap("not-a-release", reason, f"measure a checkout: `fwbench run {name}@PATH`")
+        )
     if listed.version is None:
         reason = f"`{listed.name}{listed.allowed}` pins no release"
         hint = "pin it with `==`, or audit a lock or `--interpreter .venv/bin/python`"
         return replace(audited, gap=Gap("unpinned", reason, hint))
     if (version := parsed(listed.version)) is None:
-        return replace(audited, gap=Gap("not-a-release", f"`{listed.version}` is no version", "pin a release"))
+        return replace(
+            audited, gap=Gap("not-a-release", f"`{listed.version}` is no version", "pin a release")
+        )
 
     public = Version(version.public)
     release = next((each for each in history.releases if Version(each) == public), None) if history else None
@@ -145,7 +151,9 @@ def _one(
         release=release,
         findings=found,
         unknown=[each for each in scenarios if each not in told],
-        stale=[each.scenario for each in found if each.now.entry.stamp != today[Line(REFERENCE, each.scenario)]],
+        stale=[
+            each.scenario for each in found if each.now.entry.stamp != today[Line(REFERENCE, each.scenario)]
+        ],
         remedies=remedies.remedies(remedies.recorded(name, digests), framework, release, digests),
         upgrades=findings.upgrades(found),
         drifts=[drift for each in found for drift in findings.drifts(each, release, held)],

@@ -126,7 +126,7 @@ def findings(history: History, version: str, scenarios: Collection[str]) -> list
 
 
 def upgrades(found: Sequence[Finding]) -> list[Upgrade]:
-    """The first release that fixes the most while it breaks nothing, the first with the best balance, and the newest."""
+    """The first that fixes the most and breaks nothing, the first with the best balance, and the newest."""
     versions = sorted({version for each in found for version in each.later}, key=Version)
     every = [
         Upgrade(

@@ -64,7 +64,9 @@ def read(path: Path, text: str) -> list[Listed]:
     _require_known(path, data)
     lock = validate(_Lock, data, path)
     return [
-        Listed(canonicalize_name(each.name), str(path), each.version, source=each.origin, marker=each.condition)
+        Listed(
+            canonicalize_name(each.name), str(path), each.version, source=each.origin, marker=each.condition
+        )
         for each in lock.package or lock.packages
     ]
 

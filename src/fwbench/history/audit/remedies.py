@@ -65,7 +65,9 @@ def remedies(
         red = reference.cells.get(name)
         if red is None or red.digest != digests[name]:
             return
-        refuted = [each.features for each in here if name in each.cells and each.cells[name].verdict in FAILING]
+        refuted = [
+            each.features for each in here if name in each.cells and each.cells[name].verdict in FAILING
+        ]
         for column, result, _ in adviser.remedies(reference, red):
             if column.features <= has and column.features not in refuted:
                 yield Remedy(column.config, column.environment.version, result.unearned)

@@ -40,7 +40,9 @@ def read(path: Path, text: str) -> list[Listed]:
     return list(_read(path, text, False, {(os.path.realpath(path), False)}, 0))
 
 
-def _read(path: Path, text: str, constraint: bool, seen: set[tuple[str, bool]], depth: int) -> Iterator[Listed]:
+def _read(
+    path: Path, text: str, constraint: bool, seen: set[tuple[str, bool]], depth: int
+) -> Iterator[Listed]:
     for number, line in _lines(text):
         place = f"{path}: line {number}"
         if not line.startswith("-"):
@@ -81,7 +83,9 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
 
 def _included(path: Path, option: str, value: str, place: str) -> Path:
     if _URL.match(value):
-        raise UserError(f"{place}: `{option}` names a URL, and an audit uses no network", "include a saved copy")
+        raise UserError(
+            f"{place}: `{option}` names a URL, and an audit uses no network", "include a saved copy"
+        )
     with suppress(ValueError):
         if "\0" not in value and (words := shlex.split(value)):
             return path.parent / words[0]
@@ -102,7 +106,9 @@ def _requirement(line: str, place: str, constraint: bool) -> Listed:
             "write `NAME==VERSION`; an audit reads requirements files, uv.lock, poetry.lock and pylock.toml",
         ) from None
     exact = [
-        each.version for each in wanted.specifier if each.operator in ("==", "===") and "*" not in each.version
+        each.version
+        for each in wanted.specifier
+        if each.operator in ("==", "===") and "*" not in each.version
     ]
     return Listed(
         canonicalize_name(wanted.name),
@@ -110,7 +116,7 @@ def _requirement(line: str, place: str, constraint: bool) -> Listed:
         max(exact, key=lambda each: (len(each), each), default=None),
         wanted.specifier,
         source=wanted.url and "a URL",
-        marker=wanted.marker and str(wanted.marker),
+        marker=str(wanted.marker) if wanted.marker else None,
         constraint=constraint,
     )
 

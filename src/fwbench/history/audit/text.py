@@ -48,7 +48,9 @@ def _framework(
         summary += f"; later releases fix {fixed or 'none'}, features {mended or 'none'}"
     if audited.unknown:
         summary += f"; {len(audited.unknown)} more have no verdict"
-    acts = [it for it in failing if details or it.fixed_in or it.doubtful_fix or it.scenario in audited.remedies]
+    acts = [
+        it for it in failing if details or it.fixed_in or it.doubtful_fix or it.scenario in audited.remedies
+    ]
     return [
         [f"{heading}: {summary}.", " ".join([*_basis(audited), *age])],
         _table(audited, acts, scenarios, details),

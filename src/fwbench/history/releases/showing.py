@@ -51,7 +51,9 @@ class View:
         readings, found = self.history.readings(line), []
         for span in self.history.spans(line):
             inside = self.history.between(span.measured[0], span.measured[-1])
-            found.append((span, [each for each in inside if each in readings and not readings[each].measured]))
+            found.append(
+                (span, [each for each in inside if each in readings and not readings[each].measured])
+            )
         return found
 
     @cached_property
@@ -90,7 +92,10 @@ def lines(view: View, spans: bool) -> Iterator[str]:
             for span, inferred in view.inferred(line)
             for counts in [(str(len(span.measured)), str(len(inferred)))]
         ]
-        yield from ["", *columns(["Config", "Scenario", "Verdict", "From", "To", "Measured", "Inferred"], rows)]
+        yield from [
+            "",
+            *columns(["Config", "Scenario", "Verdict", "From", "To", "Measured", "Inferred"], rows),
+        ]
     for title, items in (("Could not be measured", _unmeasured(view)), ("Stale", _stale(view))):
         if listed := [line for item in items for line in wrapped(item, "  ")]:
             yield from ["", f"{title}:", *listed]
@@ -116,7 +121,11 @@ def _origin(change: Change) -> str:
     if change.untried or change.unmeasurable:
         words.append(f"It came {wording.where(change)}.")
     if change.origin == "mechanism" and change.trace and change.trace.mechanism:
-        words += [f"{when}: {text}" for when, text in zip(("Before", "Now"), change.trace.mechanism, strict=True) if text]
+        words += [
+            f"{when}: {text}"
+            for when, text in zip(("Before", "Now"), change.trace.mechanism, strict=True)
+            if text
+        ]
     return " ".join(words)
 
 
@@ -138,7 +147,11 @@ def _stale(view: View) -> Iterator[str]:
     alike = defaultdict(list)
     for line in view.lines:
         if versions := view.stale.get(line):
-            extent = versions[0] if len(versions) == 1 else f"{len(versions)} releases, {versions[0]} to {versions[-1]}"
+            extent = (
+                versions[0]
+                if len(versions) == 1
+                else f"{len(versions)} releases, {versions[0]} to {versions[-1]}"
+            )
             alike[line.config, extent].append(line.scenario)
     for (config, extent), names in alike.items():
         yield f"{config} on {extent}: {', '.join(names)}"
@@ -178,8 +191,12 @@ def data(view: View) -> dict[str, Any]:
             for line in view.lines
             for span, inferred in view.inferred(line)
         ],
-        "errors": [line._asdict() | {"version": version, "detail": cause} for version, line, cause in view.errors],
-        "stale": [line._asdict() | {"releases": view.stale[line]} for line in view.lines if line in view.stale],
+        "errors": [
+            line._asdict() | {"version": version, "detail": cause} for version, line, cause in view.errors
+        ],
+        "stale": [
+            line._asdict() | {"releases": view.stale[line]} for line in view.lines if line in view.stale
+        ],
     }
 
 
