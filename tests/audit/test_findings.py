@@ -23,9 +23,9 @@ def test_a_failure_is_named_with_the_first_release_that_passes(audit, history):
 
 
 def test_what_a_release_fixes_comes_first_and_what_nothing_fixes_last(audit, history):
-    history(FIVE, denied_call="ffffp", duplicate_call_id="fpppp", crash_after_effect="fffff")
+    history(FIVE, denied_call="ffffp", duplicate_call_id="fpppp", crash_resume="fffff")
     out = audit("crewai==1.9.0").out
-    assert out.index("duplicate_call_id") < out.index("denied_call") < out.index("crash_after_effect")
+    assert out.index("duplicate_call_id") < out.index("denied_call") < out.index("crash_resume")
 
 
 def test_a_failure_that_no_release_fixes_is_listed_and_exits_with_0(audit, history):
@@ -68,7 +68,7 @@ def test_a_known_race_counts_as_a_failure(audit, history):
 
 
 def test_upgrades_are_weighed_by_what_they_fix_and_break(audit, history):
-    history(FIVE, denied_call="fpppp", crash_after_effect="fffpp", duplicate_call_id="ppfpb")
+    history(FIVE, denied_call="fpppp", crash_resume="fffpp", duplicate_call_id="ppfpb")
     found = only(audit("crewai==1.9.0", "--json"))
     assert [(each["from"], each["until"], each["becomes"]) for each in found["breaks"]] == [
         ("1.9.2", "1.9.3", "fail"),

@@ -14,11 +14,11 @@ def show(fwbench, history, store):
         rest="p.pp.p.",
         denied_call="f.fp.p.",
         duplicate_call_id="p.pp.f.",
-        crash_after_effect="N.NP.e.",
+        crash_resume="N.NP.e.",
         problems={"1.9.4": "it does not install"},
         traces={
             ("1.9.2", "1.9.3"): Trace(
-                {"denied_call": "companion", "crash_after_effect": "mechanism"},
+                {"denied_call": "companion", "crash_resume": "mechanism"},
                 {"litellm": ("2", "3")},
                 ("It cannot pause.", "It pauses."),
             )
@@ -37,15 +37,15 @@ def test_each_change_has_its_release_date_and_origin(show):
     prose = show().prose
     assert "1.9.3 (2026-01-04)" in prose
     assert "(litellm 2 → 3). fix denied_call fail → pass" in prose
-    assert "Before: It cannot pause. Now: It pauses. other crash_after_effect n/a → pass" in prose
+    assert "Before: It cannot pause. Now: It pauses. other crash_resume n/a → pass" in prose
     assert "after 1.9.3 and by 1.10.0. regression duplicate_call_id pass → fail" in prose
 
 
 def test_it_names_what_could_not_be_measured_and_what_is_stale(show):
     prose = show().prose
     assert "1.9.4: it does not install" in prose
-    assert "crash_after_effect (reference) on 1.10.0: timed out" in prose
-    assert "Stale: reference on 3 releases, 1.9.0 to 1.9.3: crash_after_effect" in prose
+    assert "crash_resume (reference) on 1.10.0: timed out" in prose
+    assert "Stale: reference on 3 releases, 1.9.0 to 1.9.3: crash_resume" in prose
 
 
 def test_one_scenario_is_shown_alone_with_its_spans(show):

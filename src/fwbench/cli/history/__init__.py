@@ -1,4 +1,4 @@
 """`fwbench history`: a verb with verbs of its own."""
 
-VERBS = ("update",)
+VERBS = ("update", "show")
 HELP = "Keep and read the history of each framework's releases."
