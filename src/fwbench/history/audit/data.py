@@ -54,6 +54,7 @@ def _framework(audit: Audit, audited: Audited, today: datetime.date) -> dict[str
                 "detail": each.now.entry.detail,
                 "fixed_in": each.fixed_in,
                 "fix": each.fix and change_data(each.fix),
+                "fix_unearned": each.fixed_in and each.later[each.fixed_in].entry.unearned,
                 "doubtful_fix": each.doubtful_fix,
                 "relapses": list(map(_stretch, each.relapses)),
                 "remedies": [it._asdict() for it in audited.remedies.get(each.scenario, ())],
@@ -71,6 +72,7 @@ def _framework(audit: Audit, audited: Audited, today: datetime.date) -> dict[str
             for each in audited.drifts
         ],
         "inferred": [each.scenario for each in audited.findings if not each.now.measured],
+        "not_applicable": [each.scenario for each in audited.findings if each.now.entry.verdict == "n/a"],
         "unknown": audited.unknown,
         "stale": audited.stale,
     }

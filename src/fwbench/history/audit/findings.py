@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from functools import cached_property
+from itertools import dropwhile, groupby, zip_longest
 from typing import NamedTuple
 
 from packaging.version import Version
@@ -41,44 +42,51 @@ class Finding:
         """A known race counts, whether or not it showed."""
         return self.now.entry.verdict in FAILING or self.now.entry.state == "race"
 
-    @property
+    @cached_property
+    def better(self) -> set[str]:
+        """The later releases that fix it."""
+        return self._where({"pass"} if self.fails else set())
+
+    @cached_property
+    def worse(self) -> set[str]:
+        """The later releases that would be a regression from here."""
+        line, old = Line(REFERENCE, self.scenario), self.now.entry
+        others = {each.entry.state: each.entry for each in self.later.values()}
+        others.pop(old.state, None)
+        steps = (Change(line, "", "", old, new, [], [], None) for new in others.values())
+        return self._where({each.new.state for each in steps if each.kind == "regression"})
+
+    @cached_property
     def fixed_in(self) -> str | None:
-        return next((version for version in self.later if self.fixed_by(version)), None)
+        return next((version for version in self.later if version in self.better), None)
 
     @property
     def fix(self) -> Change | None:
         return self._change(self.fixed_in)
 
-    @property
+    @cached_property
     def relapses(self) -> list[Stretch]:
         """Where it stops passing again after the fix."""
-        if (fixed := self.fixed_in) is None:
-            return []
-        versions = list(self.later)
-        return self._stretches(versions[versions.index(fixed) :], lambda version: not self.fixed_by(version))
+        since = dropwhile(lambda version: version not in self.better, self.later)
+        return self._stretches(set(since) - self.better)
 
-    @property
+    @cached_property
     def breaks(self) -> list[Stretch]:
-        """Where it does worse than now."""
-        return self._stretches(list(self.later), self.broken_by)
+        return self._stretches(self.worse)
 
-    def fixed_by(self, version: str) -> bool:
-        return self.fails and version in self.later and self.later[version].entry.state == "pass"
+    def _where(self, states: set[str]) -> set[str]:
+        return (
+            {version for version, each in self.later.items() if each.entry.state in states}
+            if states
+            else set()
+        )
 
-    def broken_by(self, version: str) -> bool:
-        if version not in self.later:
-            return False
-        old, new = self.now.entry, self.later[version].entry
-        change = Change(Line(REFERENCE, self.scenario), "", version, old, new, [], [], None)
-        return old.state != new.state and change.kind == "regression"
-
-    def _stretches(self, versions: list[str], bad: Callable[[str], bool]) -> list[Stretch]:
-        runs = [(is_bad, next(run)) for is_bad, run in groupby(versions, bad)]
-        ends = [*(first for _, first in runs[1:]), None]
+    def _stretches(self, bad: set[str]) -> list[Stretch]:
+        starts = [next(run) for _, run in groupby(self.later, bad.__contains__)]
         return [
             Stretch(first, until, self.later[first].entry, self._change(first))
-            for (is_bad, first), until in zip(runs, ends, strict=False)
-            if is_bad
+            for first, until in zip_longest(starts, starts[1:])
+            if first in bad
         ]
 
     def _change(self, version: str | None) -> Change | None:
@@ -118,8 +126,10 @@ def findings(history: History, version: str, scenarios: Collection[str]) -> list
         if now := readings.get(version):
             later = {each: readings[each] for each in after if each in readings}
             alike = {each: it for each, it in later.items() if it.entry.stamp == now.entry.stamp}
-            passing = [each for each, it in later.items() if it.entry.state == "pass"]
-            doubtful = passing[0] if passing and not alike.keys() & passing else None
+            passing = (each for each, it in later.items() if it.entry.state == "pass")
+            doubtful = None
+            if len(alike) < len(later) and all(it.entry.state != "pass" for it in alike.values()):
+                doubtful = next(passing, None)
             own = [each for each in changes if each.line.scenario == name]
             found.append(Finding(name, now, alike, own, doubtful))
     return found
@@ -131,8 +141,8 @@ def upgrades(found: Sequence[Finding]) -> list[Upgrade]:
     every = [
         Upgrade(
             version,
-            [each.scenario for each in found if each.fixed_by(version)],
-            [each.scenario for each in found if each.broken_by(version)],
+            [each.scenario for each in found if version in each.better],
+            [each.scenario for each in found if version in each.worse],
             [each.scenario for each in found if version not in each.later],
         )
         for version in versions

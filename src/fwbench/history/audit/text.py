@@ -46,6 +46,8 @@ def _framework(
     summary = f"{len(failing)} of {count(len(audited.findings), 'scenario')} fail"
     if failing:
         summary += f"; later releases fix {fixed or 'none'}, features {mended or 'none'}"
+    if absent := sum(each.now.entry.verdict == "n/a" for each in audited.findings):
+        summary += f"; {absent} n/a"
     if audited.unknown:
         summary += f"; {len(audited.unknown)} more have no verdict"
     acts = [
@@ -104,8 +106,8 @@ def _fixed(finding: Finding) -> str:
     if finding.fixed_in is None:
         return f"{finding.doubtful_fix}?" if finding.doubtful_fix else ""
     text = _from(finding.fixed_in, finding.fix)
-    if unearned := finding.later[finding.fixed_in].entry.unearned:
-        text += f" ({unearned})"
+    if finding.later[finding.fixed_in].entry.unearned == "unreached":
+        text += " (unreached)"
     again = ", ".join(map(_stretch, finding.relapses))
     return f"{text}; lost {again}" if again else text
 
@@ -152,12 +154,12 @@ def _notes(audited: Audited, unfixed: Sequence[Finding]) -> Iterator[str]:
     for each in audited.findings:
         for change in filter(None, [each.fix, *(it.change for it in (*each.relapses, *each.breaks))]):
             if change.origin != "framework":
-                about[f"In {change.after}: {wording.origin(change)}"].append(each.scenario)
+                about[f"{change.after}: {wording.origin(change)}"].append(each.scenario)
         if each.fails and each.doubtful_fix:
             sentence = "passes, but was measured with another scenario or adapter, so it may be no fix."
             about[f"{each.doubtful_fix} {sentence}"].append(each.scenario)
     for sentence, names in about.items():
-        yield from wrapped(f"{sentence.removesuffix('.')}: {', '.join(dict.fromkeys(names))}")
+        yield from wrapped(f"{sentence} Concerns {', '.join(dict.fromkeys(names))}.")
 
     lists = {
         "No fix by a release or a feature is known": [each.scenario for each in unfixed],

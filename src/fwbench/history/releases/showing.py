@@ -154,7 +154,8 @@ def _stale(view: View) -> Iterator[str]:
             )
             alike[line.config, extent].append(line.scenario)
     for (config, extent), names in alike.items():
-        yield f"{config} on {extent}: {', '.join(names)}"
+        every = 1 < len(names) == sum(line.config == config for line in view.lines)
+        yield f"{config} on {extent}: {f'all {len(names)} scenarios' if every else ', '.join(names)}"
     if alike:
         yield "Another scenario or adapter than today's measured these; `fwbench history update` measures them again."
 
