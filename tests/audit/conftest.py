@@ -42,7 +42,9 @@ def fwbench(monkeypatch, capsys, tmp_path):
 
 
 @pytest.fixture
-def store(tmp_path):
+def store(tmp_path, monkeypatch):
+    """With no packaged history behind it."""
+    monkeypatch.setattr(storing, "packaged", lambda: tmp_path / "packaged")
     (tmp_path / "store").mkdir()
     return tmp_path / "store"
 

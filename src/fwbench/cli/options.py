@@ -47,7 +47,7 @@ Summary = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 HistoryStore = Annotated[
-    Path | None, typer.Option("--store", metavar="DIR", help="Another history than the packaged one.")
+    Path | None, typer.Option("--store", metavar="DIR", help="A history that comes before the packaged one.")
 ]
 Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="TAG", help="Environments with this tag.")]
 Envs = Annotated[list[str] | None, typer.Option("--env", metavar="ID", help="An environment of the matrix.")]

@@ -26,7 +26,7 @@ def command(
     from fwbench.history.releases import showing, stamps, storing
 
     known, folder = envs.load_matrix().framework(framework), storing.to_read(store)
-    if not (path := storing.path_of(folder, framework)).exists():
+    if not (path := storing.find(folder, framework)):
         hint = f"`fwbench history update {framework}` starts one"
         raise UserError(
             f"{folder}: there is no history of `{framework}`",

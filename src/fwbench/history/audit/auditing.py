@@ -91,8 +91,7 @@ def audit(inventory: Inventory, source: Path, store: Path, threats: Sequence[str
         # Where the two differ, the framework's name is that of a distribution which requires the other.
         distribution = canonicalize_name(framework.distribution)
         if copies := used(inventory, distribution, umbrella=name):
-            path = storing.path_of(store, name)
-            history = storing.load(path) if path.exists() else None
+            history = storing.load(path) if (path := storing.find(store, name)) else None
             audited += [
                 _one(Audited(name, each, history), framework, scenarios, inventory) for each in copies
             ]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from packaging.version import Version
 
 from fwbench.history.audit.packages import parsed
-from fwbench.history.releases.model import Change, Entry, History, Line, Reading
+from fwbench.history.releases.model import Change, Entry, History, Line, Reading, direction
 from fwbench.report.table import FAILING, REFERENCE
 
 __all__ = ["Drift", "Finding", "Held", "Stretch", "Upgrade", "drifts", "findings", "upgrades"]
@@ -50,11 +50,8 @@ class Finding:
     @cached_property
     def worse(self) -> set[str]:
         """The later releases that would be a regression from here."""
-        line, old = Line(REFERENCE, self.scenario), self.now.entry
-        others = {each.entry.state: each.entry for each in self.later.values()}
-        others.pop(old.state, None)
-        steps = (Change(line, "", "", old, new, [], [], None) for new in others.values())
-        return self._where({each.new.state for each in steps if each.kind == "regression"})
+        old, states = self.now.entry.state, {each.entry.state for each in self.later.values()}
+        return self._where({new for new in states - {old} if direction(old, new) == "regression"})
 
     @cached_property
     def fixed_in(self) -> str | None:
