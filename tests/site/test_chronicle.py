@@ -78,11 +78,11 @@ def test_the_command_for_a_race_repeats():
 
 def test_a_strip_tells_measured_from_inferred_stale_unmeasurable_and_unknown():
     assert strips.shapes(chronicle(history(denied_call="p..p.fes")), DENIED) == {
-        "pass": "M0 12h1v-6h-1zM3 12h1v-6h-1z",
-        "pass inferred": "M1 12h2v-6h-2z",
-        "fail": "M5 12h1v-12h-1z",
-        "error": "M6 12h1v-2h-1z",
-        "fail stale": "M7 12h1v-12h-1z",
+        "pass": "M0 14h1v-6h-1zM3 14h1v-6h-1z",
+        "pass inferred": "M1 14h2v-6h-2z",
+        "fail": "M5 14h1v-12h-1zM7 14h1v-12h-1z",
+        "error": "M6 14h1v-2h-1z",
+        "stale": "M7 1h1v-1h-1z",
     }
 
 

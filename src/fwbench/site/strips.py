@@ -8,34 +8,43 @@ from fwbench.site.chronicle import Chronicle, is_red
 
 __all__ = ["HEIGHT", "shapes", "stretches", "ticks"]
 
-HEIGHT = 12
+HEIGHT = 14
 _TICKS = 5
-# Height tells verdicts apart where colour does not.
-_RED, _PASS, _LOW = HEIGHT, HEIGHT // 2, HEIGHT // 6
+# Height tells verdicts apart where colour does not. A line on top of the bars marks them as stale.
+_RED, _PASS, _LOW = 12, 6, 2
+_STALE = ("stale", 1, 1)
+
+_Bar = tuple[str, int, int]
+"""Its classes, the level of its foot from the top, and its height."""
 
 
 def shapes(chronicle: Chronicle, line: Line) -> dict[str, str]:
     """An SVG path for each set of classes. A release of which nothing is known is left blank."""
+    versions = chronicle.history.releases
+    stale = {v for v, each in chronicle.readings[line].items() if chronicle.is_stale(line, each.entry)}
     paths: dict[str, str] = defaultdict(str)
-    left = 0
-    for look, run in groupby(_look(chronicle, line, each) for each in chronicle.history.releases):
-        width = len(list(run))
-        if look:
-            classes, height = look
-            paths[classes] += f"M{left} {HEIGHT}h{width}v-{height}h-{width}z"
-        left += width
+    for bars in (
+        [_bar(chronicle, line, v) for v in versions],
+        [_STALE if v in stale else None for v in versions],
+    ):
+        left = 0
+        for bar, run in groupby(bars):
+            width = len(list(run))
+            if bar:
+                classes, foot, height = bar
+                paths[classes] += f"M{left} {foot}h{width}v-{height}h-{width}z"
+            left += width
     return paths
 
 
-def _look(chronicle: Chronicle, line: Line, version: str) -> tuple[str, int] | None:
+def _bar(chronicle: Chronicle, line: Line, version: str) -> _Bar | None:
     history = chronicle.history
     if (reading := chronicle.readings[line].get(version)) is None:
         tried = history.releases[version].problem or version in history.entries[line]
-        return ("error", _LOW) if tried else None
+        return ("error", HEIGHT, _LOW) if tried else None
     entry = reading.entry
-    classes = [chronicle.look(entry).tones]
-    classes += ["inferred"] * (not reading.measured) + ["stale"] * chronicle.is_stale(line, entry)
-    return " ".join(classes), _RED if is_red(entry) else _PASS if entry.verdict == "pass" else _LOW
+    classes = chronicle.look(entry).tones + ("" if reading.measured else " inferred")
+    return classes, HEIGHT, _RED if is_red(entry) else _PASS if entry.verdict == "pass" else _LOW
 
 
 def stretches(chronicle: Chronicle, line: Line) -> list[Span]:
