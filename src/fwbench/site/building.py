@@ -54,8 +54,7 @@ def chronicles(store: Path | None) -> Iterator[Chronicle]:
     }
     bugs = known_bugs.load().bug
     for name, framework in load_matrix().frameworks.items():
-        paths = (storing.path_of(folder, name) for folder in (store, storing.packaged()) if folder)
-        if path := next(filter(Path.exists, paths), None):
+        if path := storing.find(store or storing.packaged(), name):
             history = storing.load(path)
             yield Chronicle(history, framework.title, stamps.stamps(name, history.configs), scenarios, bugs)
 
