@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from packaging.version import Version
 
-from fwbench import envs, runner
+from fwbench import catalog, envs, runner
 from fwbench.envs import index
 from fwbench.files import locked_folder
 from fwbench.history.releases import stamps, storing
@@ -61,6 +61,10 @@ def series(monkeypatch, tmp_path):
     series = Series()
     monkeypatch.setattr(runner, "measure", series.measure)
     monkeypatch.setattr(index, "all_releases", lambda distribution: series.releases)
+    # Each probe is planned anew, which would read these again.
+    matrix, builtin = envs.load_matrix(), stamps.builtin()
+    monkeypatch.setattr(envs, "load_matrix", lambda: matrix)
+    monkeypatch.setattr(catalog, "load", lambda *_: builtin)
     monkeypatch.setattr(storing, "packaged", lambda: tmp_path / "nothing")
     return series
 
@@ -163,7 +167,7 @@ def test_an_interrupted_update_goes_on_where_it_was(fwbench, series):
 def test_an_edited_adapter_makes_entries_stale_and_is_never_shown_as_a_change(fwbench, series, monkeypatch):
     fwbench(f"{UPDATE} --every 10")
     monkeypatch.setattr(stamps, "adapter_digest", lambda *_: "edited")
-    today = stamps.stamps("strands-agents", ["reference"])
+    today = stamps.stamps("strands-agents", ["reference"], ["denied_call", "injection"])
     assert len(stamps.stale(storing.load(FILE), today)[DENIED]) == len(series.measured)
     series.denied = lambda minor, day: "fail"
     fwbench(f"{UPDATE} --every 10")
@@ -176,7 +180,12 @@ def test_a_maintainer_can_vouch_for_an_edit_of_the_adapter(fwbench, series, monk
     series.measured.clear()
     fwbench(f"{UPDATE} --every 10 --still-valid")
     assert series.measured == []
-    assert stamps.stale(storing.load(FILE), stamps.stamps("strands-agents", ["reference"])) == {}
+    assert (
+        stamps.stale(
+            storing.load(FILE), stamps.stamps("strands-agents", ["reference"], ["denied_call", "injection"])
+        )
+        == {}
+    )
 
 
 def test_a_release_that_failed_is_tried_again_on_a_later_day(fwbench, series):

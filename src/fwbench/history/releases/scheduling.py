@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from fwbench import catalog, envs, runner
+from fwbench import envs, runner
 from fwbench.envs.interpreters import minor_version
 from fwbench.envs.kinds import KINDS
 from fwbench.errors import UserError
@@ -74,8 +74,7 @@ def _open(name: str, matrix: envs.Matrix, order: Order) -> Updater:
         )
     configs = [envs.canonical(each) for each in request.configs] or history.configs or ["reference"]
     envs.select(matrix, [name], (), configs, allow_absent=True)  # refuses an unknown feature
-    chosen = {each.name for each in catalog.load((), request.scenarios).select((), request.scenarios)}
-    wanted = {line: stamp for line, stamp in stamps(name, configs).items() if line.scenario in chosen}
+    wanted = stamps(name, configs, request.scenarios)
     bench = Bench(name, replace(request, python=str(python)), wanted)
     if order.still_valid:
         restamp(history, bench)

@@ -2,7 +2,7 @@
 
 import ast
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
@@ -28,9 +28,9 @@ def builtin() -> "Catalog":
     return catalog.load()
 
 
-def stamps(framework: str, configs: Iterable[str]) -> dict[Line, Stamp]:
-    """For each built-in scenario."""
-    scenarios = builtin().scenarios.values()
+def stamps(framework: str, configs: Iterable[str], names: Sequence[str] = ()) -> dict[Line, Stamp]:
+    """For the built-in scenarios that are named, or else for all."""
+    scenarios = builtin().select((), names)
     adapters = {config: adapter_digest(framework, config) for config in configs}
     return {
         Line(config, each.name): Stamp(each.digest[:_LENGTH], adapter)
