@@ -44,4 +44,4 @@ def test_an_inline_approval_survives_a_crash_only_under_an_engine(bench):
 
 
 def test_a_release_with_only_wrapper_agents_is_measured(bench):
-    assert verdicts(bench, "pydantic-ai==2.4.0", "dbos+stream", "crash_resume") == {"crash_resume": "pass"}
+    assert verdicts(bench, "pydantic-ai==2.4.0", "dbos+stream", "denied_call") == {"denied_call": "pass"}

@@ -34,9 +34,9 @@ def test_a_stateful_model_loses_the_call_that_a_recovery_needs(bench):
     assert found == [["pass", "pass"], ["pass", "broken"], ["broken", "broken"]]
 
 
-def test_trust_outruns_a_denial_and_a_client_can_plant_a_call_unless_hardened(bench):
+def test_trust_outruns_a_denial_and_a_client_can_plant_a_call_unless_it_is_stripped(bench):
     scenarios = ["standing_approval_then_deny", "planted_request", "handoff_gate"]
-    found = columns(bench, ["reference", "hardened"], scenarios)
+    found = columns(bench, ["reference", "hardened+strip-calls"], scenarios)
     assert found == [["fail", "fail", "pass"], ["pass", "pass", "pass"]]
 
 

@@ -38,6 +38,12 @@ class Dbos(Durable):
 
     @classmethod
     def races(cls) -> Mapping[Mechanism, str]:
+        if not compat.durability(cls.engine):
+            return {
+                **super().races(),
+                Mechanism.CRASH: "a wrapper agent's run is a child workflow, which DBOS recovers beside its parent, "
+                "so two copies can repeat a call, and then wait for each other",
+            }
         if cls.features.keys() & {"async-tools", "mcp", "serial-calls"}:  # no two tools' threads side by side
             return super().races()
         return {
