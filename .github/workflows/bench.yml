@@ -5,7 +5,7 @@ on:
     - cron: "23 4 * * 1"
   workflow_dispatch:
 
-# Only `site` and `issue` can write, and they run no code of this repository or of a framework.
+# docs/weekly.md describes the jobs. None that can write runs a framework, and of those only `store` runs fwbench.
 permissions: {}
 
 concurrency:
@@ -17,16 +17,18 @@ defaults:
 
 env:
   BASELINE_PYTHON: "3.12"
+  GAP_MINUTES: "30"
 
 jobs:
   plan:
-    name: List the environments
+    name: List the environments and frameworks
     runs-on: ubuntu-latest
     timeout-minutes: 10
     permissions:
       contents: read
     outputs:
       matrix: ${{ steps.shards.outputs.matrix }}
+      frameworks: ${{ steps.shards.outputs.frameworks }}
     steps:
       - uses: actions/checkout@v5
         with:
@@ -37,8 +39,135 @@ jobs:
       - run: python -m pip install .
       - id: shards
         run: |
-          matrix=$(fwbench shards)
-          echo "matrix=$matrix" >> "$GITHUB_OUTPUT"
+          matrix=$(fwbench shards --no-latest)
+          frameworks=$(fwbench shards --histories)
+          printf 'matrix=%s\nframeworks=%s\n' "$matrix" "$frameworks" >> "$GITHUB_OUTPUT"
+
+  update:
+    name: Measure the releases of ${{ matrix.name }}
+    needs: plan
+    runs-on: ubuntu-latest
+    timeout-minutes: 330
+    permissions:
+      contents: read
+    strategy:
+      fail-fast: false
+      matrix: ${{ fromJSON(needs.plan.outputs.frameworks) }}
+    env:
+      FRAMEWORK: ${{ matrix.name }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: ${{ env.BASELINE_PYTHON }}
+      - run: python -m pip install .
+      - run: .github/open-history.sh "$RUNNER_TEMP/history" "$FRAMEWORK"
+      # It saves after each release. The step's limit is below the job's, which leaves time to hand that over.
+      - id: update
+        timeout-minutes: 300
+        run: fwbench history update "$FRAMEWORK" --store "$RUNNER_TEMP/history" --gap-minutes "$GAP_MINUTES"
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v7
+        with:
+          name: history-${{ matrix.name }}
+          path: ${{ runner.temp }}/history/${{ matrix.name }}.json
+          overwrite: true
+
+  # A job for each framework, so that a missing or refused file costs only its own week. They push in turn.
+  store:
+    name: Store the history of ${{ matrix.name }}
+    needs: [plan, update]
+    if: >-
+      ${{ !cancelled() && needs.plan.result == 'success' &&
+      (github.event_name == 'schedule' || github.ref_name == github.event.repository.default_branch) }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    permissions:
+      contents: write # to push the branch `history`
+    strategy:
+      fail-fast: false
+      max-parallel: 1
+      matrix: ${{ fromJSON(needs.plan.outputs.frameworks) }}
+    env:
+      FRAMEWORK: ${{ matrix.name }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: ${{ env.BASELINE_PYTHON }}
+      - run: python -m pip install .
+      - run: .github/open-history.sh "$RUNNER_TEMP/history" "$FRAMEWORK"
+      - uses: actions/download-artifact@v8
+        with:
+          name: history-${{ matrix.name }}
+          path: ${{ runner.temp }}/offered
+      # A framework's first history has no earlier one, and so no news.
+      - id: accept
+        working-directory: ${{ runner.temp }}
+        run: |
+          cp -R history before
+          fwbench history accept "$FRAMEWORK" offered --store history | tee -a "$GITHUB_STEP_SUMMARY"
+          if [ -f "before/$FRAMEWORK.json" ]; then
+            fwbench history news "before/$FRAMEWORK.json" "history/$FRAMEWORK.json" --out history/news
+          fi
+      # One commit holds the measurements and their news, so that neither is kept without the other.
+      - id: push
+        working-directory: ${{ runner.temp }}/history
+        run: |
+          git add --all
+          if ! git diff --cached --quiet; then
+            git config user.name "github-actions[bot]"
+            git config user.email "41898282+github-actions[bot]@users.noreply.github.com"
+            git commit --quiet --message "Update the history of $FRAMEWORK" --message "Measured by $RUN"
+            gh auth setup-git
+            git push --quiet origin HEAD:refs/heads/history
+          fi
+        env:
+          GH_TOKEN: ${{ github.token }}
+          RUN: ${{ github.server_url }}/${{ github.repository }}/actions/runs/${{ github.run_id }}
+
+  # Opens an issue for each file of `news/` that has none, whichever week the file is from.
+  news:
+    name: Open the releases' issues
+    needs: store
+    if: ${{ !cancelled() && needs.store.result != 'skipped' }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    permissions:
+      contents: read
+      issues: write # to open them
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          ref: history
+          persist-credentials: false
+      # An issue's first line names its file. Later lines quote frameworks, and anyone can open an issue.
+      - id: news
+        run: |
+          shopt -s nullglob
+          opened=$(gh api --paginate "repos/$GH_REPO/issues?state=all&per_page=100" |
+            jq -r '.[] | select(.user.login == "github-actions[bot]") | .body // "" | [splits("\r?\n")][0]')
+          body=$RUNNER_TEMP/body.md
+          status=0
+          for file in news/*.json; do
+            mark="<!-- $file -->"
+            if ! grep --quiet --line-regexp --fixed-strings -- "$mark" <<< "$opened"; then
+              label=$(jq -r .label "$file")
+              jq -r --arg mark "$mark" '$mark, .body' "$file" > "$body"
+              gh label create "$label" --force --description "Opened by the scheduled bench"
+              gh issue create --label "$label" --title "$(jq -r .title "$file")" --body-file "$body" || status=1
+            fi
+          done
+          exit "$status"
+        env:
+          GH_REPO: ${{ github.repository }}
+          GH_TOKEN: ${{ github.token }}
 
   measure:
     name: ${{ matrix.name }}
@@ -101,8 +230,7 @@ jobs:
       contents: read
     outputs:
       status: ${{ steps.check.outputs.status }}
-      # `site` may be run again alone, in a later attempt than this job's.
-      pages: pages-${{ github.run_attempt }}
+      whole: ${{ steps.merge.outputs.whole }}
     steps:
       - uses: actions/checkout@v5
         with:
@@ -118,11 +246,20 @@ jobs:
           path: ${{ runner.temp }}/shards
       # Status 3 means that the report has `error` cells, which the next step reports.
       - id: merge
-        run: fwbench merge "$RUNNER_TEMP"/shards/*/report.json --out site || test $? -eq 3
+        run: |
+          shards=("$RUNNER_TEMP"/shards/*/report.json)
+          status=0
+          fwbench merge "${shards[@]}" --out merged || status=$?
+          if [ "$status" -eq 0 ] && [ "${#shards[@]}" -eq "$(jq '.include | length' <<< "$MATRIX")" ]; then
+            echo "whole=true" >> "$GITHUB_OUTPUT"
+          fi
+          [ "$status" -eq 0 ] || [ "$status" -eq 3 ]
+        env:
+          MATRIX: ${{ needs.plan.outputs.matrix }}
       - id: check
         run: |
           status=0
-          fwbench check site/report.json --summary summary.md || status=$?
+          fwbench check merged/report.json --summary summary.md || status=$?
           cat summary.md >> "$GITHUB_STEP_SUMMARY"
           echo "status=$status" >> "$GITHUB_OUTPUT"
       - uses: actions/upload-artifact@v7
@@ -130,20 +267,68 @@ jobs:
           name: summary
           path: summary.md
           overwrite: true
-      # This action cannot overwrite, and a deployment refuses two artifacts of one name.
-      - uses: actions/upload-pages-artifact@v5
+      - uses: actions/upload-artifact@v7
         with:
-          name: pages-${{ github.run_attempt }}
-          path: site
+          name: report
+          path: merged/report.json
+          overwrite: true
       - name: Fail on a regression or an error
         run: exit "$STATUS"
         env:
           STATUS: ${{ steps.check.outputs.status }}
 
+  render:
+    name: Render the site
+    needs: [store, report]
+    if: ${{ !cancelled() && needs.report.result != 'skipped' }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    permissions:
+      contents: read
+      pages: read # to learn the site's address
+    outputs:
+      # `site` may be run again alone, in a later attempt than this job's.
+      pages: pages-${{ github.run_attempt }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: ${{ env.BASELINE_PYTHON }}
+      - run: python -m pip install .
+      - run: .github/open-history.sh "$RUNNER_TEMP/history"
+      # A lost shard or an `error` cell is not a framework's fault, so the site then shows the baseline.
+      - if: needs.report.outputs.whole == 'true'
+        uses: actions/download-artifact@v8
+        with:
+          name: report
+          path: ${{ runner.temp }}/report
+      - id: address
+        run: |
+          url=$(gh api "repos/$GH_REPO/pages" | jq -r .html_url)
+          echo "url=$url" >> "$GITHUB_OUTPUT"
+        env:
+          GH_REPO: ${{ github.repository }}
+          GH_TOKEN: ${{ github.token }}
+      - id: render
+        run: |
+          fwbench site --store "$RUNNER_TEMP/history" --out site --base-url "$URL" \
+            ${WHOLE:+--report "$RUNNER_TEMP/report/report.json"}
+        env:
+          URL: ${{ steps.address.outputs.url }}
+          WHOLE: ${{ needs.report.outputs.whole }}
+      # This action cannot overwrite, and a deployment refuses two artifacts of one name.
+      - uses: actions/upload-pages-artifact@v5
+        with:
+          name: pages-${{ github.run_attempt }}
+          path: site
+
   site:
-    name: Publish the report
-    needs: report
-    if: ${{ !cancelled() && needs.report.outputs.status != '' }}
+    name: Publish the site
+    needs: render
+    if: ${{ !cancelled() && needs.render.result == 'success' }}
     runs-on: ubuntu-latest
     timeout-minutes: 10
     permissions:
@@ -156,32 +341,37 @@ jobs:
       - id: deploy
         uses: actions/deploy-pages@v5
         with:
-          artifact_name: ${{ needs.report.outputs.pages }}
+          artifact_name: ${{ needs.render.outputs.pages }}
 
   issue:
-    name: Report the regression
+    name: Report on the pinned releases
     needs: report
-    if: ${{ !cancelled() && needs.report.outputs.status == '1' }}
+    if: ${{ !cancelled() && (needs.report.outputs.status == '1' || needs.report.outputs.status == '3') }}
     runs-on: ubuntu-latest
     timeout-minutes: 10
     permissions:
-      issues: write # to open or update the one issue
+      issues: write # to open or update the one issue of each kind
     steps:
       - uses: actions/download-artifact@v8
         with:
           name: summary
       - id: issue
         run: |
+          if [ "$STATUS" = 1 ]; then
+            label=bench-regression title="The bench differs from its baseline"
+          else
+            label=bench-error title="The bench could not measure a pinned release"
+          fi
           printf '\nMeasured by %s\n' "$RUN" >> summary.md
-          gh label create "$LABEL" --force --description "Opened by the scheduled bench"
-          number=$(gh issue list --label "$LABEL" --state open --limit 1 --json number --jq '.[].number')
+          gh label create "$label" --force --description "Opened by the scheduled bench"
+          number=$(gh issue list --label "$label" --state open --limit 1 --json number --jq '.[].number')
           if [ -n "$number" ]; then
             gh issue edit "$number" --body-file summary.md
           else
-            gh issue create --label "$LABEL" --title "The bench differs from its baseline" --body-file summary.md
+            gh issue create --label "$label" --title "$title" --body-file summary.md
           fi
         env:
           GH_REPO: ${{ github.repository }}
           GH_TOKEN: ${{ github.token }}
-          LABEL: bench-regression
           RUN: ${{ github.server_url }}/${{ github.repository }}/actions/runs/${{ github.run_id }}
+          STATUS: ${{ needs.report.outputs.status }}

@@ -1,101 +1,119 @@
-"""Runs the scheduled workflow's own shell steps: on AGENT-L, which needs no install, and with a stub of `gh`."""
+"""The scheduled workflow's jobs, one at a time, and the rights that each has."""
 
 import json
-import os
 import re
 import shlex
-import shutil
-import subprocess
 import sys
-import textwrap
-from pathlib import Path
 
 import pytest
 
-from fwbench.report import store
-from fwbench.report.merge import merge
+from fwbench.history.releases.outbox import Notice, post
+from tests.history.actions import BOT, WORKFLOW, Hub
 from tests.report.samples import cell, report, save
 
-WORKFLOW = (Path(__file__).parents[2] / ".github/workflows/bench.yml").read_text()
-# The real command, kept small and away from the package index and from the published baseline.
-FWBENCH = f"""
-case $1 in
-  shards) set -- "$@" --no-latest --tag reference ;;
-  run) set -- "$@" --scenario denied_call --scenario crash_resume --baseline baseline.json ;;
-  check) set -- "$@" --baseline baseline.json ;;
-esac
-exec {shlex.quote(sys.executable)} -c 'from fwbench.cli import main; main()' "$@"
-"""
-GH = 'echo "$1 $2 $3" >> gh.log; if [ "$2" = list ]; then echo "$OPEN_ISSUE"; fi'
+JOBS = WORKFLOW["jobs"]
 
 
 @pytest.fixture
-def step(tmp_path):
-    (tmp_path / "bin").mkdir()
-    for name, script in {"fwbench": FWBENCH, "gh": GH}.items():
-        (tmp_path / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
-        (tmp_path / "bin" / name).chmod(0o755)
-
-    def run(name, **variables):
-        """Returns the step's exit status and its outputs."""
-        script = re.search(rf"- id: {name}\n +run: (?:\|\n((?: {{10}}.*\n)+)|(.*))", WORKFLOW)
-        outputs = tmp_path / "outputs"
-        outputs.write_text("")
-        variables |= {"GITHUB_OUTPUT": outputs, "GITHUB_STEP_SUMMARY": "job.md", "RUNNER_TEMP": tmp_path}
-        done = subprocess.run(
-            ["bash", "-eo", "pipefail", "-c", textwrap.dedent(script[1] or script[2])],
-            cwd=tmp_path,
-            env=os.environ | variables | {"PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"},
-            check=False,
-        )
-        return done.returncode, dict(line.split("=", 1) for line in outputs.read_text().splitlines())
-
-    return run
+def hub(tmp_path):
+    """Its fwbench checks against `baseline.json`, and only records what it would render."""
+    script = f"""
+    case $1 in
+      check) set -- "$@" --baseline {shlex.quote(str(tmp_path / "baseline.json"))} ;;
+      site) mkdir site && echo "$@" > site/arguments; exit ;;
+      history) exit ;;
+    esac
+    exec {shlex.quote(sys.executable)} -m fwbench "$@"
+    """
+    return Hub(tmp_path / "hub", script)
 
 
-def test_shards_are_measured_merged_and_checked_even_when_one_fails_or_is_lost(step, tmp_path):
-    [job] = [each for each in json.loads(step("shards")[1]["matrix"])["include"] if "agentl" in each["name"]]
-    save(tmp_path / "baseline.json", report(cell("pass", version="0", framework="agentl", digest="")))
-    assert step("measure", ARGS=job["args"], NAME=job["name"])[0] == 0
-    measured = store.load(tmp_path / "shards" / job["name"])
-    assert [result.verdict for result in measured.results] == ["pass", "pass"]
-    save(tmp_path / "baseline.json", merge([measured, report(cell("pass"))]))
+@pytest.mark.parametrize(
+    ("verdict", "label", "shown"),
+    [
+        ("pass", None, True),
+        ("fail", "bench-regression", True),
+        ("error", "bench-error", False),
+        ("lost", "bench-regression", False),
+    ],
+)
+def test_a_pinned_release_that_was_not_measured_is_reported_and_kept_off_the_site(
+    hub, tmp_path, verdict, label, shown
+):
+    save(tmp_path / "baseline.json", report(cell("pass"), cell("pass", version="2.0")))
+    for version, found in {"1.0": "pass", "2.0": verdict}.items():
+        if found != "lost":
+            (hub.artifacts / f"shard-{version}" / version).mkdir(parents=True)
+            save(
+                hub.artifacts / f"shard-{version}" / version / "report.json",
+                report(cell(found, version=version)),
+            )
+    hub.context |= {"needs.plan.result": "success", "needs.plan.outputs.matrix": '{"include": [{}, {}]}'}
+    hub.run("report", "render", "site", "issue", "issue")
+    assert hub.failed == (["report"] if label else [])
+    assert [each["label"] for each in hub.issues] == ([label] if label else [])
+    assert ("--report" in (hub.site / "arguments").read_text()) == shown
 
-    for verdict, status in [("pass", "0"), ("error", "3"), ("fail", "1"), ("lost", "1")]:
-        shutil.rmtree(tmp_path / "shards/acme", ignore_errors=True)
-        if verdict != "lost":
-            (tmp_path / "shards/acme").mkdir()
-            save(tmp_path / "shards/acme/report.json", report(cell(verdict)))
-        assert step("merge")[0] == 0
-        assert step("check") == (0, {"status": status})
-    assert "Missing cells (1)" in (tmp_path / "job.md").read_text()
-    assert (tmp_path / "site/index.html").exists()
+
+def test_new_releases_are_left_to_the_history_and_a_run_from_another_branch_stores_nothing(hub):
+    hub.begin("workflow_dispatch", "experiment")
+    hub.run("plan", "store", "news")
+    shards, frameworks = (
+        json.loads(hub.context[f"needs.plan.outputs.{name}"])["include"] for name in ("matrix", "frameworks")
+    )
+    assert all(each["args"].startswith("--env ") for each in shards)
+    assert {"name": "crewai"} in frameworks and {"name": "agentl"} not in frameworks
+    assert hub.results == {"plan": True}
 
 
-@pytest.mark.parametrize(("existing", "action"), [("", "issue create --label"), ("7", "issue edit 7")])
-def test_there_is_never_a_second_open_issue(step, tmp_path, existing, action):
-    assert step("issue", OPEN_ISSUE=existing, LABEL="label", RUN="run")[0] == 0
-    assert (tmp_path / "gh.log").read_text().splitlines()[2:] == [action]
+def test_only_the_first_line_of_the_workflows_own_issue_marks_news_as_told(hub):
+    main, title = hub.folder / "main", "$(touch ran) `touch ran` --web"
+    post([Notice(label="release-regression", title=title, body="body", facts=["one"])], "acme", main / "news")
+    hub.git("-C", main, "add", ".")
+    hub.git("-C", main, "-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "-m.")
+    hub.git("-C", main, "push", hub.remote, "HEAD:history")
+    [file] = main.glob("news/*")
+    mark = f"<!-- news/{file.name} -->"
+    others = [("someone", mark), (BOT, f"quoted:\n{mark}"), (BOT, None), (BOT, "")]
+    hub.issues = [{"user": {"login": login}, "body": body} for login, body in others]
+    hub.run("news")
+    [opened] = hub.issues[len(others) :]
+    assert (opened["title"], opened["body"]) == (title, f"{mark}\nbody\n")
+
+    hub.issues = [opened | {"body": f"{mark}\r\nedited in a browser"}]
+    hub.run("news")
+    assert (hub.failed, len(hub.issues)) == ([], 1)
 
 
-def test_a_job_that_can_write_runs_no_code_of_the_project():
-    jobs = re.split(r"\n  (?=\w+:\n)", WORKFLOW.partition("\njobs:")[2])
-    writers = [job for job in jobs if ": write" in job]
-    assert [job.partition(":")[0] for job in writers] == ["site", "issue"]
-    assert not re.search("checkout|pip|fwbench|nox", "".join(writers))
-    assert "\npermissions: {}\n" in WORKFLOW
+def test_a_job_that_can_write_runs_no_framework():
+    writers = {name: job for name, job in JOBS.items() if "write" in job["permissions"].values()}
+    scripts = {name: "\n".join(step.get("run", "") for step in job["steps"]) for name, job in writers.items()}
+    assert WORKFLOW["permissions"] == {}
+    assert re.findall(r"fwbench (\w+ \w+)", scripts.pop("store")) == ["history accept", "history news"]
+    assert list(scripts) == ["news", "site", "issue"]
+    assert not re.search(r"pip|fwbench|nox|\.github", "".join(scripts.values()))
+
+
+def test_the_token_that_can_push_reaches_no_step_that_reads_the_artifact():
+    [checkout] = [step for step in JOBS["store"]["steps"] if "checkout" in step.get("uses", "")]
+    assert checkout["with"]["persist-credentials"] is False
+    assert [step["id"] for step in JOBS["store"]["steps"] if "github.token" in str(step)] == ["push"]
+
+
+def test_an_update_that_runs_out_of_time_leaves_its_job_time_to_hand_over():
+    [step] = [each for each in JOBS["update"]["steps"] if each.get("id") == "update"]
+    assert step["timeout-minutes"] + 20 <= JOBS["update"]["timeout-minutes"] <= 360
 
 
 def test_each_attempt_deploys_a_pages_artifact_of_its_own():
-    [uploaded] = re.findall(r"upload-pages-artifact@.*\n +with:\n +name: (.*)", WORKFLOW)
+    uploaded = JOBS["render"]["steps"][-1]["with"]["name"]
     assert "github.run_attempt" in uploaded
-    assert f"      pages: {uploaded}\n" in WORKFLOW
-    assert "artifact_name: ${{ needs.report.outputs.pages }}" in WORKFLOW
+    assert JOBS["render"]["outputs"]["pages"] == uploaded
 
 
 def test_no_action_is_older_than_its_first_release_for_node_24():
     first = {"checkout": 5, "setup-python": 6, "upload-artifact": 6, "download-artifact": 7}
     first |= {"upload-pages-artifact": 5, "deploy-pages": 5}
-    used = re.findall(r"actions/([\w-]+)@v(\d+)", WORKFLOW)
+    used = re.findall(r"actions/([\w-]+)@v(\d+)", str(JOBS))
     assert {name for name, major in used if int(major) >= first[name]} == set(first)
     assert [name for name, major in used if int(major) < first[name]] == []

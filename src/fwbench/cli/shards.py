@@ -11,6 +11,9 @@ from fwbench.cli import options
 def command(
     tags: options.Tags = None,
     latest: Annotated[bool, typer.Option(help="Add each framework's latest release.")] = True,
+    histories: Annotated[
+        bool, typer.Option("--histories", help="Instead, a job per framework, for `fwbench history update`.")
+    ] = False,
 ) -> None:
     """Print a job matrix for GitHub Actions, as JSON.
 
@@ -21,7 +24,9 @@ def command(
     from fwbench.history.shards import shards
 
     pinned = envs.select(envs.load_matrix(), tags=tags or [ALL])
-    published = dict.fromkeys(spec.framework for spec in pinned if latest and spec.kind == "index")
-    print(
-        json.dumps({"include": shards(pinned, {name: envs.releases(name)[-1].version for name in published})})
-    )
+    published = dict.fromkeys(spec.framework for spec in pinned if spec.kind == "index")
+    if histories:
+        jobs = [{"name": name} for name in published]
+    else:
+        jobs = shards(pinned, {name: envs.releases(name)[-1].version for name in published if latest})
+    print(json.dumps({"include": jobs}))
