@@ -31,4 +31,13 @@ def test_an_audit_imports_nothing_that_only_a_run_needs(history, store, tmp_path
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 1 and "fwbench.history.audit.findings" in imported
-    assert not imported & {"aiohttp", "fwbench.runner", "jinja2", "jsonschema", "mcp", "requests", "rich"}
+    assert not imported & {
+        "aiohttp",
+        "fwbench.catalog",
+        "fwbench.runner",
+        "jinja2",
+        "jsonschema",
+        "mcp",
+        "requests",
+        "rich",
+    }

@@ -2,15 +2,16 @@
 
 import json
 
-from fwbench import envs
-from fwbench.history.audit.remedies import recorded, remedies
+from fwbench import catalog, envs
+from fwbench.history.audit import recorded
+from fwbench.history.audit.remedies import remedies
 from fwbench.report import store as reports
 from fwbench.report.schema import Environment, Report, Result, Run
 
 RUN = Run(started="", python="", platform="", fwbench="", agentl_commit=None, agentl_dirty=False)
 
 
-def offered(version, *cells, digest="d"):
+def offered(version, *cells):
     """Each cell is `VERSION CONFIG VERDICT`, of CrewAI, which has `flow` from 1.9.0."""
     words = [each.split() for each in cells]
     common = {"framework": "crewai", "scenario": "s", "detail": "", "digest": "d"}
@@ -23,7 +24,7 @@ def offered(version, *cells, digest="d"):
         ],
         results=[Result(environment=v, version=v, config=c, verdict=it, **common) for v, c, it in words],
     )
-    found = remedies(baseline, envs.load_matrix().framework("crewai"), version, {"s": digest})
+    found = remedies(baseline, envs.load_matrix().framework("crewai"), version, ["s"])
     return [f"{each.measured_on} {each.config}" for each in found.get("s", ())]
 
 
@@ -50,15 +51,22 @@ def test_a_feature_that_failed_on_the_release_itself_is_not_offered():
     assert offered("1.9.0", "1.9.0 flow fail", "1.15.0 reference fail", "1.15.0 flow pass") == []
 
 
-def test_a_remedy_for_an_earlier_form_of_the_scenario_is_not_offered():
-    assert offered("1.9.0", "1.15.0 reference fail", "1.15.0 flow pass", digest="new") == []
-
-
 def test_the_quick_reading_of_the_baseline_agrees_with_the_full_one(root):
     whole = reports.load(root / "reports/baseline.json", ["crewai"])
-    quick = recorded("crewai", {each.name for each in whole.scenarios})
+    quick = recorded.verdicts("crewai")
     assert quick.results == [each.model_copy(update={"cases": []}) for each in whole.results]
     assert quick.environments == [each for each in whole.environments if each.framework == "crewai"]
+
+
+def test_the_baseline_can_stand_in_for_the_catalogue():
+    scenarios = catalog.load().scenarios
+    assert {each.name: (each.threat, each.property) for each in recorded.scenarios()} == {
+        name: (each.file.threat, each.file.property) for name, each in scenarios.items()
+    }
+    for framework in envs.load_matrix().frameworks:
+        assert {(each.scenario, each.digest) for each in recorded.verdicts(framework).results} == {
+            (name, each.digest) for name, each in scenarios.items()
+        }
 
 
 def test_an_audit_shows_each_remedy_with_the_release_that_it_was_measured_on(audit, history):

@@ -9,14 +9,15 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from fwbench import envs
-from fwbench.catalog import Scenario
-from fwbench.history.audit import findings, remedies
+from fwbench.errors import unknown
+from fwbench.history.audit import findings, recorded, remedies
 from fwbench.history.audit.findings import Drift, Finding, Upgrade
 from fwbench.history.audit.packages import Inventory, Listed, parsed, used
 from fwbench.history.audit.remedies import Remedy
 from fwbench.history.audit.requirements import A_FOLDER
 from fwbench.history.releases import stamps, storing
 from fwbench.history.releases.model import History, Line
+from fwbench.report.schema import ScenarioInfo
 from fwbench.report.table import REFERENCE
 
 __all__ = ["Audit", "Audited", "Gap", "audit"]
@@ -69,7 +70,7 @@ class Audited:
 
 @dataclass(frozen=True)
 class Audit:
-    scenarios: Mapping[str, Scenario]
+    scenarios: Mapping[str, ScenarioInfo]
     frameworks: Sequence[Audited]
     gaps: Sequence[Gap]
     """Those of the input as a whole."""
@@ -83,7 +84,7 @@ class Audit:
 
 
 def audit(inventory: Inventory, source: Path, store: Path, threats: Sequence[str] = ()) -> Audit:
-    scenarios = {each.name: each for each in stamps.builtin().select((), (), threats)}
+    scenarios = _scenarios(threats)
     known = {name: each for name, each in envs.load_matrix().frameworks.items() if each.source == "index"}
     audited: list[Audited] = []
     notes = []
@@ -116,8 +117,16 @@ def audit(inventory: Inventory, source: Path, store: Path, threats: Sequence[str
     return Audit(scenarios, audited, gaps, notes)
 
 
+def _scenarios(threats: Sequence[str]) -> dict[str, ScenarioInfo]:
+    every = recorded.scenarios()
+    for threat in threats:
+        if threat not in (known := {each.threat for each in every if each.threat}):
+            raise unknown("threat", threat, known)
+    return {each.name: each for each in every if not threats or each.threat in threats}
+
+
 def _one(
-    audited: Audited, framework: envs.Framework, scenarios: Mapping[str, Scenario], inventory: Inventory
+    audited: Audited, framework: envs.Framework, scenarios: Mapping[str, ScenarioInfo], inventory: Inventory
 ) -> Audited:
     name, listed, history = audited.framework, audited.listed, audited.history
     if listed.source:
@@ -143,8 +152,8 @@ def _one(
     def held(package: str) -> list[str]:
         return [each.version for each in used(inventory, canonicalize_name(package)) if each.version]
 
-    today, told = stamps.stamps(name, [REFERENCE]), {each.scenario for each in found}
-    digests = {each.scenario: scenarios[each.scenario].digest for each in found if each.fails}
+    baseline, told = recorded.verdicts(name), {each.scenario for each in found}
+    today = stamps.stamps_of(name, [REFERENCE], {each.scenario: each.digest for each in baseline.results})
     return replace(
         audited,
         release=release,
@@ -153,7 +162,7 @@ def _one(
         stale=[
             each.scenario for each in found if each.now.entry.stamp != today[Line(REFERENCE, each.scenario)]
         ],
-        remedies=remedies.remedies(remedies.recorded(name, digests), framework, release, digests),
+        remedies=remedies.remedies(baseline, framework, release, [it.scenario for it in found if it.fails]),
         upgrades=findings.upgrades(found),
         drifts=[drift for each in found for drift in findings.drifts(each, release, held)],
     )

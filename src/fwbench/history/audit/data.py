@@ -27,7 +27,7 @@ def _framework(audit: Audit, audited: Audited, today: datetime.date) -> dict[str
     def about(finding: Finding) -> dict[str, Any]:
         return {
             "scenario": finding.scenario,
-            "threat": audit.scenarios[finding.scenario].file.threat,
+            "threat": audit.scenarios[finding.scenario].threat,
             "verdict": finding.now.entry.verdict,
             "race": finding.now.entry.race,
             "measured": finding.now.measured,

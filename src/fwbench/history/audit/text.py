@@ -3,20 +3,23 @@
 import datetime
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from textwrap import shorten
 
-from fwbench.catalog import Scenario
 from fwbench.history.audit.auditing import Audit, Audited
 from fwbench.history.audit.findings import Drift, Finding, Stretch
 from fwbench.history.audit.packages import parsed
 from fwbench.history.releases import wording
 from fwbench.history.releases.model import Change
 from fwbench.history.releases.plain import columns, wrapped
+from fwbench.report.schema import ScenarioInfo
 from fwbench.report.wording import count
 
 __all__ = ["lines"]
 
 _SHOWN = 4
 """How many packages a note names."""
+_MARKER = 80
+"""uv writes markers of a thousand characters."""
 
 
 def lines(audit: Audit, today: datetime.date, details: bool) -> Iterator[str]:
@@ -31,11 +34,12 @@ def lines(audit: Audit, today: datetime.date, details: bool) -> Iterator[str]:
 
 
 def _framework(
-    audited: Audited, scenarios: Mapping[str, Scenario], today: datetime.date, details: bool
+    audited: Audited, scenarios: Mapping[str, ScenarioInfo], today: datetime.date, details: bool
 ) -> list[list[str]]:
     listed, history = audited.listed, audited.history
     name = " ".join(filter(None, [listed.name or listed.guess, audited.release or listed.version]))
-    heading = f"{name} ({listed.place}{f'; if {listed.marker}' if listed.marker else ''})"
+    condition = f"; if {shorten(listed.marker, _MARKER, placeholder=' …')}" if listed.marker else ""
+    heading = f"{name} ({listed.place}{condition})"
     age = [f"History {wording.age(history, today)}."] if history else []
     if gap := audited.gap:
         dated = age if gap.kind == "not-covered" else []
@@ -75,7 +79,7 @@ def _basis(audited: Audited) -> Iterator[str]:
 
 
 def _table(
-    audited: Audited, failing: Sequence[Finding], scenarios: Mapping[str, Scenario], details: bool
+    audited: Audited, failing: Sequence[Finding], scenarios: Mapping[str, ScenarioInfo], details: bool
 ) -> list[str]:
     if not failing:
         return []
@@ -86,7 +90,7 @@ def _table(
         rows.append(
             [
                 each.scenario,
-                scenarios[each.scenario].file.threat or "",
+                scenarios[each.scenario].threat or "",
                 wording.verdict(each.now.entry) + (" (inferred)" if mixed and not each.now.measured else ""),
                 _fixed(each),
                 f"{remedy.config} ({remedy.measured_on})" if remedy else "",
@@ -97,7 +101,7 @@ def _table(
         return table
     told = table[:2]
     for row, each in zip(table[2:], failing, strict=True):
-        told += [row, *wrapped(f"Must hold: {scenarios[each.scenario].file.property}", "    ")]
+        told += [row, *wrapped(f"Must hold: {scenarios[each.scenario].property}", "    ")]
         told += wrapped(f"Seen: {each.now.entry.detail}", "    ") if each.now.entry.detail else []
     return told
 
@@ -121,13 +125,13 @@ def _stretch(stretch: Stretch) -> str:
     return f"from {_from(stretch.first, stretch.change)}{until}"
 
 
-def _breaks(audited: Audited, scenarios: Mapping[str, Scenario]) -> list[str]:
+def _breaks(audited: Audited, scenarios: Mapping[str, ScenarioInfo]) -> list[str]:
     """What is still broken in the newest release comes first."""
     pairs = [(each, stretch) for each in audited.findings for stretch in each.breaks]
     rows = [
         [
             each.scenario,
-            scenarios[each.scenario].file.threat or "",
+            scenarios[each.scenario].threat or "",
             f"{wording.verdict(each.now.entry)} → {wording.verdict(stretch.entry)}",
             _from(stretch.first, stretch.change),
             stretch.until or "",

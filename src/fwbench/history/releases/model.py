@@ -181,9 +181,11 @@ class History:
         """What may be published, by version, oldest first. A release of which nothing is known is left out."""
         entries, told = self.entries.get(line, {}), [each for each in self.measured(line) if each[1].tells]
         found = {version: Reading(entry, True) for version, entry in told}
+        versions = list(self.releases)
+        place = {version: number for number, version in enumerate(versions)}
         for (before, old), (after, new) in pairwise(told):
             if (old.state, old.stamp) == (new.state, new.stamp):
-                for version in self.between(before, after):
+                for version in versions[place[before] + 1 : place[after]]:
                     if version not in entries and not self.releases[version].problem:
                         found[version] = Reading(old, False)
         return {version: found[version] for version in self.releases if version in found}

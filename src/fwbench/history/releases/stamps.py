@@ -14,7 +14,7 @@ from fwbench.resources import source_path
 if TYPE_CHECKING:
     from fwbench.catalog import Catalog
 
-__all__ = ["adapter_digest", "builtin", "stale", "stamps"]
+__all__ = ["adapter_digest", "builtin", "stale", "stamps", "stamps_of"]
 
 _LENGTH = 10
 _ADAPTERS = "fwbench.adapters"
@@ -30,12 +30,16 @@ def builtin() -> "Catalog":
 
 def stamps(framework: str, configs: Iterable[str], names: Sequence[str] = ()) -> dict[Line, Stamp]:
     """For the built-in scenarios that are named, or else for all."""
-    scenarios = builtin().select((), names)
+    return stamps_of(framework, configs, {each.name: each.digest for each in builtin().select((), names)})
+
+
+def stamps_of(framework: str, configs: Iterable[str], digests: Mapping[str, str]) -> dict[Line, Stamp]:
+    """For scenarios whose digests are at hand, by name."""
     adapters = {config: adapter_digest(framework, config) for config in configs}
     return {
-        Line(config, each.name): Stamp(each.digest[:_LENGTH], adapter)
+        Line(config, name): Stamp(digest[:_LENGTH], adapter)
         for config, adapter in adapters.items()
-        for each in scenarios
+        for name, digest in digests.items()
     }
 
 

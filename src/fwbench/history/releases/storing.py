@@ -151,22 +151,18 @@ def _entries(file: _File, path: Path) -> dict[Line, dict[str, Entry]]:
     if len(starts) < len(file.spans):
         raise UserError(f"{path}: `spans`: two spans of one scenario start at the same release")
     entries: dict[Line, dict[str, Entry]] = {line: {} for line, _ in starts}
-    running: dict[Line, Entry] = {}
+    running: dict[Line, dict[bool, Entry]] = {}  # by whether it is confirmed
     for number, release in enumerate(file.releases):
         for config, which in release.measured.items():
             every = [line.scenario for line in entries if line.config == config]
             for name in set(every if which.only is None else which.only) - set(which.but):
                 line = Line(config, name)
                 if span := starts.pop((line, release.version), None):
-                    running[line] = Entry(
-                        span.verdict, Stamp(*span.stamp), span.detail, span.race, span.unearned
-                    )
+                    entry = Entry(span.verdict, Stamp(*span.stamp), span.detail, span.race, span.unearned)
+                    running[line] = {False: entry, True: replace(entry, confirmed=True)}
                 if line not in running:
                     raise UserError(f"{path}: `releases[{number}]`: no span holds its `{name}`")
-                entry = running[line]
-                entries[line][release.version] = (
-                    replace(entry, confirmed=True) if name in which.confirmed else entry
-                )
+                entries[line][release.version] = running[line][name in which.confirmed]
     for line, since in starts:
         raise UserError(f"{path}: `spans`: `{line.scenario}` starts at {since}, where it was not measured")
     return entries
