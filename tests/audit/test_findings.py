@@ -177,3 +177,11 @@ def test_a_damaged_history_is_an_error_only_for_its_framework(audit, history, st
     (store / "langgraph.json").write_text("{")
     assert audit("crewai==1.9.0").status == 0
     assert audit("langgraph==1.0.0").status == 2
+
+
+def test_of_many_packages_that_moved_the_likeliest_are_named_and_none_is_blamed(audit, history):
+    moved = dict.fromkeys(["anyio", "attrs", "certifi", "click", "idna", "litellm"], ("2", "3"))
+    history(
+        FIVE, denied_call="fpppp", traces={("1.9.0", "1.9.1"): Trace({"denied_call": "companion"}, moved)}
+    )
+    assert "(among litellm 2 → 3, anyio" in audit("crewai==1.9.0").prose

@@ -10,6 +10,7 @@ from packaging.version import Version
 
 from fwbench.history.audit.packages import parsed
 from fwbench.history.releases.model import Change, Entry, History, Line, Reading, direction
+from fwbench.history.releases.wording import likeliest
 from fwbench.report.table import FAILING, REFERENCE
 
 __all__ = ["Drift", "Finding", "Held", "Stretch", "Upgrade", "drifts", "findings", "upgrades"]
@@ -165,7 +166,8 @@ def drifts(finding: Finding, version: str, held: Callable[[str], list[str]]) -> 
             continue
         release = change.after if change in passed else change.before
         packages = []
-        for name, (old, new) in change.trace.packages.items():
+        for name in likeliest(change.trace.packages):
+            old, new = change.trace.packages[name]
             here, across = (new, old) if change in passed else (old, new)
             # A package that carries the framework's own version number is a part of it.
             if here and (old, new) != (change.before, change.after):

@@ -185,5 +185,5 @@ def _drift(drift: Drift) -> str:
     traced = "was traced to a companion" if drift.change.origin == "companion" else "may be a companion's"
     return (
         f"Your verdict may differ. The change {wording.where(drift.change)} ({wording.verdicts(drift.change)}) "
-        f"{traced}, and you have other versions than {drift.release} was measured with, {named}{more}."
+        f"{traced}, and you have other versions than {drift.release} was measured with: {named}{more}."
     )

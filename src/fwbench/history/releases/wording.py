@@ -1,13 +1,16 @@
 """How a history is put into words, so that the terminal, the site and the weekly news say the same. Pure."""
 
 import datetime
+import re
+from collections.abc import Iterable
 
 from fwbench.history.releases.model import Change, Entry, History
 
-__all__ = ["age", "companions", "origin", "verdict", "verdicts", "where"]
+__all__ = ["age", "companions", "likeliest", "origin", "verdict", "verdicts", "where"]
 
 _NAMED = 4
 """How many packages a sentence names."""
+_NEAR = re.compile("agent|anthropic|crewai|genai|langchain|langgraph|llm|mcp|openai|pydantic")
 
 
 def verdicts(change: Change) -> str:
@@ -47,14 +50,21 @@ def companions(change: Change) -> list[str]:
     packages = change.trace.packages if change.trace else {}
     return [
         f"{name} {old} → {new}" if old and new else f"{name} {new} added" if new else f"{name} {old} removed"
-        for name, (old, new) in sorted(packages.items())
+        for name in likeliest(packages)
+        for old, new in [packages[name]]
     ]
+
+
+def likeliest(packages: Iterable[str]) -> list[str]:
+    """A trace does not tell which of them made the change, so those that handle agents and models come first."""
+    return sorted(packages, key=lambda name: (not _NEAR.search(name), name))
 
 
 def _listed(change: Change) -> str:
     moved = companions(change)
     more = f" and {len(moved) - _NAMED} more" if len(moved) > _NAMED else ""
-    return f" ({', '.join(moved[:_NAMED])}{more})" if moved else ""
+    among = "among " if len(moved) > 1 else ""
+    return f" ({among}{', '.join(moved[:_NAMED])}{more})" if moved else ""
 
 
 def age(history: History, today: datetime.date) -> str:
