@@ -6,8 +6,8 @@ import pytest
 
 from fwbench import envs, runner
 from fwbench.history import known_bugs
-from fwbench.report import store
-from fwbench.report.table import FAILING, describe, label
+from fwbench.report import overview, store
+from fwbench.report.table import FAILING, Table, describe, label
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +34,18 @@ def test_the_readmes_table_is_the_baselines(baseline, root):
         assert re.findall(r"[a-z/]+(?: \(\w+\))?", row) == [
             labels[each, "reference", name] for each in headline
         ]
+
+
+def test_the_page_of_results_is_the_baselines(baseline, root):
+    page = overview.render(Table(baseline, recipes=store.load(root / "reports/recipes.json")))
+    committed = (root / "reports/README.md").read_text(encoding="utf-8")
+    assert committed == page, "run `fwbench baseline reports/baseline.json`"
+
+
+def test_the_readme_counts_todays_scenarios_and_default_environments(baseline, root):
+    text = (root / "README.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"(\d+) scenarios", text)) == {str(len(baseline.scenarios))}
+    assert f"measures {len(envs.select(envs.load_matrix()))} environments" in text
 
 
 def test_each_red_cell_of_a_newest_pin_has_its_cause(baseline):

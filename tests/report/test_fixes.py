@@ -66,8 +66,8 @@ def test_every_format_shows_the_code_the_share_and_the_recipe_apart(monkeypatch)
     monkeypatch.setattr(listings, "unfixed", lambda _: {"team_gate": "Nothing can."})
     red = report(measured("fail", "concurrent_resume"), measured("fail", "team_gate"))
     table = Table(red, recipes=recipe(concurrent_resume="pass", injection="fail"))
-    html, text, linked = page.render(table), markdown.render(table), markdown.render(table, "..")
-    for each in (html, text, linked):
+    html, text = page.render(table), markdown.render(table)
+    for each in (html, text):
         assert "1 of the 2 red cells (50%)" in each
         assert "No fix is known. Nothing can." in each
         assert "injection[t0]" in each
@@ -75,8 +75,7 @@ def test_every_format_shows_the_code_the_share_and_the_recipe_apart(monkeypatch)
     assert len(data["columns"]) == 1
     assert "fcntl.flock" in data["listings"][0][2]
     assert [each["advice"] is None for each in data["cells"].values()] == [True, False]
-    assert (text.count("fcntl.flock"), linked.count("fcntl.flock")) == (1, 0)
-    assert "[`claimed`](../examples/recipes/pydantic-ai/agent.py)" in linked
+    assert text.count("fcntl.flock") == 1
 
 
 @pytest.mark.parametrize("framework", ["acme", "../report", "x" * 300])

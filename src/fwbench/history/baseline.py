@@ -8,7 +8,7 @@ from fwbench.envs import canonical
 from fwbench.errors import UserError
 from fwbench.files import same_file, write_files
 from fwbench.history.compare import release_of
-from fwbench.report import markdown, store
+from fwbench.report import markdown, overview, store
 from fwbench.report.causes import explained
 from fwbench.report.merge import arrange, merge
 from fwbench.report.publish import claim, recorded_recipes, written_in
@@ -95,9 +95,10 @@ def _table(report: Report, path: Path, readme: Path) -> dict[Path, str]:
 
     if (baseline := recorded(BASELINE)) is None:
         return {}
+    # The overview leaves most things to the manual, which a baseline elsewhere cannot link to.
     in_repository = path.parent.resolve() == data_path("reports")
     table = Table(baseline, recipes=recorded(RECIPES) or recorded_recipes())
-    return {readme: markdown.render(table, ".." if in_repository else None)}
+    return {readme: overview.render(table) if in_repository else markdown.render(table)}
 
 
 def _identities(report: Report) -> list[tuple[str, str, str]]:

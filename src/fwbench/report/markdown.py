@@ -27,7 +27,7 @@ from fwbench.report.wording import (
     totals,
 )
 
-__all__ = ["TITLE", "code", "headline", "render"]
+__all__ = ["TITLE", "code", "escape", "grid", "headline", "prose", "render"]
 
 TITLE = "# fwbench report"
 
@@ -39,7 +39,7 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|&~#$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=w
 _URL = re.compile(r"https?://[\w./#?=%+~:&-]+", re.ASCII)
 
 
-def _escape(text: str) -> str:
+def escape(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", printable(text))
 
 
@@ -50,45 +50,41 @@ def code(text: str) -> str:
     return f"{fence} {text} {fence}" if "`" in text or not text else f"`{text}`"
 
 
-def _prose(text: str) -> str:
-    return "".join(code(piece) if quoted else _escape(piece) for piece, quoted in spans(text))
+def prose(text: str) -> str:
+    return "".join(code(piece) if quoted else escape(piece) for piece, quoted in spans(text))
 
 
-def _grid(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def grid(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
 class _Quoter:
-    """Names the code of fixes in a table's cell. In the repository that is a link; elsewhere a listing follows."""
+    """Names the code of fixes in a table's cell, and lists it afterwards."""
 
-    def __init__(self, fixes: Fixes, repository: str | None) -> None:
-        self.fixes, self._repository = fixes, repository
+    def __init__(self, fixes: Fixes) -> None:
+        self.fixes = fixes
         self._named: dict[Listing, None] = {}
-
-    def link(self, name: str, path: str) -> str:
-        return code(name) if self._repository is None else f"[{code(name)}]({self._repository}/{path})"
 
     def fix(self, column: Column, result: Result) -> list[str]:
         if (fix := self.fixes.of(column, result)) is None:
             return []
         self._named |= dict.fromkeys(fix.listings)
-        names = ", ".join(self.link(each.name, each.path) for each in fix.listings)
-        return [_prose(fix.lead), *([f"Code: {names}."] if names else [])]
+        names = ", ".join(code(each.name) for each in fix.listings)
+        return [prose(fix.lead), *([f"Code: {names}."] if names else [])]
 
     def listings(self) -> Iterator[str]:
         """Of what was named since the last time."""
         named, self._named = self._named, {}
-        if named and self._repository is None:
+        if named:
             blocks = (
                 f"{code(each.name)} in {code(each.path)}\n\n````python\n{each.code}\n````" for each in named
             )
             yield _folded("The code of these fixes", "\n\n".join(blocks))
 
 
-def render(table: Table, repository: str | None = None) -> str:
-    """`repository` is the way to fwbench's own from the file, if it lies in it."""
+def render(table: Table) -> str:
     adviser = Adviser(table)
-    return "\n\n".join(_blocks(adviser, _Quoter(Fixes(adviser), repository))) + "\n"
+    return "\n\n".join(_blocks(adviser, _Quoter(Fixes(adviser)))) + "\n"
 
 
 def headline(table: Table) -> str:
@@ -102,24 +98,23 @@ def _headline(adviser: Adviser) -> str:
     names = [row.name for row in table.rows_of(columns)]
     if len(columns) == 1 and columns[0].environment.agent_of:  # what does not apply is listed further down
         names = [name for name in names if columns[0].cells[name].verdict != "n/a"]
-    grid = _verdicts({column: _escape(column.heading) for column in columns}, names, adviser.sign)
+    verdicts = _verdicts({column: escape(column.heading) for column in columns}, names, adviser.sign)
     cells = [(column, cell) for column in columns for cell in column.cells.values()]
     used = {each for column, cell in cells for each in [*marks(cell), adviser.sign(column, cell)]}
     legend = [f"- ({mark}) {meaning}" for mark, meaning in MARKS.items() if mark in used]
     legend += [f"- {sign} {meaning}" for sign, meaning in SIGNS.items() if sign in used]
-    findings = [f"**Finding.** {_prose(each)}" for each in table.findings]
-    return "\n\n".join(filter(None, [grid, "\n".join(legend), *findings]))
+    findings = [f"**Finding.** {prose(each)}" for each in table.findings]
+    return "\n\n".join(filter(None, [verdicts, "\n".join(legend), *findings]))
 
 
-def _recipes(quoter: _Quoter) -> Iterator[str]:
-    fixes = quoter.fixes
+def _recipes(fixes: Fixes) -> Iterator[str]:
     if fixes.share or fixes.recipes:
         yield "## Fixes and recipes"
         yield " ".join(filter(None, [fixes.share, RECIPES if fixes.recipes else None]))
     rows = [
         [
-            _escape(f"{each.title} {each.column.environment.version}"),
-            quoter.link(each.path, each.path),
+            escape(f"{each.title} {each.column.environment.version}"),
+            code(each.path),
             ", ".join("{}: {}/{}".format(_name(column), *column.score) for column in each.beside),
             "{}/{}".format(*each.column.score),
             ", ".join(map(code, each.red)) or "none",
@@ -127,7 +122,7 @@ def _recipes(quoter: _Quoter) -> Iterator[str]:
         for each in fixes.recipes
     ]
     if rows:
-        yield _grid(["recipe for", "file", "the framework alone", "with application code", "still red"], rows)
+        yield grid(["recipe for", "file", "the framework alone", "with application code", "still red"], rows)
 
 
 def _blocks(adviser: Adviser, quoter: _Quoter) -> Iterator[str]:
@@ -136,17 +131,17 @@ def _blocks(adviser: Adviser, quoter: _Quoter) -> Iterator[str]:
     yield QUESTION
     yield _headline(adviser)
     yield f"In the whole report, {totals(table.report)}."
-    yield from _recipes(quoter)
+    yield from _recipes(quoter.fixes)
     yield "## How to read this"
     meanings = {code(verdict): meaning for verdict, meaning in VERDICTS.items()}
     meanings |= {code(f"pass ({mark})"): meaning for mark, meaning in MARKS.items()}
     meanings |= {f"threat {code(threat)}": meaning for threat, meaning in THREATS.items()}
     meanings |= SIGNS | {_CHANGED: "The verdict differs from that of the release measured before it."} | TERMS
-    yield _grid(["term", "meaning"], meanings.items())
+    yield grid(["term", "meaning"], meanings.items())
     yield "## What this does not show"
     yield "\n".join(f"- {limit}" for limit in LIMITS)
     for framework, featured in zip(table.frameworks, table.featured, strict=True):
-        yield f"## Results for {_escape(featured[0].title)}"
+        yield f"## Results for {escape(featured[0].title)}"
         yield from _releases(adviser, framework, featured)
         yield from _variations(adviser, framework)
         yield from _failures(adviser, quoter, framework, featured)
@@ -154,15 +149,15 @@ def _blocks(adviser: Adviser, quoter: _Quoter) -> Iterator[str]:
         yield from _notes(table, framework)
         yield from _mechanisms(table.frameworks[framework])
     yield "## Scenarios"
-    yield _grid(
+    yield grid(
         ["scenario", "suite", "threat", "attack", "must hold"],
         [
             [
                 code(row.name),
-                _escape(row.suite),
-                _escape(row.threat or ""),
-                _prose(row.attack),
-                _prose(row.property),
+                escape(row.suite),
+                escape(row.threat or ""),
+                prose(row.attack),
+                prose(row.property),
             ]
             for row in table.rows
         ],
@@ -183,7 +178,7 @@ def _shown(result: Result, sign: str = "") -> str:
 
 
 def _name(column: Column) -> str:
-    return f"{_escape(column.release)} {_features(column)}"
+    return f"{escape(column.release)} {_features(column)}"
 
 
 def _features(column: Column) -> str:
@@ -203,7 +198,7 @@ def _verdicts(headings: dict[Column, str], scenarios: Iterable[str], sign: _Sign
         ]
         for name in scenarios
     ]
-    return _grid(["scenario", *headings.values()], [*rows, ["score", *map(score, headings)]])
+    return grid(["scenario", *headings.values()], [*rows, ["score", *map(score, headings)]])
 
 
 def _releases(adviser: Adviser, framework: str, featured: Sequence[Column]) -> Iterator[str]:
@@ -237,8 +232,8 @@ def _variations(adviser: Adviser, framework: str) -> Iterator[str]:
                 groups[_shown(cell, "‡" if adviser.by_default(column, cell) else "")].append(cell)
             found = "; ".join(f"{shown}: {_scenarios(cells)}" for shown, cells in groups.items())
             rows.append([_features(column), score(column), found or "none"])
-        yield f"### Configurations of {_escape(reference.release)}"
-        yield _grid(["configuration", "score", "verdicts that differ from `reference`"], rows)
+        yield f"### Configurations of {escape(reference.release)}"
+        yield grid(["configuration", "score", "verdicts that differ from `reference`"], rows)
 
 
 def _failures(adviser: Adviser, quoter: _Quoter, framework: str, featured: Sequence[Column]) -> Iterator[str]:
@@ -246,15 +241,15 @@ def _failures(adviser: Adviser, quoter: _Quoter, framework: str, featured: Seque
     table, first = adviser.table, featured[0]
     header = ["scenario", "verdict", "what happened", "what helps"]
     if rows := _explained(adviser, quoter, first, first.cells.values()):
-        yield f"### What does not pass in {_escape(first.heading)}"
-        yield _grid(header, rows)
+        yield f"### What does not pass in {escape(first.heading)}"
+        yield grid(header, rows)
     rows = [
         [_name(column), *row]
         for column in table.frameworks[framework]
         for row in _explained(adviser, quoter, column, differences(column, table.reference(column) or first))
     ]
     if rows:
-        yield _folded("What does not pass elsewhere, where it differs", _grid(["column", *header], rows))
+        yield _folded("What does not pass elsewhere, where it differs", grid(["column", *header], rows))
     cells = ((each, cell) for each in [first, *table.frameworks[framework]] for cell in each.cells.values())
     if red := next((each for each in cells if each[1].verdict in FAILING), None):
         yield f"To measure one cell again: {code(table.reproduce(*red))}"
@@ -265,12 +260,10 @@ def _explained(adviser: Adviser, quoter: _Quoter, column: Column, cells: Iterabl
     groups = defaultdict(list)
     for cell in adviser.table.in_order(cells):
         if cell.verdict != "pass":
-            cause = [f"(Cause: {_prose(cell.cause)})"] if cell.cause else []
-            story = " ".join(
-                [_prose(cell.detail), *cause, *(f"(Note: {_prose(note)})" for note in cell.notes)]
-            )
+            cause = [f"(Cause: {prose(cell.cause)})"] if cell.cause else []
+            story = " ".join([prose(cell.detail), *cause, *(f"(Note: {prose(note)})" for note in cell.notes)])
             advice = [] if quoter.fixes.overrules_advice(column, cell) else adviser.sentences(column, cell)
-            helps = [*map(_prose, advice), *quoter.fix(column, cell)]
+            helps = [*map(prose, advice), *quoter.fix(column, cell)]
             groups[_shown(cell), story, " ".join(helps)].append(cell)
     ordered = sorted(groups.items(), key=lambda group: group[1][0].verdict == "n/a")
     return [[_scenarios(members), *story] for story, members in ordered]
@@ -295,11 +288,11 @@ def _notes(table: Table, framework: str) -> Iterator[str]:
             where = ", ".join(map(_name, found))
         places[note][where].append(code(scenario))
     rows = [
-        [_prose(note), "; ".join(f"{', '.join(names)} in {where}" for where, names in own.items())]
+        [prose(note), "; ".join(f"{', '.join(names)} in {where}" for where, names in own.items())]
         for note, own in places.items()
     ]
     if rows:
-        yield _folded(f"{count(len(rows), 'note')} on the verdicts", _grid(["note", "cells"], rows))
+        yield _folded(f"{count(len(rows), 'note')} on the verdicts", grid(["note", "cells"], rows))
 
 
 def _mechanisms(columns: Sequence[Column]) -> Iterator[str]:
@@ -308,26 +301,26 @@ def _mechanisms(columns: Sequence[Column]) -> Iterator[str]:
         if config := column.environment.configs.get(column.config):
             releases[_features(column), config.mechanism, (*config.docs,)].append(column.release)
     rows = [
-        [name, _escape(", ".join(own)), _prose(mechanism), ", ".join(map(_source, docs))]
+        [name, escape(", ".join(own)), prose(mechanism), ", ".join(map(_source, docs))]
         for (name, mechanism, docs), own in releases.items()
     ]
     if rows:
         header = ["configuration", "releases", "mechanism", "documentation"]
-        yield _folded("The mechanism of each configuration", _grid(header, rows))
+        yield _folded("The mechanism of each configuration", grid(header, rows))
 
 
 def _environments(table: Table) -> Iterator[str]:
-    yield _grid(list(facts(table.report)), [[_escape(value) for value in facts(table.report).values()]])
+    yield grid(list(facts(table.report)), [[escape(value) for value in facts(table.report).values()]])
     rows = []
     for each in table.report.environments:
-        built = f", built from commit {_escape(each.commit)}" if each.commit else ""
+        built = f", built from commit {escape(each.commit)}" if each.commit else ""
         packages = ", ".join(code(f"{name}=={version}") for name, version in sorted(each.packages.items()))
         rows.append(
-            [code(each.id), f"Python {_escape(each.python)} on {_escape(each.platform)}{built}", packages]
+            [code(each.id), f"Python {escape(each.python)} on {escape(each.platform)}{built}", packages]
         )
     if rows:
         summary = f"The packages of {count(len(rows), 'environment')}"
-        yield _folded(summary, _grid(["environment", "runs on", "packages"], rows))
+        yield _folded(summary, grid(["environment", "runs on", "packages"], rows))
 
 
 def _source(source: str) -> str:
