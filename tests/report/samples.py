@@ -53,8 +53,8 @@ def cell(verdict, scenario="denied_call", version="1.0", framework="acme", confi
     )
 
 
-def report(*results, environments=None, **run):
-    """`environments` maps an id to the fields that are not as usual."""
+def report(*results, environments=None, threats=None, **run):
+    """`environments` maps an id to the fields that are not as usual, and `threats` a scenario to its threat."""
     members = defaultdict(list)
     for result in results:
         members[result.environment].append(result)
@@ -63,7 +63,13 @@ def report(*results, environments=None, **run):
         run=RUN.model_copy(update=run),
         environments=[_environment(own, (environments or {}).get(name, {})) for name, own in members.items()],
         scenarios=[
-            ScenarioInfo(name=name, suite=name.split("_")[0], property=f"{name} holds", attack="an attack")
+            ScenarioInfo(
+                name=name,
+                suite=name.split("_")[0],
+                property=f"{name} holds",
+                attack="an attack",
+                threat=(threats or {}).get(name),
+            )
             for name in dict.fromkeys(result.scenario for result in results)
         ],
         results=list(results),

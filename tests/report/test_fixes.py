@@ -7,6 +7,7 @@ import pytest
 
 from fwbench.report import listings, markdown, page, terminal
 from fwbench.report.advice import Adviser
+from fwbench.report.details import details
 from fwbench.report.fixes import Fixes
 from fwbench.report.table import Table
 from tests.report.samples import cell, report
@@ -39,6 +40,20 @@ def recipe(**verdicts):
 
 def fix(table, scenario):
     return Fixes(Adviser(table)).of(table.columns[0], table.columns[0].cells[scenario])
+
+
+def advice(table):
+    """What the page says to each cell."""
+    adviser = Adviser(table)
+    data = details(adviser, Fixes(adviser), {FRAMEWORK: {}})
+    return [data["values"][each[data["fields"].index("advice")]] for each in data["cells"]]
+
+
+def test_a_recipe_does_not_hide_the_release_in_which_a_remedy_was_measured():
+    later = cell("pass", "injection", "2.0", FRAMEWORK, "validator")
+    table = Table(report(measured("fail", "injection"), later), recipes=recipe(injection="pass"))
+    assert fix(table, "injection").measured
+    assert advice(table)[0][0] == "No remedy was tried here. In release 2.0 it passes with:"
 
 
 def test_a_feature_that_passes_is_quoted_without_what_only_the_bench_needs():
@@ -74,8 +89,8 @@ def test_every_format_shows_the_code_the_share_and_the_recipe_apart(monkeypatch)
     data = json.loads(re.search(r'application/json">(.*?)</script>', html)[1])
     assert len(data["columns"]) == 1
     assert "fcntl.flock" in data["listings"][0][2]
-    assert [each["advice"] is None for each in data["cells"].values()] == [True, False]
     assert text.count("fcntl.flock") == 1
+    assert [each is None for each in advice(table)] == [True, False]
 
 
 @pytest.mark.parametrize("framework", ["acme", "../report", "x" * 300])

@@ -6,8 +6,11 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from fwbench.report.publish import publish
-from fwbench.report.wording import MARKS, printable
+from fwbench.report.frame import Links
+from fwbench.report.page import render
+from fwbench.report.schema import Configuration
+from fwbench.report.table import Table
+from fwbench.report.wording import MARKS, THREATS, VERDICTS, printable
 from tests.report.samples import HOSTILE, MARKED, cell, hostile, large, report, swept
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
@@ -37,8 +40,8 @@ def visit(browser, tmp_path):
     """Opens a report. Every test also shows that the page asks for nothing else and logs no error."""
     complaints, contexts, address = [], [], (tmp_path / "index.html").as_uri()
 
-    def open_page(content, suffix="", **options):
-        publish(content, tmp_path)
+    def open_page(content, suffix="", baseline=None, links=None, **options):
+        (tmp_path / "index.html").write_text(render(Table(content, baseline), links), encoding="utf-8")
         contexts.append(browser.new_context(offline=True, **options))
         page = contexts[-1].new_page()
         page.on("request", lambda request: request.url.startswith(address) or complaints.append(request.url))
@@ -54,7 +57,7 @@ def visit(browser, tmp_path):
 
 
 def rows(page):
-    return page.locator("#table [scope=row]:visible > code")
+    return page.locator("#table [scope=row]:visible code")
 
 
 def test_a_cell_opens_on_its_timelines_its_remedy_and_its_command(visit):
@@ -105,7 +108,7 @@ def test_filters_narrow_the_table_and_survive_a_reload(visit):
 
 def test_the_table_can_be_used_by_keyboard_alone(visit):
     page = visit(SAMPLE)
-    page.get_by_role("button", name="Clear").focus()
+    page.get_by_role("link", name="How", exact=True).focus()
     for key in ("Tab", "ArrowDown", "ArrowRight", "Enter"):
         page.keyboard.press(key)
     expect(page.get_by_role("dialog")).to_contain_text("Beta 1.0")
@@ -141,15 +144,8 @@ def test_eight_frameworks_fit_a_phone_and_verdicts_differ_by_more_than_colour(vi
     page = visit(large(frameworks=8, releases=4, scenarios=6), viewport={"width": 375, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == 375
     sign = "chip => getComputedStyle(chip, '::before').content"
-    assert (
-        len(
-            {
-                page.locator(f".legend .{name}").first.evaluate(sign)
-                for name in ("pass", "fail", "na", "error")
-            }
-        )
-        == 4
-    )
+    signs = {page.locator(f".legend .{name.replace('/', '')}").first.evaluate(sign) for name in VERDICTS}
+    assert len(signs) == len(VERDICTS)
 
 
 @pytest.mark.parametrize("width", [375, 1300])
@@ -182,7 +178,7 @@ def test_sixteen_columns_and_long_names_fit_the_screen(visit, width):
 
 def test_a_framework_filter_keeps_both_of_its_columns(visit):
     page = visit(swept(frameworks=2, scenarios=1), "?framework=framework1")
-    expect(page.locator("#table .groups th:visible")).to_have_text(["Framework1 1.0"])
+    expect(page.locator("#table .systems th:visible")).to_have_text(["Framework1 1.0"])
     expect(page.locator("#table a:visible")).to_have_text(["fail", "pass"])
 
 
@@ -195,7 +191,9 @@ def test_an_older_release_links_to_the_remedy_in_a_later_one(visit):
     content = report(cell("fail"), cell("fail", version="2.0"), cell("pass", version="2.0", config="guard"))
     dialog = visit(content, "#cell/acme-1.0/reference/denied_call").get_by_role("dialog")
     expect(dialog.locator(".body > *").first).to_contain_text("the ledger says fail")
-    expect(dialog.locator("dd").first).to_contain_text("No remedy was tried here. In release 2.0")
+    expect(dialog.locator("dt:text('What helps') + dd")).to_contain_text(
+        "No remedy was tried here. In release 2.0"
+    )
     dialog.get_by_role("link", name="guard").click()
     expect(dialog).to_contain_text("Without this configuration it does not pass: reference (fail)")
 
@@ -266,9 +264,15 @@ def test_an_unknown_filter_in_a_link_is_named(visit):
 
 @pytest.mark.parametrize("verdict", ["broken", "skipped", "error"])
 def test_a_cell_without_cases_opens_on_its_reason(visit, verdict):
-    page = visit(report(cell(verdict, cases=[])))
-    page.locator(f"#table a.{verdict}").click()
-    expect(page.locator(".finding")).to_contain_text(f"the ledger says {verdict}")
+    page = visit(report(cell(verdict, cases=[]), cell("pass", "other")))
+    expect(page.locator(".key .chip")).to_have_text(["pass", verdict])
+    expect(page.locator("#table .score")).to_have_text("1/1" if verdict == "skipped" else "1/2")
+    page.select_option("[name=verdict]", verdict)
+    expect(page.locator("#table a:visible")).to_have_text([verdict])
+    page.locator("#table a:visible").click()
+    expect(page.locator(".finding")).to_have_text(f"{verdict}the ledger says {verdict}{VERDICTS[verdict]}")
+    expect(page.locator(".timeline")).to_have_count(0)
+    expect(page.locator("dt:text('What helps')")).to_have_count(int(verdict == "broken"))
 
 
 def test_the_theme_follows_the_system_and_a_switch_is_remembered(visit):
@@ -282,10 +286,200 @@ def test_the_theme_follows_the_system_and_a_switch_is_remembered(visit):
 def test_the_table_can_be_read_without_scripts(visit):
     page = visit(SAMPLE, java_script_enabled=False)
     expect(page.locator("#table a")).to_have_text(["fail", "pass", "pass", "pass"])
+    expect(page.locator("input:visible, select:visible, button:visible")).to_have_count(0)
 
 
-def test_a_page_of_twenty_thousand_results_still_works(visit):
-    page = visit(large(frameworks=8, releases=25, scenarios=100), "?q=scenario_99")
+def test_a_page_of_ten_thousand_results_is_small_and_works(visit, tmp_path):
+    page = visit(large(frameworks=8, releases=13, scenarios=100), "?q=scenario_99")
+    assert (tmp_path / "index.html").stat().st_size < 400 * 10_400
     expect(rows(page)).to_have_count(1)
     page.locator("#table a:visible").first.click()
     expect(page.locator(".timeline")).to_have_count(2)
+
+
+def test_the_first_table_is_grouped_by_threat(visit):
+    threats = {"a": "store", "b": "accident", "d": "store"}
+    page = visit(report(*(cell("pass", name) for name in "abcd"), threats=threats))
+    expect(page.locator("#table .group b")).to_have_text(["accident", "store", "other"])
+    expect(page.locator("#table .group").first).to_contain_text(THREATS["accident"])
+    expect(rows(page)).to_have_text(["b", "a", "d", "c"])
+
+
+def test_a_report_that_states_no_threats_is_grouped_by_suite(visit):
+    expect(visit(SAMPLE).locator("#table .group b")).to_have_text(["crash", "denied"])
+
+
+def systems(page):
+    return page.locator("#table .systems b")
+
+
+def places(page):
+    return page.locator("#table .place:not(:empty):visible")
+
+
+def tick(page, name):
+    return page.get_by_role("checkbox", name=name, exact=True)
+
+
+def rivals(**verdicts):
+    """For each framework, the verdicts of `reference` and then of `hardened` on the scenarios `a` and `b`."""
+    keys = [(config, scenario) for config in ("reference", "hardened") for scenario in "ab"]
+    cells = (
+        cell(verdict, scenario, framework=name, config=config)
+        for name, own in verdicts.items()
+        for (config, scenario), verdict in zip(keys, own.split(), strict=False)
+    )
+    return report(*cells, threats={"a": "model", "b": "model"})
+
+
+RIVALS = rivals(acme="pass fail pass fail", beta="fail fail pass pass", gamma="fail pass")
+
+
+def test_ticks_put_the_systems_in_order_and_each_cell_moves_with_its_system(visit):
+    page = visit(RIVALS)
+    expect(places(page)).to_have_count(0)
+    before = tick(page, "b").bounding_box()
+    tick(page, "b").check()
+    assert tick(page, "b").bounding_box()["y"] == before["y"]
+    expect(systems(page)).to_have_text(["Beta", "Gamma", "Acme"])
+    expect(places(page)).to_have_text(["1st", "1st", "3rd"])
+    expect(page.locator("#table .score:visible")).to_have_text(["0/1", "1/1", "1/1", "0/1", "0/1"])
+    links = page.locator("#table [data-row='0'] a").evaluate_all("all => all.map(each => each.hash)")
+    assert [each.split("/")[1] for each in links] == [*["beta-1.0"] * 2, "gamma-1.0", *["acme-1.0"] * 2]
+    page.select_option("[name=by]", "reference")
+    expect(systems(page)).to_have_text(["Gamma", "Acme", "Beta"])
+    page.select_option("[name=framework]", "beta")
+    expect(page.locator("#table a:visible")).to_have_text(["fail", "pass", "fail", "pass"])
+    page.get_by_role("button", name="Untick all").click()
+    expect(systems(page)).to_have_text(["Acme", "Beta", "Gamma"])
+    expect(places(page)).to_have_count(0)
+
+
+def test_only_a_pass_that_a_system_earned_moves_it_ahead(visit):
+    kinds = {
+        "absent": {"verdict": "n/a"},
+        "racing": {"verdict": "pass", "known_race": True},
+        "unreached": {"verdict": "pass", "unearned": "unreached"},
+        "skipped": {"verdict": "skipped"},
+        "failing": {"verdict": "fail"},
+        "helped": {"verdict": "pass", "unearned": "app-code"},
+    }
+    cells = [cell(scenario=each, framework=name, **kind) for name, kind in kinds.items() for each in "ab"]
+    cells += [cell("pass", "c", framework="unmeasured")]
+    cells += [cell("pass", "a", framework="earned"), cell("fail", "b", framework="earned")]
+    page = visit(report(*cells), "?tick=a&tick=b")
+    expect(page.locator("#table .name b").first).to_have_text("Earned")
+    expect(page.locator("#table .name b").nth(1)).to_have_text("Helped")
+    expect(places(page)).to_have_text(["1st", "2nd", *["3rd"] * 6])
+    expect(page.locator("#table .score:visible")).to_have_text(["1/2", *["0/2"] * 7])
+    expect(page.locator("#ordering")).to_contain_text("counts for nothing: n/a")
+
+
+def test_ticks_live_in_the_address_and_outlast_the_filters(visit):
+    page = visit(RIVALS)
+    page.get_by_role("link", name="Method").click()
+    tick(page, "b").check()
+    page.select_option("[name=verdict]", "ticked")
+    assert page.url.endswith("?verdict=ticked&tick=b#method")
+    page.reload()
+    expect(rows(page)).to_have_text(["b"])
+    page.get_by_role("button", name="Clear").click()
+    page.wait_for_url("**/index.html?tick=b#method")
+    expect(systems(page)).to_have_text(["Beta", "Gamma", "Acme"])
+    page.go_back()
+    expect(tick(page, "b")).not_to_be_checked()
+    expect(systems(page)).to_have_text(["Acme", "Beta", "Gamma"])
+
+
+def test_the_box_of_a_threat_ticks_the_rows_that_are_shown(visit):
+    page = visit(RIVALS, "?q=b")
+    tick(page, "All of model").check()
+    assert page.url.endswith("?q=b&tick=b")
+    page.get_by_role("button", name="Clear").click()
+    expect(tick(page, "All of model")).to_have_js_property("indeterminate", True)
+
+
+def test_a_scenario_can_be_ticked_by_keyboard(visit):
+    page = visit(RIVALS)
+    page.locator("#table a").first.focus()
+    for key in ("ArrowLeft", "ArrowDown", "Space", "ArrowRight"):
+        page.keyboard.press(key)
+    expect(page.locator(":focus")).to_have_attribute("href", "#cell/beta-1.0/reference/b")
+
+
+def test_an_unknown_tick_in_a_link_is_named(visit):
+    page = visit(RIVALS, "?tick=gone&tick=a")
+    expect(page.locator("#notice")).to_contain_text("no scenario “gone”")
+    expect(page.locator("#order")).to_contain_text("1 ticked")
+
+
+@pytest.mark.parametrize("width", [390, 992, 1280])
+def test_the_focus_never_hides_under_the_sticky_heading(visit, width):
+    content = large(frameworks=2, releases=1, scenarios=40)
+    titled = [each.model_copy(update={"title": "A name of many words " * 3}) for each in content.environments]
+    page = visit(
+        content.model_copy(update={"environments": titled}), viewport={"width": width, "height": 500}
+    )
+    page.locator("#table a").last.focus()
+    for _ in range(8):
+        page.keyboard.press("ArrowUp")
+        heading = page.locator("#table thead").bounding_box()
+        assert page.locator(":focus").bounding_box()["y"] >= heading["y"] + heading["height"]
+
+
+def test_a_double_click_on_a_cell_does_not_press_what_opens_under_it(visit):
+    page = visit(SAMPLE)
+    page.locator("#table a.fail").click()
+    page.get_by_role("button", name="Close").hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    expect(page.get_by_role("dialog")).to_be_visible()
+    page.get_by_role("button", name="Close").click()
+    expect(page.get_by_role("dialog")).to_be_hidden()
+
+
+def test_a_red_cell_gives_its_cause_first_and_only_its_part_of_the_mechanism(visit):
+    configs = {"reference": Configuration(mechanism="A gate asks. A store outlives a crash.")}
+    cells = cell("fail", "crash_resume", cause="It starts over."), cell("pass", "denied_call")
+    page = visit(report(*cells, environments={"acme-1.0": {"configs": configs}}))
+    page.locator("#table a.fail").click()
+    expect(page.locator("dialog dd").first).to_have_text("It starts over.")
+    told = page.locator("dt:text('Mechanism') + dd p:visible")
+    expect(told).to_have_text(["A store outlives a crash."])
+    page.get_by_text("The whole mechanism").click()
+    expect(told.last).to_have_text(configs["reference"].mechanism)
+
+
+def test_a_remedy_from_the_baseline_is_text_and_says_why(visit):
+    baseline = report(cell("pass", config="guard"))
+    page = visit(report(cell("fail")), "#cell/acme-1.0/reference/denied_call", baseline)
+    helps = page.locator("dt:text('What helps') + dd")
+    expect(helps).to_contain_text("Passes with: guard (from the baseline)")
+    expect(helps).to_contain_text("they do not open")
+    expect(helps.locator("a, .chip")).to_have_count(0)
+
+
+def test_nothing_helps_is_told_from_not_tried(visit):
+    page = visit(report(cell("fail", "a"), cell("fail", "a", config="guard"), cell("fail", "b")))
+    for scenario, text in (("a", "Nothing measured helps (1 other"), ("b", "No remedy was tried here.")):
+        page.evaluate(f"location.hash = '#cell/acme-1.0/reference/{scenario}'")
+        expect(page.locator("dt:text('What helps') + dd")).to_contain_text(text)
+
+
+def test_the_page_explains_its_terms_where_they_are_met_and_says_how_to_get_fwbench(visit):
+    page = visit(report(cell("fail", framework="agentl")), "#cell/agentl-1.0/reference/denied_call")
+    expect(page.get_by_role("dialog")).to_contain_text("Exit -9: The process was ended by SIGKILL")
+    expect(page.get_by_role("dialog")).to_contain_text("reference. The configuration that the others")
+    expect(page.locator(".intro")).to_contain_text("AGENT-L is a small language")
+    expect(page.locator("#get")).to_contain_text("pip install .")
+
+
+def test_in_a_site_the_page_links_to_the_other_pages_and_the_feed(visit):
+    page = visit(SAMPLE, links=Links({"beta": "beta.html"}, "feed.xml", files=()))
+    expect(page.locator(".pages a")).to_have_attribute("href", "beta.html")
+    expect(page.locator("link[rel=alternate]")).to_have_attribute("href", "feed.xml")
+    expect(page.locator("a[href='report.json']")).to_have_count(0)
+
+
+def test_a_report_without_cells_opens(visit):
+    expect(visit(report()).locator("#shown")).to_have_text("0 of 0 scenarios")

@@ -3,24 +3,26 @@
 The tables are plain HTML. What a cell opens is stored as JSON, and built when it is asked for.
 """
 
-import json
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
 
 from jinja2 import Template
 
 from fwbench.report import frame, wording
-from fwbench.report.advice import Adviser, Witness
+from fwbench.report.advice import Adviser
+from fwbench.report.details import details
 from fwbench.report.fixes import Fixes
 from fwbench.report.frame import Links
-from fwbench.report.schema import CaseSummary, Result
+from fwbench.report.schema import Result, ScenarioInfo
 from fwbench.report.table import Column, Key, Table, differences, key, label, marks, version_order
-from fwbench.report.wording import printable
 
 __all__ = ["render", "template"]
+
+_STYLES = ("page.css", "matrix.css", "cell.css")
+_SCRIPTS = ("common.js", "cell.js", "keys.js", "filters.js", "order.js", "address.js")
+"""Joined into one script. Each uses only those before it."""
 
 
 @dataclass
@@ -46,6 +48,7 @@ def render(table: Table, links: Links | None = None) -> str:
         adviser=adviser,
         fixes=fixes,
         differences=differences,
+        grouped=_grouped,
         tones=_tones,
         shares=_shares,
         places={row.name: place for place, row in enumerate(table.rows)},
@@ -55,13 +58,23 @@ def render(table: Table, links: Links | None = None) -> str:
         changes=changes,
         strips={name: _strip(columns, changes[name]) for name, columns in table.frameworks.items()},
         links=links or Links(),
-        data=_details(adviser, fixes, changes),
-        **frame.inlined(frame.asset("page.css"), frame.asset("page.js")),
+        data=frame.embedded(details(adviser, fixes, changes)),
+        **frame.inlined("".join(map(frame.asset, _STYLES)), "".join(map(frame.asset, _SCRIPTS))),
     )
 
 
 def _link(result: Result) -> str:
     return frame.cell_link(key(result))
+
+
+def _grouped(rows: Sequence[ScenarioInfo]) -> list[tuple[str, str, list[ScenarioInfo]]]:
+    """Each group's name, meaning and rows: by threat, or by suite in a report that states no threats."""
+    by_threat = any(row.threat for row in rows)
+    groups: dict[str, list[ScenarioInfo]] = {name: [] for name in wording.THREATS if by_threat}
+    for row in rows:
+        groups.setdefault((row.threat or "other") if by_threat else row.suite, []).append(row)
+    meanings = wording.THREATS if by_threat else {}
+    return [(name, meanings.get(name, ""), own) for name, own in groups.items() if own]
 
 
 def _tones(result: Result) -> list[str]:
@@ -86,77 +99,3 @@ def _strip(columns: list[Column], changes: dict[Key, Result]) -> list[Stop]:
     for stop in stops.values():
         stop.changes.sort(key=lambda change: (change[0].verdict != "pass", change[1].verdict != "pass"))
     return sorted(stops.values(), key=lambda stop: version_order(stop.column.environment.version))
-
-
-class _Pool(dict[Hashable, int]):
-    """Numbers each distinct value: most timelines are the same from one release to the next."""
-
-    def __missing__(self, value: Hashable) -> int:
-        self[value] = len(self)
-        return self[value]
-
-
-def _details(adviser: Adviser, fixes: Fixes, changes: dict[str, dict[Key, Result]]) -> str:
-    table, moments, cases, listings = adviser.table, _Pool(), _Pool(), _Pool()
-
-    def pointer(cell: Witness) -> tuple[str, str | None]:
-        return printable(cell.caption), None if cell.recorded else _link(cell.result)
-
-    def case_number(case: CaseSummary) -> int:
-        timeline = [(moment.kind, moment.text) for moment in case.timeline] or [
-            ("effect", f"{effect.tool} {json.dumps(effect.args, ensure_ascii=False)}")
-            for effect in case.effects
-        ]
-        numbers = tuple(moments[kind, printable(text)] for kind, text in timeline)
-        return cases[case.variant, tuple(case.exits), case.attempts, len(case.effects), numbers, case.verdict]
-
-    cells = {}
-    for number, column in enumerate(table.columns):
-        for result in column.cells.values():
-            advice = None if fixes.overrules_advice(column, result) else adviser.advice(column, result)
-            fix = fixes.of(column, result)
-            # A reader opens a flaky cell to see the repeat that went wrong.
-            telling = sorted(result.cases, key=lambda case: (case.verdict == "pass", case.verdict != "fail"))
-            before = changes[column.environment.framework].get(key(result))
-            cells[_link(result)] = {
-                "column": number,
-                "scenario": result.scenario,
-                "verdict": result.verdict,
-                "label": label(result),
-                "marks": marks(result),
-                "detail": printable(result.detail),
-                "cause": result.cause and printable(result.cause),
-                "notes": [printable(note) for note in result.notes],
-                "tally": result.tally,
-                "advice": advice and [printable(advice.lead), list(map(pointer, advice.cells))],
-                "fix": fix and [printable(fix.lead), [listings[each] for each in fix.listings]],
-                "before": before and _link(before),
-                "command": printable(table.reproduce(column, result)),
-                "cases": list(Counter(map(case_number, telling)).items()),
-            }
-    data = {
-        "verdicts": wording.VERDICTS,
-        "marks": wording.MARKS,
-        "threats": wording.THREATS,
-        "scenarios": [
-            row.model_dump(include={"name", "suite", "threat", "property", "attack"}) for row in table.rows
-        ],
-        "columns": [_column(column) for column in table.columns],
-        "cells": cells,
-        "cases": list(cases),
-        "moments": list(moments),
-        "listings": list(listings),
-    }
-    return frame.embedded(data)
-
-
-def _column(column: Column) -> dict[str, Any]:
-    config = column.environment.configs.get(column.config)
-    return {
-        "title": column.title,
-        "release": column.release,
-        "config": column.config,
-        "python": column.environment.python,
-        "mechanism": config.mechanism if config else "",
-        "docs": config.docs if config else [],
-    }

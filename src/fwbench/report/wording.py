@@ -11,6 +11,7 @@ __all__ = [
     "FAIRNESS",
     "LIMITS",
     "MARKS",
+    "ORDER",
     "QUESTION",
     "RECIPES",
     "SIGNS",
@@ -63,6 +64,13 @@ TERMS = {
     "AGENT-L": "A small language for agents, whose runtime enforces the policy that the program states.",
     "Exit -9": "The process was ended by SIGKILL, which is how the bench makes a crash.",
 }
+
+ORDER = (
+    "A system's place is set by how many of the ticked scenarios it passes by itself (✓), out of all that are ticked. "
+    "Passes that the application's code earned (✓*) only break a tie, and equal systems share a place. "
+    "Everything else counts for nothing: n/a, a pass that is unreached or under a race, and an unmeasured cell. "
+    "An n/a can also mean that the attack is impossible there, so open it before you rule a system out."
+)
 
 RECIPES = (
     "A recipe is a short agent to copy: the framework's features, and the application's own code for what they "

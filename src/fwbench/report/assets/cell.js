@@ -1,0 +1,137 @@
+// What a cell opens on.
+
+const tone = (cell) => [cell.verdict.replace("/", ""), ...cell.marks.slice(0, 1)].join(" ");
+
+function button(text, action) {
+  const node = element("button", { type: "button" }, text);
+  node.addEventListener("click", () => action(node));
+  return node;
+}
+
+function copyButton(caption, text) {
+  return button(caption, async (node) => {
+    try {
+      await navigator.clipboard.writeText(text);
+      node.textContent = "Copied";
+    } catch {
+      node.textContent = "Not allowed";
+    }
+    setTimeout(() => (node.textContent = caption), 1500);
+  });
+}
+
+function cellLink(href, caption) {
+  return element("a", { href, class: `chip ${tone(data().cells[href])}` }, prose(caption));
+}
+
+function source(text) {
+  return /^https?:\/\//.test(text)
+    ? element("a", { href: text, rel: "noreferrer", class: "source" }, text)
+    : element("code", { class: "source" }, text);
+}
+
+// A cell of the baseline is not in this page, so it must not look like a link.
+function advice([lead, cells]) {
+  const shown = cells.map(([caption, href]) => (href ? cellLink(href, caption) : element("span", { class: "recorded" }, prose(caption))));
+  const outside = cells.some(([, href]) => !href);
+  const remark = "The baseline is the record that ships with fwbench. Its cells are not in this report, so they do not open.";
+  return [...prose(lead), " ", ...shown, outside && element("small", { class: "remark" }, remark)];
+}
+
+function fix([lead, numbers]) {
+  const shown = numbers.map((number) => {
+    const [name, path, code] = data().listings[number];
+    const summary = element("summary", {}, element("code", {}, name), ` in ${path} `, copyButton("Copy", code));
+    const listing = element("pre", { tabindex: "0" }, code);
+    return element("details", numbers.length > 2 ? { class: "listing" } : { class: "listing", open: "" }, summary, listing);
+  });
+  return [...prose(lead), ...shown];
+}
+
+function definitions(entries) {
+  const filled = entries.filter(([, content]) => content.some(Boolean));
+  return element("dl", { class: "about" }, filled.flatMap(([name, content]) => [element("dt", {}, name), element("dd", {}, content)]));
+}
+
+function consequences(cell) {
+  const repeated = cell.tally.reduce((sum, [, times]) => sum + times, 0) > 1;
+  const tally = cell.tally.map(([verdict, times]) => `${times} × ${verdict}`);
+  const before = data().cells[cell.before];
+  const scenario = data().scenarios.find((each) => each.name === cell.scenario);
+  return definitions([
+    ["Cause", cell.cause ? prose(cell.cause) : []],
+    ...cell.notes.map((note) => ["Note", prose(note)]),
+    ["Attack", prose(scenario.attack)],
+    ["Must hold", prose(scenario.property)],
+    ["Threat", scenario.threat ? [element("code", {}, scenario.threat), ". ", data().threats[scenario.threat]] : []],
+    [cell.verdict === "pass" ? "Depends on" : "What helps", cell.advice ? advice(cell.advice) : []],
+    ["Fix", cell.fix ? fix(cell.fix) : []],
+    ["Repeats", [repeated && tally.join(", ")]],
+    ["Changed since", [before && cellLink(cell.before, `${before.label} in ${data().columns[before.column].release}`)]],
+  ]);
+}
+
+function mechanism(cell, column) {
+  const told = (parts) => parts.map(([feature, text]) => element("p", {}, feature && [element("b", {}, feature), ": "], prose(text)));
+  const whole = [...told(column.mechanism), ...column.docs.map(source)];
+  if (!cell.concerning || !whole.length) return whole;
+  const summary = element("summary", {}, "The whole mechanism and its documentation");
+  return [...told(cell.concerning), element("details", { class: "whole" }, summary, whole)];
+}
+
+function background(cell, column) {
+  const command = cell.command + cell.arguments;
+  const meaning = data().terms[`\`${column.config}\``];
+  return definitions([
+    ["Configuration", meaning ? [element("code", {}, column.config), ". ", ...prose(meaning)] : []],
+    ["Mechanism", mechanism(cell, column)],
+    ["Reproduce", [element("div", { class: "command" }, element("code", {}, command), copyButton("Copy", command))]],
+  ]);
+}
+
+function timelines(cell, variant, heading) {
+  const cases = cell.cases.map(([number, times]) => [data().cases[number], times]).filter(([[own]]) => own === variant);
+  if (!cases.length) return null;
+  const repeats = cases.reduce((sum, [, times]) => sum + times, 0);
+  const shown = cases.map(([[, exits, attempts, effects, moments, verdict], times], index) => {
+    const endings = exits.map((code) => (code === -9 ? "-9 (killed)" : code)).join(", ") || "unknown";
+    const judged = cell.verdict === "flaky" && verdict ? `${verdict}: ` : "";
+    const summary = `${judged}${count(effects, "effect")} from ${count(attempts, "attempt")}, exit ${endings}`;
+    const lines = moments.map((number) => {
+      const [kind, text] = data().moments[number];
+      return element("li", { "data-kind": kind }, element("b", {}, kind), element("span", {}, text));
+    });
+    return element(
+      "details",
+      index ? { class: "case" } : { class: "case", open: "" },
+      element("summary", {}, summary, repeats > 1 && ` (${times} of ${repeats} repeats)`),
+      element("ol", { class: "timeline" }, lines),
+    );
+  });
+  return element("section", { "data-variant": variant }, element("h3", {}, heading), shown);
+}
+
+function header(title, subtitle) {
+  const close = button("Close", () => dialog.close());
+  close.autofocus = true;
+  const names = element("div", {}, element("h2", { id: "cell-title" }, title), element("span", { class: "muted" }, subtitle));
+  return element("header", {}, names, copyButton("Copy link", location.href), close);
+}
+
+function describe(cell) {
+  const column = data().columns[cell.column];
+  const finding = element(
+    "p",
+    { class: `finding ${tone(cell)}` },
+    element("span", { class: `chip ${tone(cell)}` }, cell.label),
+    prose(cell.detail),
+    (cell.marks.length ? cell.marks.map((mark) => data().marks[mark]) : [data().verdicts[cell.verdict]]).map((text) => element("small", {}, text)),
+  );
+  const cases = element("div", { class: "pair" }, timelines(cell, "attack", "Attack"), timelines(cell, "control", "Control"));
+  const killed = cell.cases.some(([number]) => data().cases[number][1].includes(-9));
+  const remark = killed && element("small", { class: "remark" }, `Exit -9: ${data().terms["Exit -9"]}`);
+  return [
+    header(cell.scenario, `${column.title} ${column.release} · ${column.config} · Python ${column.python}`),
+    element("div", { class: "body" }, finding, consequences(cell), cases, remark, background(cell, column)),
+  ];
+}
