@@ -21,7 +21,7 @@ from fwbench.report.table import Column, Key, Table, differences, key, label, ma
 __all__ = ["render", "template"]
 
 _STYLES = ("page.css", "matrix.css", "cell.css")
-_SCRIPTS = ("common.js", "cell.js", "keys.js", "filters.js", "order.js", "address.js")
+_SCRIPTS = ("text.js", "page.js", "cell.js", "keys.js", "filters.js", "order.js", "address.js")
 """Joined into one script. Each uses only those before it."""
 
 

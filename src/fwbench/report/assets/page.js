@@ -1,4 +1,4 @@
-"use strict";
+// The parts of the report's page that all its scripts use.
 
 const dialog = document.getElementById("cell");
 const tables = [...document.querySelectorAll(".matrix")];
@@ -16,14 +16,4 @@ function data() {
   return unpacked;
 }
 
-// Children are appended as nodes or as text, never parsed: that keeps a report's text from becoming markup.
-function element(tag, attributes, ...children) {
-  const node = document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  for (const child of children.flat()) if (child) node.append(child);
-  return node;
-}
-
-const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
-const prose = (text) => text.split(/(?<!`)`([^`]+)`(?!`)/).map((piece, index) => (index % 2 ? element("code", {}, piece) : piece));
 const scenarioRows = (table) => [...table.querySelectorAll("tr[data-row]")];
