@@ -58,7 +58,8 @@ def _blocks(table: Table) -> Iterator[str]:
     yield (
         "A score counts passes among the scenarios that apply, including those marked *app* (the application's "
         "code stopped the fault) and *unreached* (it never reached the framework). It is no ranking: scenarios are "
-        "not equally important, and AGENT-L is developed in this repository."
+        "not equally important. AGENT-L is developed in this repository, and its `reference` is given the app's "
+        "validator, which the others get in `hardened`."
     )
     for threat, rows in threats.items():
         yield f"## Threat: {threat}" if threat else "## Other scenarios"
