@@ -38,10 +38,7 @@ def base_of(url: str | None) -> str:
 
 def chronicles(store: Path | None) -> Iterator[Chronicle]:
     """Of each framework that has a history in `store`, or else in the package."""
-    if store and not store.is_dir():
-        raise UserError(
-            f"{store}: not a folder", "`--store` takes the folder that `fwbench history update` writes"
-        )
+    folder = storing.to_read(store)
     scenarios = {
         each.name: ScenarioInfo(
             name=each.name,
@@ -54,7 +51,7 @@ def chronicles(store: Path | None) -> Iterator[Chronicle]:
     }
     bugs = known_bugs.load().bug
     for name, framework in load_matrix().frameworks.items():
-        if path := storing.find(store or storing.packaged(), name):
+        if path := storing.find(folder, name):
             history = storing.load(path)
             yield Chronicle(history, framework.title, stamps.stamps(name, history.configs), scenarios, bugs)
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from packaging.version import Version
 
+from fwbench.envs import canonical
 from fwbench.history.known_bugs import Bug
 from fwbench.history.releases import stamps
 from fwbench.history.releases.model import Change, Entry, History, Line, Reading, Release, Span, Stamp
@@ -145,7 +146,7 @@ class Chronicle:
         return [
             bug
             for bug in self.bugs
-            if (bug.framework, bug.config, bug.scenario) == (self.name, *line)
+            if (bug.framework, canonical(bug.config), bug.scenario) == (self.name, *line)
             if is_red(entry) and bug.shows in entry.detail
             if Version(span.measured[0]) <= _release_of(bug) <= Version(span.measured[-1])
         ]
