@@ -1,10 +1,7 @@
 """The HTML report in a real Chromium."""
 
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from fwbench.report.frame import Links
 from fwbench.report.page import render
@@ -13,7 +10,6 @@ from fwbench.report.table import Table
 from fwbench.report.wording import MARKS, THREATS, VERDICTS, printable
 from tests.report.samples import HOSTILE, MARKED, cell, hostile, large, report, swept
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
 SAMPLE = report(
     cell("pass", "crash_resume", "1.9"),
     cell("fail", "crash_resume", "1.10", notes=["the key was not stable"]),
@@ -23,16 +19,6 @@ SAMPLE = report(
     cell("pass", "denied_call", framework="beta"),
 )
 FAILED = "#cell/acme-1.10/reference/crash_resume"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    program = next(filter(None, map(shutil.which, names)), None)
-    if program is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no Chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from fwbench.report.details import details
 from fwbench.report.fixes import Fixes
 from fwbench.report.frame import Links
 from fwbench.report.schema import Result, ScenarioInfo
-from fwbench.report.table import Column, Key, Table, differences, key, label, marks, version_order
+from fwbench.report.table import Column, Key, Table, differences, key, label, marks, tones, version_order
 
 __all__ = ["render", "template"]
 
@@ -49,7 +49,7 @@ def render(table: Table, links: Links | None = None) -> str:
         fixes=fixes,
         differences=differences,
         grouped=_grouped,
-        tones=_tones,
+        tones=tones,
         shares=_shares,
         places={row.name: place for place, row in enumerate(table.rows)},
         key=key,
@@ -77,18 +77,13 @@ def _grouped(rows: Sequence[ScenarioInfo]) -> list[tuple[str, str, list[Scenario
     return [(name, meanings.get(name, ""), own) for name, own in groups.items() if own]
 
 
-def _tones(result: Result) -> list[str]:
-    """The classes that give a cell its colour and its sign: the verdict, then the gravest mark."""
-    return [result.verdict.replace("/", ""), *marks(result)[:1]]
-
-
 def _shares(column: Column) -> list[tuple[str, int]]:
     """The parts of a column's bar."""
     order = {verdict: place for place, verdict in enumerate(wording.VERDICTS)}
     cells = sorted(
         column.cells.values(), key=lambda cell: (order[cell.verdict], "race" in marks(cell), marks(cell))
     )
-    return list(Counter(" ".join(_tones(cell)) for cell in cells).items())
+    return list(Counter(" ".join(tones(cell)) for cell in cells).items())
 
 
 def _strip(columns: list[Column], changes: dict[Key, Result]) -> list[Stop]:
