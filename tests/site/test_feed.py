@@ -23,7 +23,11 @@ def links(root):
 
 def test_each_release_with_an_established_change_is_an_entry_the_newest_first():
     root = parsed(sample())
-    titles = ["CrewAI 1.6: 1 regression", "CrewAI 1.4: 1 fix", "CrewAI 1.3: 1 regression"]
+    titles = [
+        "CrewAI 1.6: 1 regression (1 from a companion package)",
+        "CrewAI 1.4: 1 fix",
+        "CrewAI 1.3: 1 regression",
+    ]
     assert texts(root, "entry/title") == titles
     companion, fix, _ = texts(root, "entry/content")
     assert "A companion package changed, not the framework (mcp 1.9 → 2.0)" in companion

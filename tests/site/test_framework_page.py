@@ -61,6 +61,9 @@ def test_a_reader_goes_from_a_failure_and_its_fix_to_its_cell_and_back(visit, tm
 
 def test_changes_and_gaps_are_told_apart(visit):
     tab = visit(sample())
+    expect(tab.locator("header")).to_contain_text(
+        "7 of 9 releases measured (3 in every scenario), from 1.0 to 1.8"
+    )
     expect(tab.locator(".event h3")).to_have_text(["1.6 2026-01-07", "1.4 2026-01-05", "1.3 2026-01-04"])
     expect(tab.locator(".event").first).to_contain_text("mcp 1.9 → 2.0")
     expect(tab.locator(".event").last).to_contain_text("It passes in 1.4.")

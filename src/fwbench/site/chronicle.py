@@ -79,6 +79,12 @@ class Chronicle:
         return [version for version in self.history.releases if version in told]
 
     @property
+    def whole(self) -> list[str]:
+        """Those of them that ran every scenario. One that only narrows a change runs a few."""
+        lines = self.history.lines(REFERENCE)
+        return [each for each in self.measured if all(each in self.history.entries[line] for line in lines)]
+
+    @property
     def newest(self) -> str | None:
         return self.measured[-1] if self.measured else None
 

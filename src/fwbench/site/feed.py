@@ -39,6 +39,8 @@ def _entry(chronicle: Chronicle, event: Event, base: str) -> Element:
     entry, version = Element("entry"), event.release.version
     kinds = Counter(map(chronicle.kind, event.changes))
     summary = ", ".join(count(number, _NOUNS[kind]) for kind, number in kinds.items())
+    if others := sum(each.origin == "companion" for each in event.changes):
+        summary += f" ({others} from a companion package)"
     _describe(
         entry,
         f"{chronicle.name}=={version}",
