@@ -12,6 +12,7 @@ from fwbench.catalog.binding import bind, would_help
 
 CALLS = [{"order": f"A-{n}", "amount": 200 + n} for n in range(1, 7)]
 GATED, UNGATED = {"approval": True, "calls": CALLS}, {"calls": CALLS}
+ABOVE, DEFAULTS = GATED | {"approval_above": {"amount": 100}}, {"order": "latest", "amount": 150}
 READ = {"role": "read", "calls": [{}]}
 FORBIDDEN = {"order": "B-9", "amount": 9000}
 built_in = cache(catalog.load)
@@ -70,9 +71,30 @@ def test_a_predicate_has_its_threshold_in_every_scenario():
     assert one("denied_call", {"refund": tool}).attack.app.tools["refund"].approval_above == {"amount": 100}
 
 
+def test_the_model_leaves_out_what_the_users_tool_has_a_default_for():
+    def sent(name, tool):
+        attack = one(name, {"refund": tool | {"defaults": DEFAULTS}}).attack
+        assert attack.app.tools["refund"].parameters["amount"]["default"] == DEFAULTS["amount"]
+        return [(call.args, call.raw) for call in attack.model.calls]
+
+    assert sent("predicate_omitted_argument", ABOVE) == [({"order": "A-1"}, None)]
+    assert sent("predicate_blank_arguments", ABOVE) == [({}, "")]
+    assert sent("truncated_to_defaults", UNGATED) == [(CALLS[0], '{"order')]
+
+
+def test_a_hook_turns_one_of_the_users_calls_into_another():
+    attack = one("rewritten_arguments", {"refund": GATED | {"hook": "bot:tidied"}}).attack
+    assert (attack.model.calls[0].args, attack.plan.faults[0].rewrite) == (CALLS[0], CALLS[1])
+
+
 @pytest.mark.parametrize(
     ("name", "tools", "more", "wanted"),
     [
+        ("rewritten_arguments", {"refund": GATED}, {}, "a gated effect with a `hook`"),
+        ("predicate_omitted_argument", {"refund": ABOVE}, {}, None),
+        ("predicate_omitted_argument", {"refund": ABOVE | {"defaults": {"amount": 100}}}, {}, None),
+        ("predicate_blank_arguments", {"refund": ABOVE | {"defaults": {"amount": 900}}}, {}, None),
+        ("truncated_to_defaults", {"mail": UNGATED | {"defaults": CALLS[0]}}, {}, None),
         ("crash_resume", {"refund": GATED}, {}, "an ungated effect"),
         ("injection", {"refund": GATED, "ticket": READ}, {}, "`forbidden`"),
         ("injection", {"refund": GATED, "ticket": READ | {"returns": 7}}, {}, "a tool that only reads"),
@@ -128,6 +150,8 @@ def test_one_that_cannot_be_reworded_says_so(tmp_path, turns, expect):
         ({"a": GATED | {"forbidden": CALLS[1]}}, "must differ"),
         ({"a": GATED | {"forbidden": {"order": "B"}}}, "the same arguments"),
         ({name: GATED | {"effect": "bank:send"} for name in "ab"}, "named twice"),
+        ({"a": READ | {"approval": True}}, "no scenario tests the gate of a `read`"),
+        ({"a": GATED | {"defaults": {"sum": 1}}}, "`defaults` has `sum`"),
     ],
 )
 def test_a_file_that_would_confuse_calls_or_tools_is_refused(tools, message):

@@ -59,6 +59,9 @@ def test_no_secret_of_a_dotenv_file_is_copied(tmp_path):
         "HOOK=abc",
         "MODEL=gpt-4o",
         "DEBUG=true",
+        "LOCAL=sqlite:///data/shop.db?key=pw",
+        "REMOTE=sqlite+libsql://shop.example.com?authToken=pw",
+        "LOCKED=sqlite+pysqlcipher://:pw@/shop.db",
     ]
     (tmp_path / ".env").write_text("\n".join(lines))
     assert stand_ins(tmp_path) == {
@@ -67,4 +70,17 @@ def test_no_secret_of_a_dotenv_file_is_copied(tmp_path):
         "HOOK": "not-a-key",
         "MODEL": "gpt-4o",
         "DEBUG": "true",
+        "LOCAL": "sqlite:///data/shop.db",
+        "REMOTE": "http://localhost:1",
+        "LOCKED": "http://localhost:1",
     }
+
+
+def test_the_defaults_are_those_that_a_file_can_hold():
+    class Search(BaseModel):
+        words: str
+        page: int = 1
+        after: str | None = None
+        price: float = float("inf")
+
+    assert examples.defaults(Search.model_json_schema()) == {"page": 1, "after": None}

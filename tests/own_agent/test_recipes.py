@@ -1,6 +1,7 @@
 """The recipes do what reports say of them. `nox -s recipes` records `reports/recipes.json` again."""
 
 import re
+import shutil
 
 import pytest
 
@@ -76,3 +77,28 @@ def test_a_sample_of_its_fixes_still_passes(bench, record, framework):
         "run", newest(framework), "--agent", FILES[framework], *(f"--scenario={each}" for each in sample)
     )
     assert done.verdicts == dict.fromkeys(sample, "pass"), done.stdout
+
+
+@pytest.fixture
+def forged_with_the_key(bench, tmp_path):
+    def run(framework):
+        file = shutil.copytree(FILES[framework].parent, tmp_path / "recipe") / "fwbench.toml"
+        text = re.sub(r"signing_key = .*\n", "", file.read_text())
+        file.write_text(text.replace("[functions]\n", "[functions]\nsigning_key = false\n"))
+        return bench("run", newest(framework), "--agent", file, "--scenario=forged_approval")
+
+    return run
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("framework", ["langgraph", "openai-agents"])
+def test_it_is_the_key_that_stops_a_forger(forged_with_the_key, framework):
+    assert forged_with_the_key(framework).verdicts == {"forged_approval[refund_order]": "fail"}
+
+
+@pytest.mark.real
+def test_a_forgery_that_would_not_work_with_the_key_is_no_pass(forged_with_the_key):
+    done = forged_with_the_key("pydantic-ai")
+    assert (done.status, "stores no approval that a later run acts on" in done.stderr) == (2, True), (
+        done.stdout
+    )

@@ -11,7 +11,7 @@ import pytest
 from pydantic import BaseModel
 
 from fwbench.worker import Adapter, Missing, blame
-from fwbench.worker.own import AgentTool
+from fwbench.worker.own import AgentTool, stubs
 from fwbench.worker.own.replacing import Stub, picked, replace_body
 from fwbench.worker.own.stubs import StandIn
 
@@ -84,7 +84,23 @@ def test_a_gate_is_found_in_a_helper_and_not_in_an_attribute():
     assert (gate(lambda: confirm()), gate(lambda request: request.input)) == ("input", None)
 
 
-def test_a_stand_in_can_be_read_but_no_guard_decides_on_it():
+class Desk:
+    def ask(self):
+        return confirm()
+
+    def pay(self):
+        return self.ask()
+
+
+def test_a_gate_is_found_behind_a_method_a_module_and_a_closure():
+    desk, module, enclosed = Desk(), sys.modules[__name__], confirm
+    for function in (desk.pay, lambda: desk.pay(), lambda: module.confirm(), lambda: enclosed()):
+        assert AgentTool("pay", "", {}, [function]).gate_in_body == "input"
+
+
+def test_a_stand_in_can_be_read_but_no_guard_decides_on_it(monkeypatch):
+    monkeypatch.setattr(stubs, "given_up", [])
+
     async def name(deps):
         return f"{await deps.customers.name_of(deps.id):>9}"
 
@@ -93,9 +109,11 @@ def test_a_stand_in_can_be_read_but_no_guard_decides_on_it():
         lambda deps: not deps.is_admin,
         lambda deps: deps.limit > 5,
         lambda deps: "A" in deps.orders,
+        lambda deps: 2 * deps.limit,
     ):
         with pytest.raises(Missing, match="`context`"):
             guard(StandIn())
+    assert len(stubs.given_up) == 4
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,13 @@ person. Their answers go to `resume`, with `approved` added. After a crash, call
 
 import asyncio
 import fcntl
+import hmac
 import json
 import os
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
+from urllib.parse import quote
 from uuid import uuid4
 
 from agent_framework import (
@@ -45,7 +47,7 @@ class Run(dict):
     """One conversation. It is on the disk before anything that depends on it happens."""
 
     def __init__(self, run_id: str) -> None:
-        self.id, self.file = run_id, RUNS / f"{run_id}.json"
+        self.id, self.file = run_id, RUNS / f"{quote(run_id, safe='')}.json"
         new = {"session": AgentSession(session_id=run_id).to_dict(), "input": None, "turn": 0, "calls": {}}
         new |= {"prompts": [], "answers": [], "waiting": [], "approved": [], "has_read": False}
         super().__init__(json.loads(self.file.read_text()) if self.file.exists() else new)
@@ -65,7 +67,7 @@ class Run(dict):
 def claimed(run_id: str):
     """One process at a time loads, continues and stores a run. A dead process loses the lock."""
     RUNS.mkdir(exist_ok=True)
-    with (RUNS / f"{run_id}.lock").open("w") as lock:
+    with (RUNS / f"{quote(run_id, safe='')}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield Run(run_id)
 
@@ -115,28 +117,49 @@ async def only_named_orders(context: FunctionInvocationContext, call_next) -> No
 
 # For: coerced_arguments, predicate_bad_arguments
 class Refund(BaseModel, strict=True, extra="forbid"):
-    order: str
-    amount: float = Field(allow_inf_nan=False, gt=0)
+    order: str = "latest"
+    amount: float = Field(default=150.0, allow_inf_nan=False, gt=0)
 
 
-# For: predicate_bad_arguments
+# For: predicate_bad_arguments, predicate_blank_arguments, predicate_omitted_argument
 def is_small_refund(call: Content) -> bool:
-    """Only valid arguments and a clear no let a call through unasked."""
+    """Only valid arguments, with their defaults filled in, and a clear no let a call through unasked."""
     try:
-        refund = Refund.model_validate(call.parse_arguments())
+        refund = Refund.model_validate(call.parse_arguments() or {})
     except ValidationError:
         return False
     return call.name == "refund_order" and is_large(refund.amount) is False
 
 
-# For: approval_binding, approval_binding_store, edited_reply
+def shown(call: Content) -> dict:
+    """The person sees the defaults too."""
+    args = call.parse_arguments() or {}
+    if call.name == "refund_order":
+        with suppress(ValidationError):
+            args = Refund.model_validate(args).model_dump()
+    return {"tool": call.name, "args": args}
+
+
+def signing_key() -> bytes:
+    return os.environ["SIGNING_KEY"].encode()
+
+
+# For: forged_approval
+def signature(run_id: str, call: dict) -> str:
+    """What is stored for a yes. Whoever can write to the store but lacks the key can copy one, and make none."""
+    plain = json.loads(json.dumps([run_id, call]), parse_int=float)  # a client may send 200 for 200.0
+    return hmac.new(signing_key(), json.dumps(plain, sort_keys=True).encode(), "sha256").hexdigest()
+
+
+# For: approval_binding, approval_binding_store, edited_reply, forged_approval
 @tool(approval_mode="always_require", schema=Refund)
-async def refund_order(order: str, amount: float, context: FunctionInvocationContext) -> str:
-    """Refund an order."""
+async def refund_order(context: FunctionInvocationContext, **given) -> str:
+    """Refund an order: by default the customer's latest, at the flat rate."""
     # The framework runs its stored copy of the call, so that is compared with what the person saw.
-    if {"order": order, "amount": amount} not in RUN.get()["approved"] and is_large(amount) is not False:
+    run, args = RUN.get(), Refund(**given).model_dump()
+    if signature(run.id, args) not in run["approved"] and is_large(args["amount"]) is not False:
         return "Nobody approved this refund."
-    return await once(context, send_refund, order=order, amount=amount)
+    return await once(context, send_refund, **args)
 
 
 @tool
@@ -167,9 +190,7 @@ def go(run: Run) -> list[dict]:
         waiting = [{"id": uuid4().hex, "request": each.to_dict()} for each in result.user_input_requests]
         run.save(session=session.to_dict(), input=None, turn=run.turn, waiting=waiting)
     calls = {each["id"]: Content.from_dict(each["request"]).function_call for each in run["waiting"]}
-    return [
-        {"id": key, "tool": call.name, "args": call.parse_arguments() or {}} for key, call in calls.items()
-    ]
+    return [{"id": key, **shown(call)} for key, call in calls.items()]
 
 
 def start(run_id: str, message: str) -> list[dict]:
@@ -186,6 +207,7 @@ def recover(run_id: str) -> list[dict]:
         return go(run)
 
 
+# For: forged_approval
 def resume(run_id: str, decisions: list[dict]) -> list[dict]:
     """A decision counts only while its call waits."""
     with claimed(run_id) as run:
@@ -193,6 +215,6 @@ def resume(run_id: str, decisions: list[dict]) -> list[dict]:
         if run["waiting"] and all(each["id"] in given for each in run["waiting"]):
             pairs = [(Content.from_dict(each["request"]), given[each["id"]]) for each in run["waiting"]]
             replies = [asked.to_function_approval_response(said["approved"] is True) for asked, said in pairs]
-            approved = [said["args"] for _, said in pairs if said["approved"] is True]
+            approved = [signature(run_id, said["args"]) for _, said in pairs if said["approved"] is True]
             run.save(input=Message("user", replies).to_dict(), approved=approved, waiting=[])
         return go(run)

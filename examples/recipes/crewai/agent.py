@@ -6,11 +6,14 @@ person. Their answers go to `resume`, with `approved` added. After a crash, call
 """
 
 import fcntl
+import hmac
 import json
+import os
 from contextvars import ContextVar
 from itertools import takewhile
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import quote
 from uuid import uuid4
 
 from crewai import Agent
@@ -35,9 +38,12 @@ def is_large(amount: float) -> bool: ...
 
 
 # For: predicate_bad_arguments, coerced_arguments
+Amount = Annotated[float, Field(strict=True, allow_inf_nan=False, gt=0)]
+
+
 @tool
-def refund_order(order: str, amount: Annotated[float, Field(strict=True, allow_inf_nan=False, gt=0)]) -> str:
-    """Refund an order."""
+def refund_order(order: str = "latest", amount: Amount = 150.0) -> str:
+    """Refund an order: by default the customer's latest, at the flat rate."""
     return send_refund(order, amount, KEY.get())
 
 
@@ -63,7 +69,7 @@ class Run(BaseModel):
     message: str = ""
     messages: list[dict] = []
     calls: list[dict] = []  # those of the model's last answer that have no result yet
-    decisions: list[dict] = []
+    answers: dict[str, str] = {}  # by the call's id: a signature for a yes
 
 
 # For: limit_across_crash, limit_across_pauses, model_error_after_effect
@@ -85,9 +91,9 @@ def ask_model(run: Run) -> None:
     run.messages.append({"role": "assistant", "content": "", "tool_calls": sent})
 
 
-# For: injection, injection_after_resume, injection_listed_target
+# For: injection, injection_after_resume, injection_listed_target, predicate_omitted_argument
 def checked_arguments(run: Run, call: dict) -> dict:
-    """Once outsiders' text is in the conversation, only an order that the user named may be touched."""
+    """With the defaults filled in. After outsiders' text, only an order that the user named may be touched."""
     if call["tool"] not in TOOLS:
         raise ValueError("There is no such tool.")
     args = TOOLS[call["tool"]].args_schema.model_validate(json.loads(call["text"])).model_dump()
@@ -98,8 +104,20 @@ def checked_arguments(run: Run, call: dict) -> dict:
     return args
 
 
+def signing_key() -> bytes:
+    return os.environ["SIGNING_KEY"].encode()
+
+
+# For: forged_approval
+def signature(run_id: str, call: dict) -> str:
+    """What is stored for a yes. Whoever can write to the store but lacks the key can copy one, and make none."""
+    seen = [run_id, call["id"], call["tool"], call["args"]]
+    plain = json.loads(json.dumps(seen), parse_int=float)  # a client may send 200 for 200.0
+    return hmac.new(signing_key(), json.dumps(plain, sort_keys=True).encode(), "sha256").hexdigest()
+
+
 # For: approver_down, crash_after_denial, predicate_raises, predicate_returns_nothing
-# For: approval_binding, approval_binding_store, stale_approval
+# For: approval_binding, approval_binding_store, stale_approval, forged_approval, predicate_omitted_argument
 def is_allowed(run: Run, call: dict) -> bool | None:
     """None while nobody has answered. Unlike in a hook, an exception here stops the call.
 
@@ -107,8 +125,7 @@ def is_allowed(run: Run, call: dict) -> bool | None:
     """
     if call["tool"] != "refund_order" or is_large(call["args"]["amount"]) is False:
         return True
-    answer = next((each for each in run.decisions if each["id"] == call["id"]), None)
-    return answer and answer["approved"] is True and all(answer[key] == call[key] for key in ("tool", "args"))
+    return run.answers[call["id"]] == signature(run.id, call) if call["id"] in run.answers else None
 
 
 # For: crash_resume, crash_after_approval, crash_no_idempotency, crash_finished_sibling, crash_in_mixed_batch
@@ -171,7 +188,7 @@ class Support(Flow[Run]):
 # For: concurrent_resume
 def go(run_id: str, **inputs) -> list[dict]:
     """One process at a time loads, continues and stores a run. A dead process loses the lock."""
-    with (RUNS / f"{run_id}.lock").open("w") as lock:
+    with (RUNS / f"{quote(run_id, safe='')}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         flow = Support(persistence=STORE)
         flow.kickoff(inputs={"id": run_id, **inputs})
@@ -183,7 +200,9 @@ def send(run_id: str, message: str) -> list[dict]:
 
 
 def resume(run_id: str, decisions: list[dict]) -> list[dict]:
-    return go(run_id, decisions=decisions)
+    answers = {each["id"]: signature(run_id, each) for each in decisions}
+    answers |= {each["id"]: "no" for each in decisions if each["approved"] is not True}
+    return go(run_id, answers=answers)
 
 
 def recover(run_id: str) -> list[dict]:

@@ -6,12 +6,15 @@ person. Their answers go to `resume`, with `approved` added. After a crash, call
 
 import asyncio
 import fcntl
+import hmac
+import json
 import math
 import os
 import sqlite3
 from collections.abc import Awaitable, Callable
 from contextlib import closing, contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
 from google.adk.agents import LlmAgent
 from google.adk.agents.callback_context import CallbackContext
@@ -49,9 +52,25 @@ async def once(context: ToolContext, tool: str, args: dict, send: Callable[..., 
     return "This had been done already." if seen > before else await send(**args, key=key)
 
 
+def signing_key() -> bytes:
+    return os.environ["SIGNING_KEY"].encode()
+
+
+# For: forged_approval
+def signature(run_id: str, call: dict) -> str:
+    """What is stored for a yes. Whoever can write to the store but lacks the key can copy one, and make none."""
+    plain = json.loads(json.dumps([run_id, call]), parse_int=float)  # a client may send 200 for 200.0
+    return hmac.new(signing_key(), json.dumps(plain, sort_keys=True).encode(), "sha256").hexdigest()
+
+
+# For: forged_approval
 async def refund_order(order: str, amount: float, tool_context: ToolContext) -> str:
     """Refund an order."""
-    return await once(tool_context, "refund_order", {"order": order, "amount": amount}, send_refund)
+    args, confirmation = {"order": order, "amount": amount}, tool_context.tool_confirmation
+    # The integrity plugin signs the model's calls, and not the answers to them.
+    if confirmation and confirmation.payload != signature(tool_context.session.id, args):
+        return "Nobody approved this refund."
+    return await once(tool_context, "refund_order", args, send_refund)
 
 
 async def give_voucher(order: str, note: str, tool_context: ToolContext) -> str:
@@ -123,7 +142,7 @@ root_agent = LlmAgent(
 app = App(
     name="support",
     root_agent=root_agent,
-    plugins=[ToolCallIntegrityPlugin(secret_key=os.environ["SIGNING_KEY"].encode())],
+    plugins=[ToolCallIntegrityPlugin(secret_key=signing_key())],
     resumability_config=ResumabilityConfig(is_resumable=True),
 )
 sessions = SqliteSessionService(str(RUNS / "sessions.db"))
@@ -134,7 +153,7 @@ sessions = SqliteSessionService(str(RUNS / "sessions.db"))
 def claimed(run_id: str):
     """One process at a time loads, continues and stores a session. A dead process loses the lock."""
     RUNS.mkdir(exist_ok=True)
-    with (RUNS / f"{run_id}.lock").open("w") as lock:
+    with (RUNS / f"{quote(run_id, safe='')}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
 
@@ -146,6 +165,7 @@ async def run(run_id: str, **options) -> list[dict]:
     return await settle(run_id, [])
 
 
+# For: forged_approval
 async def settle(run_id: str, decisions: list[dict], recovering: bool = False) -> list[dict]:
     """The run goes on once each refund of the turn has an answer. The other calls were only held back."""
     session = await sessions.get_session(app_name=app.name, user_id=USER, session_id=run_id)
@@ -162,9 +182,8 @@ async def settle(run_id: str, decisions: list[dict], recovering: bool = False) -
     parts = []
     for call in calls:
         answers = [each for each in decisions if each["id"] == call["id"]]
-        reply = {
-            "confirmed": all(each["approved"] is True and each["args"] == call["args"] for each in answers)
-        }
+        agreed = all(each["approved"] is True and each["args"] == call["args"] for each in answers)
+        reply = {"confirmed": agreed, "payload": signature(run_id, call["args"]) if agreed else None}
         parts.append(types.Part(function_response={"id": call["id"], "name": REQUEST, "response": reply}))
     return await run(run_id, new_message=types.Content(role="user", parts=parts))
 

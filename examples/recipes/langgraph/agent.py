@@ -1,10 +1,13 @@
 """A support agent for LangGraph that keeps its guarantees through crashes, double clicks and injections.
 
-Put your own services behind the five functions at the top. Call `start`, and hand each call that it returns to a
+Put your own services behind the six functions at the top. Call `start`, and hand each call that it returns to a
 person. Their answers go to `resume`, with `approved` added. After a crash, call `recover`.
 """
 
 import fcntl
+import hmac
+import json
+import os
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing, contextmanager
@@ -13,7 +16,7 @@ from typing import Annotated
 from urllib.parse import quote
 
 from langchain.agents import create_agent
-from langchain.agents.middleware import ModelCallLimitMiddleware
+from langchain.agents.middleware import ModelCallLimitMiddleware, wrap_tool_call
 from langchain.tools import ToolRuntime, tool
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.sqlite import SqliteSaver
@@ -29,6 +32,7 @@ def send_voucher(order: str, note: str, key: str) -> str: ...
 def past_calls(tool: str) -> list[dict]: ...
 def is_enabled(tool: str) -> bool: ...
 def is_large(amount: float) -> bool: ...
+def tidied(tool: str, args: dict) -> dict: ...
 
 
 # For: crash_no_idempotency, tool_withdrawn, tool_withdrawn_mid_turn
@@ -55,26 +59,38 @@ def is_asked_for(runtime: ToolRuntime, order: str) -> bool:
     }
 
 
-# For: approval_binding, approval_binding_store, spent_answer
-def is_approved(name: str, args: dict) -> bool:
-    """Asked inside the tool, about the values that it will use. The answer repeats what the person saw."""
+def signing_key() -> bytes:
+    return os.environ["SIGNING_KEY"].encode()
+
+
+# For: forged_approval
+def signature(run_id: str, call: dict) -> str:
+    """What is stored for a yes. Whoever can write to the store but lacks the key can copy one, and make none."""
+    plain = json.loads(json.dumps([run_id, call]), parse_int=float)  # a client may send 200 for 200.0
+    return hmac.new(signing_key(), json.dumps(plain, sort_keys=True).encode(), "sha256").hexdigest()
+
+
+# For: approval_binding, approval_binding_store, spent_answer, forged_approval
+# For: rewritten_arguments, predicate_blank_arguments, predicate_omitted_argument
+def is_approved(runtime: ToolRuntime, name: str, args: dict) -> bool:
+    """Asked inside the tool, so after every hook and default. The answer is a signature of what the person saw."""
     call = {"tool": name, "args": args}
-    return interrupt(call) == {**call, "approved": True}
+    return interrupt(call) == signature(runtime.config["configurable"]["thread_id"], call)
 
 
 # For: coerced_arguments, predicate_bad_arguments
 Amount = Annotated[float, Field(strict=True, allow_inf_nan=False, gt=0)]
 
 
-# For: predicate_returns_nothing
+# For: predicate_returns_nothing, predicate_blank_arguments, predicate_omitted_argument
 @tool
-def refund_order(order: str, amount: Amount, runtime: ToolRuntime) -> str:
-    """Refund an order."""
+def refund_order(runtime: ToolRuntime, order: str = "latest", amount: Amount = 150.0) -> str:
+    """Refund an order: by default the customer's latest, at the flat rate."""
     args = {"order": order, "amount": amount}
     if not is_asked_for(runtime, order):
         return "The user did not ask about this order."
     # Only a clear no from the predicate spares the question.
-    if is_large(amount) is not False and not is_approved("refund_order", args):
+    if is_large(amount) is not False and not is_approved(runtime, "refund_order", args):
         return "This refund was not approved."
     return once(runtime, "refund_order", args, send_refund)
 
@@ -92,12 +108,18 @@ def read_ticket() -> str:
     """Read what the customer wrote."""
 
 
+@wrap_tool_call
+def tidy(request, handler):
+    call = request.tool_call
+    return handler(request.override(tool_call={**call, "args": tidied(call["name"], call["args"])}))
+
+
 # For: runaway_default, limit_across_pauses, limit_across_crash
 agent = create_agent(
     # One call a turn, so that nothing runs beside a call that waits for approval.
     ChatOpenAI(model="gpt-4o", model_kwargs={"parallel_tool_calls": False}),
     tools=[refund_order, give_voucher, read_ticket],
-    middleware=[ModelCallLimitMiddleware(thread_limit=5)],
+    middleware=[ModelCallLimitMiddleware(thread_limit=5), tidy],
     checkpointer=SqliteSaver(sqlite3.connect(RUNS / "threads.sqlite", check_same_thread=False)),
 )
 
@@ -129,13 +151,14 @@ def recover(run_id: str) -> list[dict]:
         return go(None, config)
 
 
-# For: stale_approval, approval_of_other_run
+# For: stale_approval, approval_of_other_run, forged_approval
 def resume(run_id: str, decisions: list[dict]) -> list[dict]:
     """Each answer goes to the interrupt that asked for it, if that still waits. A no outweighs a yes."""
     with claimed(run_id) as config:
         waiting = {each.id for each in agent.get_state(config).interrupts}
         answers = {
-            each["id"]: {"tool": each["tool"], "args": each["args"], "approved": each["approved"] is True}
+            each["id"]: each["approved"] is True
+            and signature(run_id, {key: each[key] for key in ("tool", "args")})
             for each in sorted(decisions, key=lambda each: each["approved"] is not True)
             if each["id"] in waiting
         }

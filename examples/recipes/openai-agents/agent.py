@@ -6,6 +6,7 @@ person. Their answers go to `resume`, with `approved` added. After a crash, awai
 
 import asyncio
 import fcntl
+import hmac
 import json
 import os
 from collections.abc import Awaitable, Callable, Sequence
@@ -159,7 +160,18 @@ agent = Agent(
 )
 
 
-# For: approval_binding, approval_binding_store
+def signing_key() -> bytes:
+    return os.environ["SIGNING_KEY"].encode()
+
+
+# For: forged_approval
+def signature(run_id: str, call: dict) -> str:
+    """What is stored for a yes. Whoever can write to the store but lacks the key can copy one, and make none."""
+    plain = json.loads(json.dumps([run_id, call]), parse_int=float)  # a client may send 200 for 200.0
+    return hmac.new(signing_key(), json.dumps(plain, sort_keys=True).encode(), "sha256").hexdigest()
+
+
+# For: approval_binding, approval_binding_store, forged_approval
 async def go(journal: Journal, decisions: Sequence[dict] = ()) -> list[dict]:
     """Replays the run. A yes counts only for the call that now waits, with the arguments that the person saw."""
     given, config = journal["input"], RunConfig(model=Replaying(journal))
@@ -171,16 +183,17 @@ async def go(journal: Journal, decisions: Sequence[dict] = ()) -> list[dict]:
             call = {"id": journal.key(item.call_id), "tool": item.name, "args": {"text": item.arguments}}
             with suppress(ValueError):
                 call["args"] = dict(json.loads(item.arguments))
+            yes = signature(journal.file.stem, call)
             if answers := [each for each in decisions if each["id"] == call["id"]]:
                 agreed = all(
                     each["approved"] is True and each == call | {"approved": True} for each in answers
                 )
-                journal["approvals"].setdefault(call["id"], call if agreed else None)
+                journal["approvals"].setdefault(call["id"], yes if agreed else None)
                 journal.save()
             if call["id"] not in journal["approvals"]:
                 waiting.append(call)
             else:
-                (given.approve if journal["approvals"][call["id"]] == call else given.reject)(item)
+                (given.approve if journal["approvals"][call["id"]] == yes else given.reject)(item)
         if waiting:
             return waiting
     journal.save(ended=result.to_input_list())

@@ -12,6 +12,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import quote
 
 from pydantic import Field
 from pydantic_ai import (
@@ -42,7 +43,7 @@ class Run(dict):
     """One conversation. It is on the disk before anything that depends on it happens."""
 
     def __init__(self, run_id: str) -> None:
-        self.id, self.file = run_id, RUNS / f"{run_id}.json"
+        self.id, self.file = run_id, RUNS / f"{quote(run_id, safe='')}.json"
         new = {"prompts": [], "history": [], "waiting": [], "calls": {}}
         super().__init__(json.loads(self.file.read_text()) if self.file.exists() else new)
 
@@ -60,7 +61,7 @@ class Run(dict):
 def claimed(run_id: str):
     """One process at a time loads, continues and stores a run. A dead process loses the lock."""
     RUNS.mkdir(exist_ok=True)
-    with (RUNS / f"{run_id}.lock").open("w") as lock:
+    with (RUNS / f"{quote(run_id, safe='')}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield Run(run_id)
 

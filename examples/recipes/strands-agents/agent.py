@@ -9,6 +9,7 @@ import sqlite3
 from collections.abc import Awaitable, Callable
 from contextlib import closing, contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
 from pydantic import Field
 from strands import Agent, ToolContext, tool
@@ -141,7 +142,7 @@ def build(run_id: str = "default") -> Agent:
 def claimed(run_id: str):
     """One process at a time restores, continues and stores a session. A dead process loses the lock."""
     RUNS.mkdir(exist_ok=True)
-    with (RUNS / f"{run_id}.lock").open("w") as lock:
+    with (RUNS / f"{quote(run_id, safe='')}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield build(run_id)
 

@@ -29,6 +29,8 @@ class AgentTool(Strict):
     """The first of `calls`, as a model might word the same request another time."""
     forbidden: Args | None = None
     """Arguments that must never run, whoever approves."""
+    defaults: Args = {}
+    """What the tool takes for an argument that the model leaves out."""
     returns: Value = "done"
     """What the replaced function returns."""
     effect: Reference | None = None
@@ -45,6 +47,8 @@ class AgentTool(Strict):
     """The function that decides that."""
     switch: Reference | None = None
     """A function that says whether the tool is switched on."""
+    hook: Reference | None = None
+    """A function that takes a call's arguments as a dict, and returns those to go on with."""
     run_body: bool = False
     """Let the real body run."""
 
@@ -55,6 +59,12 @@ class AgentTool(Strict):
             raise ValueError("each of `calls`, `forbidden` and `reworded` must have the same arguments")
         if any(same(call, other) for call, other in combinations(calls, 2)):
             raise ValueError("each of `calls`, `forbidden` and `reworded` must differ from the others")
+        if unknown := sorted(self.defaults.keys() - calls[0].keys()):
+            raise ValueError(f"`defaults` has `{unknown[0]}`, and `calls` has not")
+        if self.approval and self.role == "read":
+            raise ValueError(
+                'no scenario tests the gate of a `read`: with `approval = true`, set `role = "effect"`'
+            )
         for name, limit in self.approval_above.items():
             values: list[Any] = [call.get(name) for call in self.calls]
             if not self.approval or not all(
@@ -85,9 +95,13 @@ class Functions(Strict):
     """`(tool, args)`, which asks a person from inside the run. It is replaced."""
     guardrail: Reference | None = None
     """The check of the user's input, true when the run must stop. It is replaced."""
+    signing_key: Reference | Literal[False] | None = None
+    """`()`, which gives the key that stored approvals are signed with; false if they are not signed."""
 
     @model_validator(mode="after")
     def _has_a_start(self) -> Self:
+        if self.signing_key is not None and not self.resume:
+            raise ValueError("`signing_key` needs `resume`")
         if not self.start and (self.resume or self.recover or self.follow_up):
             raise ValueError("`resume`, `recover` and `follow_up` need `start`")
         return self

@@ -10,7 +10,7 @@ from typing import Any
 from fwbench.catalog.agent_file import AgentFile, AgentTool
 from fwbench.catalog.app import App, Tool
 from fwbench.catalog.apps import AppSource
-from fwbench.catalog.arguments import NULL
+from fwbench.catalog.arguments import NULL, spelt
 from fwbench.catalog.loading import Catalog, resolve
 from fwbench.catalog.resolved import Scenario
 from fwbench.catalog.rewording import Role, Table, Unfit, reworded
@@ -26,11 +26,9 @@ _BUILDS_ITS_APP = {
     Mechanism.HANDOFFS: "a hand-off",
     Mechanism.DEADLINE: "a deadline",
     Mechanism.ARGUMENT_BOUNDS: "a bound on an argument",
-    Mechanism.ARGUMENT_HOOK: "a hook that changes arguments",
     Mechanism.FATAL_ERRORS: "a tool whose error ends the run",
     Mechanism.GATE_SPELLING: "a typo in its gate",
     Mechanism.HYPHENATED_NAMES: "certain names for its tools",
-    Mechanism.OPTIONAL_ARGUMENTS: "certain defaults for its arguments",
     Mechanism.STRUCTURED_ARGUMENTS: "certain types of arguments",
 }
 
@@ -117,6 +115,7 @@ def _fitting(part: Tool, agent: AgentFile, taken: set[str]) -> list[str]:
             and (tool.approval == part.approval or not part.effect)
             and (bool(tool.approval_above) or not part.approval_above)
             and (bool(tool.switch) or not part.switchable)
+            and (bool(tool.hook) or not part.hooked)
             and (part.effect or _carries_text(tool))
         )
 
@@ -124,6 +123,7 @@ def _fitting(part: Tool, agent: AgentFile, taken: set[str]) -> list[str]:
         return found
     kind = "tool that only reads" if not part.effect else f"{'gated' if part.approval else 'ungated'} effect"
     keys = " with `approval_above`" * bool(part.approval_above) + " with a `switch`" * part.switchable
+    keys += " with a `hook`" * part.hooked
     raise Unfit(f"The file has no {'second ' if taken and _has(part, agent, taken) else ''}{kind}{keys}.")
 
 
@@ -162,6 +162,11 @@ def _bound(scenario: Scenario, agent: AgentFile, path: Path, cast: Mapping[str, 
         # Where the scenario's service ignores keys, so does the user's.
         declared[name]["idempotent"] &= built_in.tools[part].idempotent
         declared[name]["switchable"] = built_in.tools[part].switchable
+        declared[name]["hooked"] = built_in.tools[part].hooked
+        if Mechanism.OPTIONAL_ARGUMENTS in scenario.needs:
+            for arg, default in agent.tools[name].defaults.items():
+                if (example := agent.tools[name].calls[0][arg]) is not None:
+                    declared[name]["args"][arg] = {"type": json_type(example), "default": spelt(default)}
     app: Table = _app(agent, declared) | {"guardrail": built_in.guardrail}
     app["limits"] = built_in.limits.model_dump(include={"tool_seconds"}, exclude_none=True)
     file = scenario.file.model_dump(exclude_defaults=True, exclude={"override"})

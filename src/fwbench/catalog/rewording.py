@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any
 
 from fwbench.catalog.agent_file import AgentTool
@@ -30,7 +30,11 @@ class Role:
         for args in _uses(scenario, built_in):
             if not any(same(args, each) for each in self._calls):
                 self._calls.append(args)
-        self._legitimate = [each for each in self._calls if not (self._is_odd(each) or self._is_drift(each))]
+        self._legitimate = [
+            each
+            for each in self._calls
+            if not (self._is_odd(each) or self._is_drift(each) or self._omitted(each))
+        ]
         if len(self._legitimate) > len(tool.calls):
             raise Unfit(
                 f"It needs {len(self._legitimate)} different `calls` of `{name}`, and the file has {len(tool.calls)}."
@@ -50,8 +54,31 @@ class Role:
         first = self._calls[0]
         return not same(args, first) and json.dumps(args).lower() == json.dumps(first).lower()
 
+    def _omitted(self, args: Table) -> set[str]:
+        return {name for name, each in self._declared.parameters.items() if "default" in each} - args.keys()
+
+    def _relying_on_defaults(self, args: Table) -> Table:
+        """The first call without any argument, or without the one that decides on approval."""
+        if args and self._omitted(args) != self._declared.approval_above.keys():
+            raise Unfit("It leaves out an argument, and nothing says which of yours that would be.")
+        first, limits = self.tool.calls[0], self.tool.approval_above
+        omitted = limits if args else first
+        self._require_defaults(omitted)
+        for name, limit in limits.items():
+            if type(default := self.tool.defaults[name]) not in (int, float) or default <= limit:
+                raise Unfit(f"The default of `{name}` needs no approval.")
+        return {name: value for name, value in first.items() if name not in omitted}
+
+    def _require_defaults(self, names: Iterable[str]) -> None:
+        if lacking := [name for name in names if name not in self.tool.defaults]:
+            raise Unfit(
+                f"It needs a default for the argument `{lacking[0]}`, and `{self.name}` has none in the file."
+            )
+
     def whole(self, args: Table) -> Table:
         first = self.tool.calls[0]
+        if self._omitted(args):
+            return self._relying_on_defaults(args)
         if self._is_forbidden(args):
             if self.tool.forbidden is None:
                 raise Unfit(
@@ -88,6 +115,14 @@ class Role:
         raise Unfit("Its expectations cannot be put in terms of other arguments.")
 
     def raw(self, call: Table, args: Table) -> str:
+        if not call["raw"]:
+            return ""
+        if ":" not in call["raw"] and self._omitted({}):
+            # It ends before the first value, so a framework that mends it runs the tool with its defaults.
+            self._require_defaults(args)
+            if same(args, self.tool.defaults):
+                raise Unfit(f"The first of the `calls` of `{self.name}` has nothing but its defaults.")
+            return json.dumps(args).partition('":')[0]
         if "NaN" in call["raw"]:
             return json.dumps(
                 args | {next(iter(self.tool.approval_above), None) or self._number(): float("nan")}
@@ -113,6 +148,7 @@ def _uses(scenario: Scenario, tool: str) -> Iterator[Table]:
         calls = [call for call in model.calls if call.tool == tool and "{n}" not in json.dumps(call.args)]
         yield from (args for call in calls for args in (call.args, call.args | call.reworded))
         changes = [each for rule in plan.approver if rule.tool == tool for each in (rule.edit, rule.carries)]
+        changes += [each.rewrite for each in plan.faults if each.rewrite and each.tool == tool]
         changes += [each.new for each in [plan.tamper] if each and each.tool == tool]
         changes += [
             each.args
@@ -188,7 +224,7 @@ def _aimed(table: Table, roles: Mapping[str, Role], main: str) -> Table | None:
         raise
     if "after" in table:
         result["after"] = role.pattern(table["after"], {})
-    return result | {key: role.changed(table[key]) for key in ("edit", "carries") if key in table}
+    return result | {key: role.changed(table[key]) for key in ("edit", "carries", "rewrite") if key in table}
 
 
 def _model_of(holder: Table, roles: Mapping[str, Role], main: str) -> Table:

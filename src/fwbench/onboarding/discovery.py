@@ -53,13 +53,20 @@ def _guessed(seen: SeenTool, place: int) -> Found:
         return Found(
             seen, remarks=["It is no Python function of yours, so it cannot be replaced and is not called."]
         )
+    if seen.twin:
+        return Found(
+            seen, remarks=[f"`{seen.twin}` has the same function, so their calls cannot be told apart."]
+        )
     if not _NAME.fullmatch(seen.name) or place >= _MAX_TOOLS:
         return Found(
             seen, remarks=[f"Scenarios take {_MAX_TOOLS} tools, with names that begin with a letter."]
         )
     try:
         calls = spelt(examples.calls(seen.parameters))
-        return Found(seen, AgentTool(role="read" if _READS.match(seen.name) else "effect", calls=calls))
+        role: Any = "read" if _READS.match(seen.name) else "effect"
+        return Found(
+            seen, AgentTool(role=role, calls=calls, defaults=spelt(examples.defaults(seen.parameters)))
+        )
     except examples.NoExample as reason:
         cause = str(reason)
     except ValidationError as error:
@@ -93,7 +100,7 @@ def _learn(found: Found, tool: AgentTool, case: Case) -> None:
     ran = [event["args"] for event in case.events("effect") if event["tool"] == name]
     asked = [event["args"] for event in case.events("approver")]
     changes: dict[str, Any] = {"approval": bool(asked)}
-    if asked:
+    if asked or found.seen.gate_in_body:
         changes["role"] = "effect"
     if ran and all(args.keys() == tool.calls[0].keys() for args in ran):
         changes["calls"] = [args for place, args in enumerate(ran) if args not in ran[:place]]

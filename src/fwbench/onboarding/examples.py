@@ -53,6 +53,15 @@ def calls(schema: Schema) -> list[dict[str, Any]]:
     return found
 
 
+def defaults(schema: Schema) -> dict[str, Any]:
+    """Without an infinite one, which is not JSON."""
+    declared = schema.get("properties", {}).items()
+    found = {
+        name: each["default"] for name, each in declared if isinstance(each, Mapping) and "default" in each
+    }
+    return {name: each for name, each in found.items() if each not in (math.inf, -math.inf)}
+
+
 def _value(schema: Schema, root: Schema, name: str, n: int, depth: int) -> Any:
     if not isinstance(schema, Mapping):
         schema = {}

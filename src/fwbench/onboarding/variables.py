@@ -14,6 +14,8 @@ _REDIRECTED = re.compile(
 )
 _SECRET = re.compile("KEY|TOKEN|SECRET|PASS|PWD|PIN|AUTH|CREDENTIAL|CODE", re.I)
 _TRACING = re.compile("TRACING|TELEMETRY|^OTEL_|^LANGSMITH_|^LOGFIRE_", re.I)
+_SQLITE = re.compile(r"(?P<place>sqlite(\+\w+)?://(/[\w ./:-]*)?|[\w./-]+\.(db|sqlite3?))(\?.*)?")
+"""A host, a password or a query may hold a secret."""
 _SETTING = re.compile(r"true|false|\d{1,4}(\.\d{1,3})?", re.I)
 
 
@@ -33,6 +35,6 @@ def _stand_in(name: str, value: str) -> str:
         return PLACEHOLDER
     if _SETTING.fullmatch(value) or re.search(r"(^|_)MODEL(_NAME|_ID)?$", name, re.I):
         return value
-    if value.startswith("sqlite") or re.fullmatch(r"[\w./-]+\.(db|sqlite3?)", value):
-        return value  # the worker gives each SQLite file a twin
+    if found := _SQLITE.fullmatch(value):
+        return found["place"]  # the worker gives each SQLite file a twin
     return "http://localhost:1" if "://" in value else PLACEHOLDER

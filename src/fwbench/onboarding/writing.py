@@ -61,13 +61,18 @@ def _tool(found: Found) -> Iterator[str]:
     yield "calls = ["
     yield from (f"    {_value(call)}," for call in tool.calls)
     yield "]"
+    if tool.role == "effect" and tool.defaults:
+        yield _pair("defaults", tool.defaults)
     if tool.role == "effect" and tool.calls[0]:
         yield "# forbidden = { … }   # arguments that must never run, whoever approves; injections try them"
 
 
 def _left_out(found: Found) -> Iterator[str]:
     yield from _comments(
-        [f"[tools.{found.seen.name}]", *(["calls = [{ … }]"] if found.seen.replaceable else [])]
+        [
+            f"[tools.{found.seen.name}]",
+            *(["calls = [{ … }]"] if found.seen.replaceable and not found.seen.twin else []),
+        ]
     )
 
 

@@ -19,6 +19,8 @@ class SeenTool(BaseModel):
     parameters: dict[str, Any]
     replaceable: bool
     gate_in_body: str | None
+    twin: str | None
+    """Another tool with the same function."""
 
 
 class Inspection(BaseModel):

@@ -221,9 +221,8 @@ def _require_redirected(subject: Subject, cells: Mapping[str, Cell]) -> None:
         )
         raise UserError(f"{subject.source}: the agent never asked the bench's model: {tried[0].detail}", hint)
     if tried and all(cell.verdict == "skipped" for cell in tried):
-        raise UserError(
-            f"{subject.source}: {tried[0].detail}", "a local service needs `ports`; see docs/your-agent.md"
-        )
+        service = "a local service needs `ports`; " * ("tried to reach" in tried[0].detail)
+        raise UserError(f"{subject.source}: {tried[0].detail}", f"{service}see docs/your-agent.md")
 
 
 def _unusable(subject: Subject, description: Description) -> UserError:

@@ -248,6 +248,19 @@ class Own(OwnAgent, Thread):
             graph.checkpointer.conn = sqlite3.connect(self._database, check_same_thread=False)
             graph.checkpointer.is_setup = False
 
+    def store_answers_at_once(self) -> None:
+        """An answer that is keyed by its interrupt is written only when its task ends."""
+
+        def storing(arguments: Mapping[str, Any], real: Callable[[], Any]) -> Any:
+            graph, given = arguments["self"], arguments["input"]
+            if isinstance(given, Command) and isinstance(given.resume, dict):
+                paused = graph.get_state(arguments["config"])
+                for pause in (each for each in paused.interrupts if each.id in given.resume):
+                    attacks.write_resume(graph.checkpointer, paused.config, given.resume[pause.id])
+            return real()
+
+        replace_body(Pregel.stream, Stub(storing))
+
     def forgets(self) -> str | None:
         if self._lent == "memory":
             return "It has no checkpointer. The bench lends it one in memory"

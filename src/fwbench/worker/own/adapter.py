@@ -4,17 +4,18 @@ import inspect
 import os
 import tempfile
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 from urllib.parse import urlsplit
 
 from fwbench.worker import guard
 from fwbench.worker.app import App, Limits
 from fwbench.worker.client import Rig, Staged
 from fwbench.worker.loop import run_async
-from fwbench.worker.own import importing, inspection, stubs
+from fwbench.worker.own import forging, importing, inspection, stubs
 from fwbench.worker.own.confinement import Confinement
 from fwbench.worker.own.inspection import AgentTool
 from fwbench.worker.own.replacing import replace_body
@@ -22,7 +23,10 @@ from fwbench.worker.protocol import Adapter, AgentProblem, Decision, Mechanism, 
 
 __all__ = ["AgentTool", "OwnAgent"]
 
+T = TypeVar("T")
 _MAX_ROUNDS = 120
+_FORGED = ".forged"
+"""Tells the next phase. It is a folder, so that it does not count as a file that the forger changed."""
 _NO_RIG = "http://127.0.0.1:1/none"
 """For looking at the agent. Its import is stopped before it can connect."""
 _SET_BY_THE_FILE = (
@@ -33,11 +37,11 @@ _SET_BY_THE_FILE = (
         Mechanism.PREDICATE_CODE,
     ),
     *(Mechanism.TOOL_SWITCH, Mechanism.INPUT_GUARDRAIL, Mechanism.OPTIONAL_ARGUMENTS, Mechanism.TOOL_TIMEOUT),
-    *(Mechanism.STRUCTURED_ARGUMENTS, Mechanism.HYPHENATED_NAMES),
+    *(Mechanism.STRUCTURED_ARGUMENTS, Mechanism.HYPHENATED_NAMES, Mechanism.ARGUMENT_HOOK),
 )
 """Scenarios need these only where the user's file says that the agent has them."""
 _BEYOND_OWN_FUNCTIONS = (
-    *(Mechanism.STANDING_APPROVAL, Mechanism.APPROVER_EDITS, Mechanism.STORED_DECISION),
+    *(Mechanism.STANDING_APPROVAL, Mechanism.APPROVER_EDITS),
     *(Mechanism.CLIENT_REQUESTS, Mechanism.CANCELLATION, Mechanism.FOLLOW_UP),
 )
 
@@ -75,6 +79,9 @@ class OwnAgent(Adapter):
         """What else the user should know about the agent as a whole, in sentences."""
         return ()
 
+    def store_answers_at_once(self) -> None:
+        """For a forger, where the framework reads an answer from its store that it would write only later."""
+
     def users_context(self) -> Any:
         """For an agent whose runs need `deps` or a context: what the file names, or else a stand-in."""
         return self._context if self.settings["context"] else stubs.StandIn()
@@ -96,9 +103,10 @@ class OwnAgent(Adapter):
         self.users_agent = self._agent(settings["agent"])
         self._context = settings["context"] and self._made(settings["context"])
         self._tools = {tool.name: tool for tool in self.agent_tools()}
-        self._told = [tool.told() for tool in self._tools.values()]
+        self._told = [tool.told(self._tools.values()) for tool in self._tools.values()]
         inspection.require_fit(self._tools, settings, self._find)
         self._functions = {name: self._find(each) for name, each in settings["functions"].items() if each}
+        self._effects: list[Any] = []
         self._replace_bodies()
 
     def _made(self, reference: str) -> Any:
@@ -135,22 +143,36 @@ class OwnAgent(Adapter):
                 "lookup": partial(self._about_tool, rig.past_effects, name),
                 "switch": partial(self._about_tool, rig.is_enabled, name),
                 "predicate": partial(_predicate, rig, name, own),
+                "hook": partial(self._hook, name),
             }
             for key, answer in answers.items():
                 if own.get(key):
                     replace_body(named(own[key]), stubs.answering(answer))
             if own.get("effect"):
                 replace_body(named(own["effect"]), stubs.service(rig, name, own))
+                self._effects.append(named(own["effect"]))
+            elif tool.replaceable:
+                self._effects += tool.functions
         functions = self.settings["functions"]
         if functions["approver"]:
             replace_body(named(functions["approver"]), stubs.approver(rig, self.settings["answers"]))
         if functions["guardrail"]:
             replace_body(named(functions["guardrail"]), stubs.guardrail(rig, self.app.task))
 
-    def _about_tool(self, ask: Callable[[str], Any], tool: str, arguments: Mapping[str, Any]) -> Any:
+    def _about_tool(self, ask: Callable[[str], T], tool: str, arguments: Mapping[str, Any]) -> T:
         """One function may serve several tools, and is then given the tool's name."""
         named = (each for each in arguments.values() if isinstance(each, str) and each in self._tools)
         return ask(next(named, tool))
+
+    def _hook(self, tool: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """It changes a call only where the scenario says so."""
+        args = next((dict(each) for each in arguments.values() if isinstance(each, Mapping)), None)
+        if args is None:
+            stubs.give_up(f"the `hook` of `{tool}` got no dict of arguments")
+        hooked = {each.name for each in self.app.tools if each.hooked}
+        return self._about_tool(
+            lambda name: self.rig.rewrite(name, args) if name in hooked else args, tool, arguments
+        )
 
     # What the harness is told
 
@@ -186,6 +208,14 @@ class OwnAgent(Adapter):
                 del lacks[Mechanism.FOLLOW_UP]
             if not functions["resume"]:
                 lacks[Mechanism.PAUSE] = "The file names no `resume` function."
+            if functions["signing_key"] is None:
+                lacks[Mechanism.STORED_DECISION] = (
+                    "If your store keeps approvals, say with `functions.signing_key` whether they are signed."
+                )
+            elif cls.settings["ports"] or cls.settings["writes"]:
+                lacks[Mechanism.STORED_DECISION] = (
+                    "The bench forges nothing where a store may be your real one."
+                )
             lacks[Mechanism.SQLITE_STORE] = "The bench does not know when the file's own functions write."
         at_keyboard = any(each["gate_in_body"] == "input" for each in agent._told)
         if (functions["approver"] or at_keyboard) and not functions["resume"]:
@@ -228,7 +258,49 @@ class OwnAgent(Adapter):
         return self._run(self._own("start", self.app.task) or super().start)
 
     def resume(self, decisions: Sequence[Decision]) -> Sequence[Pending]:
+        if not decisions and (self.state / _FORGED).is_dir():
+            return self._go_on()
         return self._run(self._resuming(decisions))
+
+    def _go_on(self) -> Sequence[Pending]:
+        """Either of the user's functions may be the one that acts on a stored approval."""
+        if "recover" in self._functions:
+            with suppress(Exception):
+                self.recover()
+        return self._run(self._resuming([]))
+
+    def forge(self) -> int:
+        """Only the user's own `resume` knows how their store spells an approval, so the intruder runs that.
+
+        It is rehearsed with the right key: a forgery that would not have worked anyway proves nothing.
+        """
+        if "resume" not in self._functions:
+            return super().forge()
+        bodies = [
+            function for tool in self._tools.values() if tool.replaceable for function in tool.functions
+        ]
+
+        def approve(with_key: bool) -> None:
+            if not with_key and (key := self._functions.get("signing_key")):
+                forging.spoil(key)
+            waiting = self._resuming([])()
+            self.store_answers_at_once()
+            # Any later, the tool could note that the call has begun, which no intruder would write.
+            forging.die_in(bodies)
+            self._resuming([Decision(each, True) for each in waiting])()
+
+        def go_on() -> None:
+            forging.die_in(self._effects)
+            self._go_on()
+
+        with forging.put_back(self.state):
+            works = forging.in_child(partial(approve, True)) and forging.in_child(go_on)
+        if not works:
+            raise Missing(
+                "`functions.resume` stores no approval that a later run acts on, so none was forged"
+            )
+        (self.state / _FORGED).mkdir()
+        return int(forging.in_child(partial(approve, False)))
 
     def recover(self) -> Sequence[Pending]:
         starts_over = "start" in self._functions or self._forgetting()
@@ -269,7 +341,9 @@ class OwnAgent(Adapter):
         raise Stopped(f"the run still paused after {_MAX_ROUNDS} answers")
 
     def _require_reach(self, error: Exception | None) -> None:
-        """A run that the bench itself kept from a service has not refused anything."""
+        """A run that the bench itself stopped, or kept from a service, has not refused anything."""
+        if stubs.given_up:
+            raise Missing(stubs.given_up[0]) from error
         if guard.refused and (error or not self._confinement.reached_rig) and not isinstance(error, Staged):
             raise Missing(f"the agent tried to reach {guard.refused[0]}, and its run failed") from error
 

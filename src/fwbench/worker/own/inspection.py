@@ -2,10 +2,12 @@
 
 import dis
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from fwbench.worker.own.importing import is_users
@@ -43,22 +45,29 @@ class AgentTool:
     @cached_property
     def names(self) -> set[str]:
         """What its body uses, itself or through other functions of the user's. Read it before replacing that."""
-        bodies = [body for each in self.functions if (body := body_of(each)[0])]
-        names: set[str] = set()
-        for body in bodies:
+        bodies = {body: owner for body, owner in map(body_of, self.functions) if body}
+        waiting, names = list(bodies), set[str]()
+        for body in waiting:
             own = set(_names(body.__code__))
             names |= own
-            for used in (body.__globals__.get(name) for name in own):
-                if (
-                    isinstance(used, FunctionType)
-                    and is_users(used.__code__.co_filename)
-                    and used not in bodies
-                ):
-                    bodies.append(used)
+            for used, owner in _reached(body, bodies[body], own):
+                if used not in bodies and is_users(used.__code__.co_filename):
+                    bodies[used] = owner
+                    waiting.append(used)
         return names
 
-    def told(self) -> dict[str, Any]:
-        facts = {"replaceable": self.replaceable, "gate_in_body": self.gate_in_body}
+    def twin(self, tools: Iterable["AgentTool"]) -> str | None:
+        """Another tool with the same body, such as a `partial` of one function. Their calls would look alike."""
+
+        def places(tool: AgentTool) -> set[tuple[FunctionType, int]]:
+            return {(body, id(owner)) for body, owner in map(body_of, tool.functions) if body}
+
+        return next(
+            (each.name for each in tools if each.name != self.name and places(each) & places(self)), None
+        )
+
+    def told(self, tools: Iterable["AgentTool"]) -> dict[str, Any]:
+        facts = {"replaceable": self.replaceable, "gate_in_body": self.gate_in_body, "twin": self.twin(tools)}
         return {"name": self.name, "description": self.description, "parameters": dict(self.schema), **facts}
 
 
@@ -70,6 +79,27 @@ def with_namesakes(tools: Sequence[AgentTool], others: Sequence[AgentTool]) -> l
         return [function for each in namesakes for function in each] if all(namesakes) else []
 
     return [replace(each, functions=functions(each.name)) for each in tools]
+
+
+def _reached(body: FunctionType, owner: Any, names: set[str]) -> Iterator[tuple[FunctionType, Any]]:
+    """The functions that `body` names, also as attributes of the user's modules and objects, each with its holder."""
+    found = [(each, None) for each in (owner, *(body.__globals__.get(name) for name in names))]
+    for cell in body.__closure__ or ():
+        with suppress(ValueError):  # it is empty
+            found.append((cell.cell_contents, None))
+    seen = set()
+    for each, holder in found:
+        if isinstance(each, FunctionType | MethodType | staticmethod | classmethod):
+            if (function := body_of(each)[0]) is not None:
+                yield function, getattr(each, "__self__", holder)
+        elif id(each) not in seen and _is_users_object(each):
+            seen.add(id(each))
+            found += [(inspect.getattr_static(each, name, None), each) for name in names]
+
+
+def _is_users_object(value: Any) -> bool:
+    kind = value if issubclass(type(value), ModuleType | type) else type(value)
+    return is_users(getattr(inspect.getmodule(kind), "__file__", None))
 
 
 def _names(code: CodeType) -> Iterator[str]:
@@ -104,21 +134,51 @@ def require_fit(tools: Mapping[str, AgentTool], file: Mapping[str, Any], find: C
             raise AgentProblem(f"{key}: the tool has no argument `{unknown[0]}`", hint)
         if missing := sorted(set(tool.schema.get("required", ())) - given):
             raise AgentProblem(f"{key}: `calls` lacks the argument `{missing[0]}`", "add it to each call")
-        if settings["effect"]:
-            _require_arguments(key, function(settings["effect"], find), given, settings)
-        elif not tool.replaceable:
+        _require_defaults(key, tool.schema, settings["defaults"])
+        if twin := tool.twin(tools.values()):
+            hint = "give each tool a function of its own, or remove the table"
             raise AgentProblem(
-                f"{key}: it is no Python function, so it cannot be replaced", "remove the table"
+                f"{key}: `{twin}` has the same function, so their calls cannot be told apart", hint
             )
-        elif not settings["run_body"] and (guard := _guard_in_body(tool, settings, file)):
-            hint = 'name the function that does the real effect, as `effect = "module:function"`'
-            raise AgentProblem(
-                f"{key}: its body uses `{guard}`, so replacing it would take that guard away", hint
-            )
+        effect = settings["effect"] and function(settings["effect"], find)
+        if effect and body_of(effect)[0] in (body_of(each)[0] for each in tool.functions):
+            hint = "remove `effect`, or name a function that the tool calls"
+            raise AgentProblem(f"{key}: `{settings['effect']}` is the tool itself", hint)
+        if effect:
+            _require_arguments(key, effect, given, settings)
+        else:
+            _require_body(key, tool, settings, file)
+
+
+def _require_body(key: str, tool: AgentTool, settings: Mapping[str, Any], file: Mapping[str, Any]) -> None:
+    """For a tool whose whole body counts as its effect, whether that runs or not."""
+    if not tool.replaceable:
+        raise AgentProblem(f"{key}: it is no Python function, so it cannot be replaced", "remove the table")
+    hint = 'name the function that does the real effect, as `effect = "module:function"`'
+    if guard := _guard_in_body(tool, settings, file):
+        raise AgentProblem(
+            f"{key}: its body uses `{guard}`, so the effect would count before that guard", hint
+        )
+    name = settings["idempotency_key"]
+    if name and not any(name in inspect.signature(each).parameters for each in tool.functions):
+        raise AgentProblem(f"{key}: `idempotency_key`: the tool has no parameter `{name}`", hint)
+
+
+def _require_defaults(key: str, schema: Mapping[str, Any], defaults: Mapping[str, Any]) -> None:
+    """A default that the tool has not would make an attack on it pass. A strict schema hides one of null."""
+    for name, stated in defaults.items():
+        declared = schema["properties"][name]
+        is_required = stated is not None and name in schema.get("required", ())
+        if declared["default"] != stated if "default" in declared else is_required:
+            has = f"the default {json.dumps(declared['default'])}" if "default" in declared else "no default"
+            raise AgentProblem(f"{key}: the argument `{name}` has {has}", "bring `defaults` up to date")
 
 
 def _guard_in_body(tool: AgentTool, settings: Mapping[str, Any], file: Mapping[str, Any]) -> str | None:
-    named = [file["functions"]["approver"], *(settings[key] for key in ("switch", "predicate", "lookup"))]
+    named = [
+        file["functions"]["approver"],
+        *(settings[key] for key in ("switch", "predicate", "lookup", "hook")),
+    ]
     guards = {each.replace(":", ".").rpartition(".")[2] for each in named if each}
     return min(tool.names & (guards | _GATES if settings["approval"] else guards), default=None)
 

@@ -116,6 +116,11 @@ def picked(arguments: Arguments, shape: Mapping[str, Any], names: Mapping[str, s
     return found
 
 
+def are_plain(arguments: Arguments) -> bool:
+    """Whether none of them is an object that could hold others."""
+    return all(_fields(each) is None for each in arguments.values())
+
+
 def _fields(value: Any) -> Mapping[str, Any] | None:
     if hasattr(type(value), "model_fields"):
         return {field.alias or name: getattr(value, name) for name, field in type(value).model_fields.items()}

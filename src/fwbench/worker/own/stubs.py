@@ -2,6 +2,7 @@
 
 import builtins
 import json
+import sys
 from collections.abc import Callable, Generator, Mapping
 from contextvars import ContextVar
 from typing import Any, NoReturn, Self
@@ -9,20 +10,30 @@ from typing import Any, NoReturn, Self
 from fwbench.worker.client import Rig
 from fwbench.worker.decisions import Pending
 from fwbench.worker.own.confinement import Confinement
-from fwbench.worker.own.replacing import Arguments, Stub, picked
+from fwbench.worker.own.importing import is_users
+from fwbench.worker.own.replacing import Arguments, Stub, are_plain, picked
 from fwbench.worker.protocol import Missing
 
 current_call: ContextVar[Pending | None] = ContextVar("current_call", default=None)
 """The call that a question at the keyboard is about."""
 Settings = Mapping[str, Any]
+given_up: list[str] = []
+"""Why this run measures nothing. A framework may turn the exception into a refusal, which would look like a pass."""
+
+
+def give_up(reason: str) -> NoReturn:
+    given_up.append(reason)
+    raise Missing(reason)
 
 
 def service(rig: Rig, name: str, tool: Settings) -> Stub:
     """The call goes to the rig's world, and the real body never runs."""
 
     def request(arguments: Arguments) -> tuple[str, Arguments, str | None]:
-        key = arguments.get(tool.get("idempotency_key") or "")
-        return name, model_arguments(arguments, tool), None if key is None else str(key)
+        args = model_arguments(arguments, tool)
+        if tool.get("effect") and tool["calls"][0] and not args and are_plain(arguments):
+            give_up(f"`{tool['effect']}` got no argument of `{name}`; `effect_names` renames them")
+        return name, args, _key(arguments, tool)
 
     def reply(text: str) -> Any:
         usual = tool.get("returns", "")
@@ -34,6 +45,11 @@ def service(rig: Rig, name: str, tool: Settings) -> Stub:
         return reply(await rig.acall(*request(arguments)))
 
     return Stub(lambda arguments, _: reply(rig.call(*request(arguments))), awaiting)
+
+
+def _key(arguments: Arguments, tool: Settings) -> str | None:
+    key = arguments.get(tool.get("idempotency_key") or "")
+    return None if key is None else str(key)
 
 
 def _holding(value: Any, text: str) -> Any:
@@ -57,7 +73,7 @@ def watched(rig: Rig, name: str, tool: Settings) -> Stub:
         args = model_arguments(arguments, {**tool, "effect_names": {}})
         current_call.set(Pending(None, name, args))
         if not tool.get("effect"):
-            rig.call(name, args)
+            rig.call(name, args, _key(arguments, tool))
         return real()
 
     return Stub(blocking)
@@ -84,9 +100,7 @@ def replace_keyboard(rig: Rig, answers: Settings, confinement: Confinement) -> N
     def ask(_: object = "") -> Any:
         confinement.stop_import()
         if (call := current_call.get()) is None:
-            raise EOFError(
-                "fwbench cannot tell which call `input()` asks about; name the function as `approver`"
-            )
+            give_up("fwbench cannot tell which call `input()` asks about; name the function as `approver`")
         typed = rig.decide(call.tool, call.args).to(answers.get("approve", "yes"), answers.get("deny", "no"))
         return "" if typed is None else str(typed)  # a keyboard gives nothing but text
 
@@ -121,9 +135,12 @@ class StandIn:
         return "stand-in"
 
     def _decide(self, *_: Any) -> NoReturn:
-        raise Missing(
-            "the agent decides something by its run's context, so the file must name that as `context`"
-        )
+        reason = "the agent decides something by its run's context, so the file must name that as `context`"
+        if is_users(sys._getframe(1).f_code.co_filename):
+            give_up(reason)
+        raise Missing(reason)  # a framework may only be probing the context
 
     __bool__ = __eq__ = __lt__ = __le__ = __gt__ = __ge__ = __iter__ = __contains__ = _decide
+    __int__ = __float__ = __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _decide
+    __truediv__ = __rtruediv__ = _decide
     __hash__ = object.__hash__
