@@ -55,4 +55,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    # CPython maps and unmaps a chunk of its frame stack each time a call crosses the end of one, which imports and
+    # pydantic do thousands of times. A frame this large gets a chunk with room for all the calls below it.
+    main.__code__ = main.__code__.replace(co_stacksize=1 << 17)
     main()
