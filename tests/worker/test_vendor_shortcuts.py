@@ -73,13 +73,16 @@ def test_a_message_is_walked_once_and_again_after_an_edit(remember, transform, m
 
 def test_apis_that_were_not_imported_ahead_are_still_there():
     program = """
-import sys, openai
-from fwbench.adapters._vendors import import_less
-import_less()
+import sys
+from fwbench.adapters import _lazy_openai
+_lazy_openai.install()
+import openai
 openai.OpenAI(api_key="none").chat.completions
 assert "openai.resources.audio" not in sys.modules
 from openai.resources import Audio, embeddings
 assert Audio is sys.modules["openai.resources.audio"].Audio and openai.resources.Embeddings is embeddings.Embeddings
+assert "openai.types.realtime" not in sys.modules
+assert openai.types.realtime.RealtimeError.__module__ == "openai.types.realtime.realtime_error"
 assert not hasattr(openai.resources, "nothing")
 """
     subprocess.run([sys.executable, "-c", program], check=True)

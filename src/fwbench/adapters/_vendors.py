@@ -7,38 +7,13 @@ process. The answers here are canned in memory, and no socket is opened.
 import json
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
-from importlib import import_module, util
-from types import ModuleType
+from importlib import import_module
 from typing import Any
 
 from fwbench.adapters import _repeats
 
 _WHERE = {"base_url": "http://127.0.0.1:0", "api_key": "none"}
 _SCHEMA = {"type": "object", "properties": {"text": {"type": "string"}}}
-
-
-def import_less() -> None:
-    """Older `openai` clients import all their APIs to use one. Import each on first use, as newer ones do."""
-    name = "openai.resources"
-    if "openai" not in sys.modules or name in sys.modules or not (spec := util.find_spec(name)):
-        return
-    package = sys.modules[name] = util.module_from_spec(spec)
-
-    @cache
-    def whole() -> ModuleType:
-        assert spec.loader is not None
-        spec.loader.exec_module(module := util.module_from_spec(spec))
-        return module
-
-    def attribute(wanted: str) -> Any:
-        if wanted.startswith("_") and wanted != "__all__":
-            raise AttributeError(wanted)
-        module = whole()
-        return sys.modules.get(f"{name}.{wanted}") or getattr(module, wanted)
-
-    vars(package)["__getattr__"] = attribute
-    vars(sys.modules["openai"])["resources"] = package
 
 
 def warm(features: Sequence[str]) -> None:

@@ -69,13 +69,12 @@ def warm(source: str, config: str) -> None:
     if Path(source).is_absolute():
         load(source, config).warm()
         return
+    importlib.import_module("fwbench.adapters._lazy_openai").install()
     vendors = importlib.import_module("fwbench.adapters._vendors")
     if own := getattr(importlib.import_module(source), "warm", None):
         own(config)
     else:
-        adapter = load(source, config)
-        vendors.import_less()
-        adapter.warm()
+        load(source, config).warm()
     vendors.warm(config.split("+"))
 
 

@@ -15,7 +15,9 @@ class Swarmless(Reference):
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:
         if "responses-chained" in cls.features:
-            reason = "A `Swarm` does not take this setting, and a stateful model refuses `as_tool(delegate=True)`."
+            reason = (
+                "A `Swarm` does not take this setting, and a stateful model refuses `as_tool(delegate=True)`."
+            )
             return {**super().lacks(), Mechanism.HANDOFFS: reason}
         if compat.DELEGATE:
             return super().lacks()
