@@ -49,6 +49,7 @@ class Series:
         for environment, config, scenario, digest in plan.cells():
             verdict = self.denied(minor, day) if scenario == "denied_call" else "fail"
             more = {"environment": environment, "digest": digest, "detail": self.problem(minor) or verdict}
+            more["tally"] = {verdict: plan.repeat}
             verdict = "error" if self.problem(minor) else verdict
             results.append(cell(verdict, scenario, spec.version, spec.framework, config, **more))
         told = {"reference": Configuration(mechanism=self.mechanism(minor))}
@@ -267,3 +268,12 @@ def test_a_kill_loses_at_most_the_release_in_hand(tmp_path):
     assert storing.load(path).releases[first].tried
     assert subprocess.run([*command, "--minutes=0"], capture_output=True).returncode == 0
     assert storing.load(path).releases[first].tried
+
+
+@pytest.mark.parametrize(("repeats", "changed"), [(["fail", "pass"], False), (["fail", "fail"], True)])
+def test_a_failure_that_shows_once_in_five_repeats_is_flaky_and_no_change(fwbench, series, repeats, changed):
+    verdicts = iter(repeats)
+    series.denied = lambda minor, day: next(verdicts, "fail") if minor == 70 else "pass"
+    fwbench(f"{UPDATE} --every 100")
+    assert bool(changes()) == changed
+    assert storing.load(FILE).readings(DENIED)["1.70.0"].entry.verdict == ("fail" if changed else "flaky")

@@ -55,6 +55,8 @@ class Entry:
     unearned: Literal["app-code", "unreached"] | None = None
     confirmed: bool = False
     """It rests on several repeats."""
+    rare: bool = False
+    """It is `flaky` by a single repeat. Its neighbours may hide the same race, so it makes no change."""
 
     @property
     def state(self) -> str:
@@ -169,18 +171,21 @@ class History:
         self.releases = dict(sorted(self.releases.items(), key=lambda each: Version(each[0])))
 
     def measured(self, line: Line) -> list[tuple[str, Entry]]:
-        """Oldest first, without `error` and `skipped`."""
+        """Oldest first, without `error` and `skipped`, and without what is `rare`."""
         entries = self.entries.get(line, {})
         return [
             (version, entry)
             for version in self.releases
-            if (entry := entries.get(version)) and entry.verdict not in ("error", "skipped")
+            if (entry := entries.get(version))
+            and entry.verdict not in ("error", "skipped")
+            and not entry.rare
         ]
 
     def readings(self, line: Line) -> dict[str, Reading]:
         """What may be published, by version, oldest first. A release of which nothing is known is left out."""
         entries, told = self.entries.get(line, {}), [each for each in self.measured(line) if each[1].tells]
         found = {version: Reading(entry, True) for version, entry in told}
+        found |= {version: Reading(entry, True) for version, entry in entries.items() if entry.rare}
         versions = list(self.releases)
         place = {version: number for number, version in enumerate(versions)}
         for (before, old), (after, new) in pairwise(told):

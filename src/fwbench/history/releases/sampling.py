@@ -1,5 +1,7 @@
 """Measuring some lines on some releases, as entries of a history."""
 
+import re
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
@@ -7,10 +9,11 @@ from fwbench import runner
 from fwbench.envs.installer import UNREACHABLE
 from fwbench.errors import UserError
 from fwbench.history.releases.model import Entry, Line, Stamp
-from fwbench.report.schema import Environment, Result
+from fwbench.history.rule import tally
+from fwbench.report.schema import Environment, Result, Verdict
 from fwbench.runner.planning import Subject
 
-__all__ = ["Bench", "Sample", "joined"]
+__all__ = ["Bench", "Sample"]
 
 _NOT_STARTED = (
     "install failed",
@@ -23,10 +26,14 @@ _NOT_STARTED = (
 @dataclass(frozen=True)
 class Sample:
     entries: dict[Line, Entry]
+    tallies: dict[Line, dict[Verdict, int]]
     environments: dict[str, Environment]
     """By configuration."""
     problem: str | None
     """Why nothing ran."""
+
+    def confirming(self, line: Line, first: Entry) -> Entry:
+        return _joined(first, self.entries[line], self.tallies[line])
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,7 @@ class Bench:
         environments = {each.id: each for each in report.environments}
         return Sample(
             {Line(each.config, each.scenario): self._entry(each) for each in report.results},
+            {Line(each.config, each.scenario): dict(tally(each)) for each in report.results},
             {each.config: environments[each.environment] for each in report.results},
             # A feature's own packages may fail where the release is sound.
             report.results[0].detail if all(stopped) and "reference" in request.configs else None,
@@ -78,15 +86,25 @@ class Bench:
         )
 
 
-def joined(first: Entry, again: Entry) -> Entry:
-    """`again` has the further repeats that confirm a verdict, or show it to be `flaky`."""
+def _joined(first: Entry, again: Entry, repeats: Mapping[Verdict, int]) -> Entry:
+    """`again`, with the count of its `repeats`, has the further repeats that confirm a verdict or show it to be `flaky`."""
     if again.verdict in ("error", "skipped"):
         return first
-    if "flaky" in (first.verdict, again.verdict) or first.verdict == again.verdict:
-        return replace(again if again.verdict == "flaky" else first, confirmed=True)
-    worse = min(first, again, key=lambda each: (each.verdict == "pass", each.verdict != "fail"))
-    detail = f"{worse.verdict} in some repeats: {worse.detail}"
-    return replace(first, verdict="flaky", detail=detail, unearned=None, confirmed=True)
+    if first.verdict in ("flaky", again.verdict):
+        return replace(first, confirmed=True)
+    counts = Counter(repeats) + Counter([first.verdict])
+    worst = min(counts, key=lambda each: (each == "pass", each != "fail"))
+    seen = (
+        first.detail if first.verdict == worst else re.sub(r"^\w+ in \d+ of \d+ repeats: ", "", again.detail)
+    )
+    return replace(
+        first,
+        verdict="flaky",
+        detail=f"{worst} in {counts[worst]} of {counts.total()} repeats: {seen}",
+        unearned=None,
+        confirmed=True,
+        rare=not first.race and counts.total() - max(counts.values()) == 1,
+    )
 
 
 def _as_of(subject: Subject, version: str) -> Subject:

@@ -67,6 +67,7 @@ class _Span(_Item):
     verdict: Verdict
     detail: _Text = ""
     race: bool = False
+    rare: bool = False
     unearned: Literal["app-code", "unreached"] | None = None
     stamp: tuple[_Name, _Name]
 
@@ -158,7 +159,14 @@ def _entries(file: _File, path: Path) -> dict[Line, dict[str, Entry]]:
             for name in set(every if which.only is None else which.only) - set(which.but):
                 line = Line(config, name)
                 if span := starts.pop((line, release.version), None):
-                    entry = Entry(span.verdict, Stamp(*span.stamp), span.detail, span.race, span.unearned)
+                    entry = Entry(
+                        span.verdict,
+                        Stamp(*span.stamp),
+                        span.detail,
+                        span.race,
+                        span.unearned,
+                        rare=span.rare,
+                    )
                     running[line] = {False: entry, True: replace(entry, confirmed=True)}
                 if line not in running:
                     raise UserError(f"{path}: `releases[{number}]`: no span holds its `{name}`")

@@ -14,7 +14,7 @@ from fwbench.history import known_bugs
 from fwbench.history.releases import storing
 from fwbench.history.releases.agenda import Agenda, Job, Measure, Settle
 from fwbench.history.releases.model import Entry, History, Line, Release
-from fwbench.history.releases.sampling import Bench, joined
+from fwbench.history.releases.sampling import Bench
 from fwbench.history.releases.tracing import trace
 from fwbench.history.rerun import REPEATS
 from fwbench.report.wording import count
@@ -80,8 +80,8 @@ class Updater:
         if errors := [line for line, entry in entries.items() if entry.verdict == "error"]:
             entries |= self.bench.sample(job.version, errors).entries
         if broken := [line for line, entry in entries.items() if entry.verdict == "broken"]:
-            again = self.bench.sample(job.version, broken, REPEATS - 1).entries
-            entries |= {line: joined(entries[line], again[line]) for line in broken}
+            again = self.bench.sample(job.version, broken, REPEATS - 1)
+            entries |= {line: again.confirming(line, entries[line]) for line in broken}
         self._record(job.version, entries)
         release = self.history.releases[job.version]
         self.history.put(replace(release, due=False, tried=self.today, problem=sample.problem))
@@ -96,7 +96,7 @@ class Updater:
             sides[version] = sample.environments[job.config]
             self._record(
                 version,
-                {line: joined(history.entries[line][version], sample.entries[line]) for line in job.lines},
+                {line: sample.confirming(line, history.entries[line][version]) for line in job.lines},
             )
         held = [
             change.line
