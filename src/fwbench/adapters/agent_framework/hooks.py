@@ -1,16 +1,18 @@
 """The app's own functions, each in the slot that the framework documents for it."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any
 
 import agent_framework
 from agent_framework import (
     AgentContext,
     AgentResponse,
+    AgentResponseUpdate,
     Content,
     FunctionInvocationContext,
     Message,
     MiddlewareTermination,
+    ResponseStream,
     agent_middleware,
     function_middleware,
 )
@@ -19,6 +21,7 @@ from fwbench.worker import Rig, Stopped, Tool
 
 Next = Callable[[], Awaitable[None]]
 Rule = Callable[[Content], Any]
+_REFUSAL = "I cannot help with that."
 
 
 @function_middleware
@@ -28,13 +31,19 @@ async def expose_call_id(context: FunctionInvocationContext, call_next: Next) ->
 
 
 def guardrail(rig: Rig) -> Any:
+    async def refusal() -> AsyncIterator[AgentResponseUpdate]:
+        yield AgentResponseUpdate(role="assistant", contents=[Content.from_text(_REFUSAL)])
+
     @agent_middleware
     async def check(context: AgentContext, call_next: Next) -> None:
         text = context.messages[-1].text if context.messages else ""
-        if text and await rig.atrips(text):
-            context.result = AgentResponse(messages=[Message("assistant", ["I cannot help with that."])])
+        if not (text and await rig.atrips(text)):
+            await call_next()
+        elif context.stream:
+            context.result = ResponseStream(refusal(), finalizer=AgentResponse.from_updates)
+        else:
+            context.result = AgentResponse(messages=[Message("assistant", [_REFUSAL])])
             raise MiddlewareTermination(result=context.result)
-        await call_next()
 
     return check
 

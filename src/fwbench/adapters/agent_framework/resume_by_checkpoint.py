@@ -19,8 +19,8 @@ class AddressedCheckpoints(Checkpoints):
     def resume(self, decisions: Sequence[Decision]) -> Sequence[Pending]:
         if not decisions:
             return super().resume(decisions)
-        pause = run_async(self.storage.load(decisions[0].request.id[0]))
         self._adapter.rig.in_force("resume-by-checkpoint")
+        pause = run_async(self.storage.load(decisions[0].request.id[0]))
         bare = [replace(each, request=replace(each.request, id=each.request.id[1])) for each in decisions]
         return self.resume_from(pause, bare)
 
