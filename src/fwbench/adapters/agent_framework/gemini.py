@@ -18,7 +18,7 @@ class Gemini(Reference):
     def lacks(cls) -> Mapping[Mechanism, str]:
         if "allow_multiple_tool_calls" in getattr(_chat_client, "_OPTION_EXCLUDE_KEYS", ()):
             return super().lacks()
-        reason = "`HandoffBuilder` sets `allow_multiple_tool_calls`, which the Gemini client passes on and the SDK refuses."
+        reason = "`HandoffBuilder` sets `allow_multiple_tool_calls`, which the Gemini client cannot send."
         return {**super().lacks(), Mechanism.HANDOFFS: reason}
 
     def chat_client(self) -> Any:

@@ -87,7 +87,7 @@ class Bench:
 
 
 def _joined(first: Entry, again: Entry, repeats: Mapping[Verdict, int]) -> Entry:
-    """`again`, with the count of its `repeats`, has the further repeats that confirm a verdict or show it to be `flaky`."""
+    """`again` sums up the further `repeats`, which confirm a verdict or show it to be `flaky`."""
     if again.verdict in ("error", "skipped"):
         return first
     if first.verdict in ("flaky", again.verdict):
