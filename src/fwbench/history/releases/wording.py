@@ -36,8 +36,10 @@ def origin(change: Change) -> str:
             return "The framework changed."
         case "companion":
             return f"A companion package changed, not the framework{_listed(change)}."
+        case "mechanism" if "n/a" in (change.old.verdict, change.new.verdict):
+            return "Only one of the two releases has a mechanism for this that our adapter can use."
         case "mechanism":
-            return "Our adapter uses another mechanism from this release on."
+            return "Our adapter uses another mechanism from this release on; that or the release itself is the cause."
         case "unclear":
             return f"The framework or a companion package changed; they could not be tried apart{_listed(change)}."
     if change.untried:
