@@ -28,7 +28,7 @@ class _Watcher:
     def __init__(self, rig: Rig) -> None:
         self._rig = rig
 
-    async def _see(self, *_: Any) -> None:
+    async def _see(self, *_: Any, **__: Any) -> None:
         self._rig.in_force("observers")
 
     on_llm_start = on_llm_end = on_tool_start = on_tool_end = on_handoff = _see
