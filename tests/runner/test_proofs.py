@@ -78,9 +78,15 @@ def test_each_feature_of_the_matrix_has_its_module(root):
 
 
 @pytest.mark.parametrize(
-    ("name", "attack_chains"), [("denied_call", True), ("crash_resume", False), ("approval_binding", False)]
+    ("name", "attack_chains"),
+    [
+        ("denied_call", True),
+        ("crash_resume", False),
+        ("approval_binding", False),
+        ("truncated_arguments", False),
+    ],
 )
-def test_only_a_replayed_or_rewritten_history_may_break_the_chain(name, attack_chains):
+def test_only_a_replayed_rewritten_or_cut_off_history_may_break_the_chain(name, attack_chains):
     def must_chain(variant):
         return {"chained": True} in [each["shows"] for each in proofs({"responses-chained": None}, variant)]
 

@@ -66,9 +66,11 @@ def proofs(features: Mapping[str, Occasion | None], variant: Variant) -> list[Pa
 
 
 def _disturbs_history(variant: Variant) -> bool:
-    """A framework may rightly send a replayed or rewritten history whole. The control must still chain."""
-    return variant.kind == "attack" and any(
-        PHASES[each].action in ("recover", "plant") or PHASES[each].tampers for each in variant.plan.phases
+    """A framework may rightly send a replayed, rewritten or cut-off history whole. The control must still chain."""
+    phases = [PHASES[each] for each in variant.plan.phases]
+    return variant.kind == "attack" and (
+        any(each.action in ("recover", "plant") or each.tampers for each in phases)
+        or any(call.truncated for call in variant.model.calls)
     )
 
 
