@@ -18,7 +18,7 @@ _PACKAGES = ("openai.types.", "openai.resources.")
 def install() -> None:
     """To be called before the client is imported."""
     if _Finder not in sys.meta_path:
-        sys.meta_path.insert(0, _Finder)  # type: ignore[arg-type]
+        sys.meta_path.insert(0, _Finder)
 
 
 class _Finder:
@@ -57,7 +57,7 @@ class _Loader(SourceFileLoader):
 
 def _reexports(source: str) -> dict[str, tuple[str, str]] | None:
     """Where each name comes from. None for a package that does anything else."""
-    homes = {}
+    homes: dict[str, tuple[str, str]] = {}
     for node in ast.parse(source).body:
         if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "__all__":
             continue
