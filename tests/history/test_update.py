@@ -277,3 +277,10 @@ def test_a_failure_that_shows_once_in_five_repeats_is_flaky_and_no_change(fwbenc
     fwbench(f"{UPDATE} --every 100")
     assert bool(changes()) == changed
     assert storing.load(FILE).readings(DENIED)["1.70.0"].entry.verdict == ("fail" if changed else "flaky")
+
+
+def test_a_broken_that_a_confirmed_neighbour_shares_is_not_repeated(fwbench, series):
+    series.denied = lambda minor, day: "broken"
+    fwbench(f"{UPDATE} --every 10")
+    assert [minor for minor in set(series.measured) if series.measured.count(minor) > 1] == [70]
+    assert len(storing.load(FILE).readings(DENIED)) == 51

@@ -54,7 +54,7 @@ class Entry:
     """The adapter declares a race that can touch the cell."""
     unearned: Literal["app-code", "unreached"] | None = None
     confirmed: bool = False
-    """It rests on several repeats."""
+    """It rests on several repeats, or is `broken` in the very same way as a neighbour that is confirmed."""
     rare: bool = False
     """It is `flaky` by a single repeat. Its neighbours may hide the same race, so it makes no change."""
 

@@ -79,7 +79,14 @@ class Updater:
         entries = {} if sample.problem else sample.entries
         if errors := [line for line, entry in entries.items() if entry.verdict == "error"]:
             entries |= self.bench.sample(job.version, errors).entries
-        if broken := [line for line, entry in entries.items() if entry.verdict == "broken"]:
+        for line, entry in entries.items():
+            if entry.verdict == "broken" and replace(entry, confirmed=True) in self._neighbours(
+                line, job.version
+            ):
+                entries[line] = replace(entry, confirmed=True)
+        if broken := [
+            line for line, entry in entries.items() if not entry.tells and entry.verdict == "broken"
+        ]:
             again = self.bench.sample(job.version, broken, REPEATS - 1)
             entries |= {line: again.confirming(line, entries[line]) for line in broken}
         self._record(job.version, entries)
@@ -88,6 +95,12 @@ class Updater:
         tally = Counter(entry.verdict for entry in entries.values())
         found = ", ".join(f"{number} {verdict}" for verdict, number in tally.most_common())
         return f"{job.version}: {found or f'cannot be measured: {sample.problem}'}"
+
+    def _neighbours(self, line: Line, version: str) -> list[Entry]:
+        """The nearest measured entry on each side."""
+        measured, own = self.history.measured(line), Version(version)
+        earlier = [entry for other, entry in measured if Version(other) < own]
+        return earlier[-1:] + [entry for other, entry in measured if Version(other) > own][:1]
 
     def _settle(self, job: Settle) -> Iterator[str]:
         history, sides = self.history, {}
