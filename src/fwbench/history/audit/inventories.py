@@ -49,6 +49,7 @@ def of_interpreter(given: Path) -> Inventory:
         if found is None:
             return []
         source = "a URL or a path" if found.read_text("direct_url.json") else None
-        return [Listed(name, str(given), found.metadata.get("Version"), source=source)]
+        version = next(iter(found.metadata.get_all("Version") or ()), None)
+        return [Listed(name, str(given), version, source=source)]
 
     return Inventory(mentions, complete=True)
