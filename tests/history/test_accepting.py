@@ -165,9 +165,12 @@ class Moody:
             usual = random.Random(f"{version} {line}").choice(["pass", "pass", "fail", "broken"])
             verdict = self.lot.choice([usual] * 12 + ["pass", "fail", "broken", "flaky", "error", "error"])
             entries[line] = Entry("error" if problem else verdict, self.stamps[line], str(self.lot.random()))
-        return Sample(
-            entries, {"reference": SimpleNamespace(packages={"other": version}, configs={})}, problem
-        )
+        tallies = {
+            line: {"pass": 1, "fail": repeat} if entry.verdict == "flaky" else {entry.verdict: repeat}
+            for line, entry in entries.items()
+        }
+        environments = {"reference": SimpleNamespace(packages={"other": version}, configs={})}
+        return Sample(entries, tallies, environments, problem)
 
 
 @pytest.mark.parametrize("seed", range(8))
