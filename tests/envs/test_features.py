@@ -187,3 +187,19 @@ def test_a_mistake_in_a_frameworks_file_is_named_with_the_file(features_file, ol
     with pytest.raises(UserError, match=re.escape(message)) as caught:
         load_matrix()
     assert caught.value.message.startswith(str(features_file))
+
+
+@pytest.mark.parametrize(
+    ("release", "requirements"),
+    [
+        ("1.2", ("toy==1.2", "friend>=1")),
+        ("1.3", ("toy[fast]==1.3", "friend>=1", "forgotten")),
+        ("1.4", ("toy[fast]==1.4", "friend>=1", "forgotten")),
+        ("1.10", ("toy==1.10", "friend>=1")),
+    ],
+)
+def test_a_range_of_releases_can_need_more_packages(features_file, release, requirements):
+    variant = '{ since = "1.3", until = "1.4", extras = ["fast"], companions = ["forgotten"] }'
+    edit(features_file, 'oldest = "1.0"', f'oldest = "1.0"\nvariants = [{variant}]')
+    (spec,) = select(load_matrix(), [f"toy=={release}"])
+    assert spec.requirements == requirements

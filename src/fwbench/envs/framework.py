@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 from packaging.version import InvalidVersion, Version
 from pydantic import AfterValidator, Field, model_validator
 
-from fwbench.envs.features import COMMON, Companions, Feature, Name, Reasons, VersionText
+from fwbench.envs.features import COMMON, Companions, Feature, Name, Reasons, Variant, VersionText
 from fwbench.errors import UserError, nearest
 from fwbench.schema import Strict
 
@@ -71,6 +71,7 @@ class Framework(Strict):
     source: Literal["index", "bundled"] = "index"
     extras: list[Name] = Field(default_factory=list)
     companions: Companions = Field(default_factory=list)
+    variants: list[Variant] = Field(default_factory=list)
     oldest: VersionText | None = None
     hardened: list[Name] | None = None
     without: Reasons = Field(default_factory=dict)
