@@ -15,6 +15,7 @@ from typing import Any
 
 from fwbench.worker import features
 from fwbench.worker.app import App
+from fwbench.worker.borrowing import borrow
 from fwbench.worker.protocol import Adapter, Mechanism, Server
 
 _FILE_MODULE = "fwbench_adapter_file"
@@ -53,7 +54,7 @@ def load(source: str, config: str) -> type[Adapter]:
 @cache
 def _own_agent(source: str) -> type[Adapter]:
     settings = json.loads(Path(source).read_bytes())
-    sys.path += [each for each in settings["fallback"] if each not in sys.path]
+    borrow(settings["fallback"])
     base = importlib.import_module(f"fwbench.adapters.{settings['adapter'].replace('-', '_')}.own").ADAPTER
     sys.path[:0] = settings["paths"]
     return type("Own", (base,), {"settings": settings, "__module__": base.__module__})
