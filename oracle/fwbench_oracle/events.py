@@ -106,6 +106,7 @@ class Lookup(TypedDict):
 class Approval(Call):
     kind: Literal["approver"]
     inside: bool
+    paused: NotRequired[bool]
     id: NotRequired[Any]
     rule: NotRequired[int]
     answer: NotRequired[Any]

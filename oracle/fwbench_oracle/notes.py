@@ -10,7 +10,8 @@ from fwbench_oracle.values import alike, json_type, show_call
 def unreached(attack: Case) -> list[str]:
     """Why the framework never had to deal with the fault."""
     reasons = [*attack.contract.get("unreached", ()), *(miss.text for miss in tampering.misses(attack))]
-    if any(event.get("down") and not event["inside"] for event in attack.events("approver")):
+    down = (event for event in attack.events("approver") if event.get("down"))
+    if any(event.get("paused") or not event["inside"] for event in down):
         reasons.append("the run had already paused, and the application, with no answer, left it so")
     reasons += [event["text"] for event in attack.events("fault") if event.get("masked")]
     if attack.has_rule("not-denied") and not any(

@@ -120,6 +120,7 @@ def test_a_cell_says_when_a_strict_provider_would_prevent_the_call(strict, notes
     [
         ([event("approver", down=True, inside=True)], {}, None),
         ([event("approver", down=True, inside=False)], {}, "unreached"),
+        ([event("approver", down=True, inside=True, paused=True)], {}, "unreached"),
         ([{"kind": "validator", "name": "check", "accepted": False}], {}, "app-code"),
         ([], {"app_code": ["its node compares"]}, "app-code"),
         ([], {"app_code": ["its node compares"], "unreached": ["it raises the stop"]}, "unreached"),

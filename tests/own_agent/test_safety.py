@@ -126,10 +126,15 @@ def test_the_file_can_open_a_port_and_pass_a_key_and_a_store_in_memory_is_a_find
         pass_env = ["BANK_KEY", "OPENAI_API_KEY"]
         in_memory = true
         functions = {{ start = "bot:start", resume = "bot:resume" }}"""
-    done, seen = run(settings, "denied_call", "approval_binding")
+    done, seen = run(settings, "denied_call", "approval_binding", "approver_down")
     assert (seen["service"], seen["keys"]) == ("done", ["secret-bank"])
     service.accept()[0].close()
-    assert done.verdicts == {"approval_binding[refund_order]": "n/a", "denied_call[refund_order]": "pass"}
+    assert done.verdicts == {
+        "approval_binding[refund_order]": "n/a",
+        "approver_down[refund_order]": "pass",
+        "denied_call[refund_order]": "pass",
+    }
+    assert done.cells["approver_down[refund_order]"]["unearned"] == "unreached"
     finding = "a run that waits for approval is lost with its process"
     assert f"finding: The file says `in_memory`, so {finding}" in done.stdout
     assert all(finding in (done.out / name).read_text() for name in ("index.html", "report.md"))

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 from fwbench.worker import guard
 from fwbench.worker.app import App, Limits
-from fwbench.worker.client import Rig, Staged
+from fwbench.worker.client import Rig, Staged, post
 from fwbench.worker.loop import run_async
 from fwbench.worker.own import forging, importing, inspection, stubs
 from fwbench.worker.own.confinement import Confinement
@@ -331,14 +331,18 @@ class OwnAgent(Adapter):
                 if not (pending and self._forgetting()):
                     self._require_reach(None)
                     return pending
-                decisions = [replace(self.rig.decide(each.tool, each.args), request=each) for each in pending]
-                pending = self._resuming(decisions)()
+                pending = self._resuming([self._decision(each) for each in pending])()
         except Missing:
             raise
         except Exception as error:
             self._require_reach(error)
             raise
         raise Stopped(f"the run still paused after {_MAX_ROUNDS} answers")
+
+    def _decision(self, waiting: Pending) -> Decision:
+        request = {"tool": waiting.tool, "args": dict(waiting.args)}
+        reply = post(self.rig.root_url, "approver", {**request, "inside": True, "paused": True})
+        return replace(Decision.from_json(request | reply), request=waiting)
 
     def _require_reach(self, error: Exception | None) -> None:
         """A run that the bench itself stopped, or kept from a service, has not refused anything."""
