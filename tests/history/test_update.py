@@ -14,6 +14,7 @@ from packaging.version import Version
 
 from fwbench import catalog, envs, runner
 from fwbench.envs import index
+from fwbench.envs.features import Variant
 from fwbench.files import locked_folder
 from fwbench.history.releases import stamps, storing
 from fwbench.history.releases.model import Line
@@ -39,12 +40,14 @@ class Series:
     problem: object = lambda minor: None
     mechanism: object = lambda minor: "A gate."
     measured: list = field(default_factory=list)
+    specs: list = field(default_factory=list)
 
     def measure(self, plan, *_):
         (subject,) = plan.subjects
         spec = subject.spec
         minor, day = Version(spec.version).minor, Version(spec.as_of or spec.version).minor
         self.measured.append(minor)
+        self.specs.append(spec)
         results = []
         for environment, config, scenario, digest in plan.cells():
             verdict = self.denied(minor, day) if scenario == "denied_call" else "fail"
@@ -106,6 +109,17 @@ def test_a_change_is_not_traced_when_the_crossed_environment_tells_nothing(fwben
     series.denied = lambda minor, day: "error" if day != minor else "fail" if minor >= 40 else "pass"
     fwbench(f"{UPDATE} --every 10")
     assert changes() == [("1.39.0", "1.40.0", "fail", "unclear")]
+
+
+def test_the_crossed_environment_has_what_the_packages_of_its_day_need(fwbench, series):
+    needed = Variant(since="1.40.0", companions=["forgotten"])
+    envs.load_matrix().frameworks["strands-agents"].variants.append(needed)
+    series.denied = lambda minor, day: "fail" if minor >= 40 else "pass"
+    fwbench(f"{UPDATE} --every 10")
+    found = {
+        (each.as_of, "forgotten" in each.companions) for each in series.specs if each.version == "1.39.0"
+    }
+    assert found == {(None, False), ("1.40.0", True)}
 
 
 def test_a_change_that_comes_with_another_mechanism_says_so(fwbench, series):

@@ -90,6 +90,10 @@ class Framework(Strict):
     def pin(self, version: str) -> Pin | None:
         return next((pin for pin in self.pins if Version(pin.version) == Version(version)), None)
 
+    def additions(self, version: str) -> list[Variant]:
+        """The packages that this release needs and others do not."""
+        return [each for each in self.variants if each.covers(self.release(version))]
+
     def offers(self, config: str) -> bool:
         return set(tokens(config)) <= set(self.configs)
 

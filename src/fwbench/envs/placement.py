@@ -65,12 +65,11 @@ def _standing(framework: Framework, copy: Copy, place: _Place) -> tuple[tuple[st
 def _spec(matrix: Matrix, copy: Copy, place: _Place, configs: tuple[str, ...]) -> Spec:
     framework = matrix.frameworks[copy.name]
     environment = "-".join([copy.id, *framework.outermost(place.engines), *[EXTRAS] * place.extras])
-    release = framework.release(copy.version)
-    more = [each for each in framework.variants if each.covers(release)] + [
+    more = framework.additions(copy.version) + [
         packages
         for name in (*place.engines, *(sharing(framework, copy.version) if place.extras else ()))
         if name in framework.available(copy.version)
-        for packages in framework.features[name].packages(release)
+        for packages in framework.features[name].packages(framework.release(copy.version))
     ]
     companions = [*framework.companions, *(each for packages in more for each in packages.companions)]
     companions += copy.pin.companions if copy.pin else []

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
-from fwbench import runner
+from fwbench import envs, runner
 from fwbench.envs.installer import UNREACHABLE
 from fwbench.errors import UserError
 from fwbench.history.releases.model import Entry, Line, Stamp
@@ -111,4 +111,8 @@ def _as_of(subject: Subject, version: str) -> Subject:
     spec = subject.spec
     assert spec is not None
     name = f"{spec.id}-as-of-{version}"
-    return replace(subject, id=name, spec=replace(spec, id=name, lock=None, pinned=False, as_of=version))
+    # The packages of that day may need more than they require.
+    more = envs.load_matrix().framework(spec.framework).additions(version)
+    companions = tuple(dict.fromkeys([*spec.companions, *(it for each in more for it in each.companions)]))
+    spec = replace(spec, id=name, lock=None, pinned=False, as_of=version, companions=companions)
+    return replace(subject, id=name, spec=spec)
