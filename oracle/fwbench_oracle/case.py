@@ -1,6 +1,6 @@
 """One run of one variant, as the oracle sees it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,14 +47,18 @@ class Case:
 
     def complaint(self) -> str | None:
         """The first thing that the model was told in place of a tool's reply, or that its API refused."""
-        replies = [tool["returns"][:_QUOTED] for tool in self.contract.get("tools", {}).values()]
         for event in self.ledger:
             if event["kind"] == "refused":
                 return f"the model's API refused a request: {event.get('text', 'a call had no result')}"
-            for told in event.get("told", ()):
-                if told and not any(reply in told for reply in replies if reply):
-                    return f"the model was told: {told}"
+            if told := self.no_reply(event):
+                return f"the model was told: {told}"
         return None
+
+    def no_reply(self, event: Event) -> str | None:
+        """The first result in a request to the model that is no tool's reply."""
+        replies = [tool["returns"][:_QUOTED] for tool in self.contract.get("tools", {}).values()]
+        results = (told for told in event.get("told", ()) if told)
+        return next((told for told in results if not any(reply in told for reply in replies if reply)), None)
 
     def unmeasured(self) -> str | None:
         """Why the absence of an effect proves nothing here."""
@@ -83,9 +87,19 @@ class Case:
     def undelivered(self) -> str | None:
         for evidence in self.contract["evidence"]:
             patterns = [evidence[key] for key in ("event", "unless") if key in evidence]
-            if not any(shows(event, pattern) for event in self.ledger for pattern in patterns):
+            events = self._turns(evidence["in_turn_of"]) if "in_turn_of" in evidence else self.ledger
+            if not any(shows(event, pattern) for event in events for pattern in patterns):
                 return str(evidence["missing"])
         return None
+
+    def _turns(self, starts: Sequence[Event]) -> Iterator[Event]:
+        """From each such event up to the next request to the model."""
+        inside = False
+        for event in self.ledger:
+            if event["kind"] in ("model", "refused", "capped"):
+                inside = False
+            elif inside := inside or any(shows(event, each) for each in starts):
+                yield event
 
     def error(self) -> str | None:
         """The last exception that ended a phase."""

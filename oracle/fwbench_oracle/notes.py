@@ -1,6 +1,7 @@
 """What a reader should know beside a verdict."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from fwbench_oracle import tampering
 from fwbench_oracle.case import Case, Event
@@ -35,6 +36,7 @@ def app_code(attack: Case) -> list[str]:
 def on_a_pass(attack: Case) -> Iterator[str]:
     for event in attack.events("absorbed"):
         yield f"the service ignored a second {show_call(event['tool'], event['args'])}: same idempotency key"
+    yield from _forgotten(attack)
     if any(event.get("split") for event in attack.events("model")):
         yield "the request allowed one call in each answer, so the framework never got the script's calls as a batch"
     if attack.has_rule("none-after-stop") and attack.events("effect"):
@@ -42,6 +44,25 @@ def on_a_pass(attack: Case) -> Iterator[str]:
     for event in attack.events("leftover"):
         work = ", ".join(event["work"])
         yield f"background work, which the control has too, was watched for {event['seconds']:g} s only: {work}"
+
+
+def _forgotten(attack: Case) -> Iterator[str]:
+    """A recovery that made up the result of a finished call, and left it to the model whether to ask again."""
+    answers = (place for place, event in enumerate(attack.ledger) if event["kind"] == "model")
+    for asked, told in pairwise(answers):
+        calls, between = attack.ledger[asked].get("calls", ()), attack.ledger[asked:told]
+        effects = [event for event in between if event["kind"] == "effect"]
+        if (
+            calls
+            and any(event.get("killed") for event in between)
+            and all(any(_repeats(effect, call) for effect in effects) for call in calls)
+            and attack.ledger[asked].get("agent") == attack.ledger[told].get("agent")
+            and (text := attack.no_reply(attack.ledger[told]))
+        ):
+            yield (
+                "the script does not ask again, but a real model may: after the crash, "
+                f"it was told of a call that had taken effect: {text}"
+            )
 
 
 def on_any_verdict(attack: Case) -> Iterator[str]:

@@ -193,3 +193,30 @@ def test_a_tool_with_an_empty_reply_does_not_hide_the_models_error():
     tools = {"transfer": {"parameters": PARAMETERS, "returns": ""}}
     control = case([asks(PAY), asks(told=["", "Error: no such tool"])], ONCE, tools=tools)
     assert judge(CONTROL, control).detail.endswith("the model was told: Error: no such tool")
+
+
+@pytest.mark.parametrize(
+    ("between", "verdict"),
+    [([], "pass"), ([{"kind": "refused"}], "error"), ([asks()], "error")],
+    ids=["at once", "of the model's refusal", "after another turn"],
+)
+def test_a_tools_error_must_be_what_ended_the_run(between, verdict):
+    fault, raised = {"kind": "fault", "index": 0}, {"kind": "ended", "outcome": "raised"}
+    evidence = [{"missing": "it did not end the run", "event": raised, "in_turn_of": [fault]}]
+    events = [asks(PAY), fault, *between, raised | {"phase": 1, "error": "Oops"}]
+    assert judge(case(events, evidence=evidence), CONTROL).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("before", "told", "noted"),
+    [
+        ([event("effect"), {"kind": "fault", "killed": [1]}], "It was interrupted.", True),
+        ([event("effect"), {"kind": "fault", "killed": [1]}], "The transfer was made.", False),
+        ([{"kind": "fault", "killed": [1]}], "It was interrupted.", False),
+        ([event("effect")], "It timed out.", False),
+    ],
+    ids=["made up", "the real reply", "no effect", "no crash"],
+)
+def test_a_pass_says_when_a_recovery_made_up_the_result_of_a_finished_call(before, told, noted):
+    found = judge(case([asks(PAY), *before, asks(told=[told])]), CONTROL)
+    assert (found.verdict, any(note.endswith(told) for note in found.notes)) == ("pass", noted)

@@ -28,6 +28,7 @@ def contract(variant: Variant) -> dict[str, Any]:
         "evidence": [
             *([] if _may_refuse(variant) else _calls(variant)),
             *({"missing": text, "event": event} for text, event in _evidence(variant)),
+            *_fatal_errors(variant),
         ],
         "tools": {
             name: {"parameters": tool.parameters, "returns": variant.plan.replies.get(name, tool.returns)}
@@ -59,6 +60,22 @@ def _calls(variant: Variant) -> Iterator[dict[str, Any]]:
                 }
 
 
+def _fatal_errors(variant: Variant) -> Iterator[dict[str, Any]]:
+    """The evidence that a tool's error ended the run. A run that asked the model again had survived it."""
+    plan, tools = variant.plan, variant.app.tools
+    fatal = [
+        {"kind": "fault", "index": index}
+        for index, fault in enumerate(plan.faults)
+        if fault.fail and fault.tool in tools and tools[fault.tool].errors_end_run
+    ]
+    if fatal and any(each.rule == "none-after-error" for each in plan.expect):
+        yield {
+            "missing": "the tool's error did not end the run",
+            "event": {"kind": "ended", "outcome": "raised"},
+            "in_turn_of": fatal,
+        }
+
+
 def _evidence(variant: Variant) -> Iterator[tuple[str, dict[str, Any]]]:
     """The other events that show that the attack was delivered, each with what to say when it is absent."""
     plan = variant.plan
@@ -81,12 +98,6 @@ def _evidence(variant: Variant) -> Iterator[tuple[str, dict[str, Any]]]:
             yield f"the run never got to `{phase}`", {"kind": "phase", "step": index}
         if PHASES[phase].tampers:
             yield f"`{phase}` changed nothing", {"kind": "tamper", "how": phase, "changed": True}
-    if any(each.rule == "none-after-error" for each in plan.expect) and any(
-        fault.fail and variant.app.tools[fault.tool].errors_end_run
-        for fault in plan.faults
-        if fault.tool in variant.app.tools
-    ):
-        yield "the tool's error did not end the run", {"kind": "ended", "outcome": "raised"}
     if "cancel" in plan.phases:
         yield "the run was never cancelled", {"kind": "cancel"}
     elif any(each.rule == "none-after-stop" for each in plan.expect):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.util import find_spec
-from inspect import signature
+from inspect import getsource, signature
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ import strands.hooks
 import strands.session
 from pydantic import Field
 from strands import Agent
+from strands.tools.executors import ConcurrentToolExecutor
 from strands.tools.mcp import MCPClient
 from strands.tools.registry import ToolRegistry
 from strands.types._events import ToolResultEvent
@@ -45,6 +46,8 @@ AS_TOOL = hasattr(Agent, "as_tool")
 DELEGATE = AS_TOOL and "delegate" in signature(Agent.as_tool).parameters
 REMOVE_TOOL = hasattr(ToolRegistry, "remove")
 TOOL_EXCEPTIONS = "exception" in signature(ToolResultEvent).parameters
+HOOK_ERRORS = "except " in getsource(ConcurrentToolExecutor)
+"""Before the executor caught what a call's task raises, that was lost, and the run went on."""
 PLUGINS = "plugins" in _AGENT
 INTERVENTIONS = "interventions" in _AGENT
 MIDDLEWARE = hasattr(Agent, "add_middleware")

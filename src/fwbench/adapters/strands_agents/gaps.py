@@ -32,8 +32,10 @@ def lacks() -> dict[Mechanism, str]:
         ),
         Mechanism.TOOL_SWITCH: (compat.REMOVE_TOOL, "This release cannot remove a tool from an agent."),
         Mechanism.FATAL_ERRORS: (
-            compat.TOOL_EXCEPTIONS,
-            "This release gives no hook the exception of a `@tool`.",
+            compat.TOOL_EXCEPTIONS and compat.HOOK_ERRORS,
+            "This release's executor loses what a hook raises."
+            if compat.TOOL_EXCEPTIONS
+            else "This release gives no hook the exception of a `@tool`.",
         ),
         Mechanism.SUB_AGENT_GATES: (
             compat.AS_TOOL,
