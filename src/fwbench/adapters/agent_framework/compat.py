@@ -23,6 +23,12 @@ HAS_TOOL_REMOVAL = hasattr(FunctionInvocationContext, "remove_tools")
 HAS_STAGED_ANSWERS = hasattr(_tools, "_PENDING_MIXED_PAUSE_BATCH_KEY")
 HAS_SUB_AGENT_RULES = "ToolApprovalMiddleware" in (Agent.as_tool.__doc__ or "")
 """Before, a sub-agent had no session for that middleware, and its requests came out of the main agent's run."""
+SUB_AGENT_GATE = (
+    "A rule in a sub-agent's `ToolApprovalMiddleware` asks the approver about its calls."
+    if HAS_SUB_AGENT_RULES
+    else "A sub-agent's requests come out of the main agent's run."
+)
+"""For `mechanism`, so that a comparison of releases shows where the adapter takes up that rule."""
 HAS_MCP_META = "_meta:" in (_mcp.MCPTool.call_tool.__doc__ or "")
 """Before `_meta` was reserved, it would go to the server as one more argument."""
 

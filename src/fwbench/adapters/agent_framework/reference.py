@@ -22,7 +22,8 @@ from fwbench.worker import Decision, Edit, Mechanism, Pending, Stopped, cancel_a
 class Reference(Team):
     mechanism = (
         '`approval_mode="always_require"`, with the `AgentSession` stored at each pause and at the end. '
-        "The call id in `FunctionInvocationContext.metadata` is the idempotency key."
+        "The call id in `FunctionInvocationContext.metadata` is the idempotency key. "
+        f"{compat.SUB_AGENT_GATE}"
     )
     docs: ClassVar[Sequence[str]] = (
         "agent_framework.tool",

@@ -20,7 +20,7 @@ from fwbench.worker import Mechanism, Pending
 _RUN = signature(Agent.run).parameters
 _TOOL = signature(Tool.__init__).parameters
 
-_CAPABILITIES = import_module("pydantic_ai.capabilities") if "capabilities" in _RUN else None
+_CAPABILITIES = import_module("pydantic_ai.capabilities") if find_spec("pydantic_ai.capabilities") else None
 
 RUN_TIMEOUT = "timeout" in _RUN
 TOOL_TIMEOUT = "timeout" in _TOOL
