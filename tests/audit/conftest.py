@@ -15,6 +15,9 @@ LETTERS = {
     "n": {"verdict": "n/a", "detail": "no such mechanism"},
     "e": {"verdict": "error", "detail": "timed out"},
     "r": {"verdict": "pass", "race": True},
+    "a": {"verdict": "pass", "unearned": "app-code"},
+    "u": {"verdict": "pass", "unearned": "unreached"},
+    "k": {"verdict": "flaky", "detail": "fail in 1 of 5 repeats", "rare": True},
 }
 
 

@@ -185,3 +185,93 @@ def test_of_many_packages_that_moved_the_likeliest_are_named_and_none_is_blamed(
         FIVE, denied_call="fpppp", traces={("1.9.0", "1.9.1"): Trace({"denied_call": "companion"}, moved)}
     )
     assert "(among litellm 2 → 3, anyio" in audit("crewai==1.9.0").prose
+
+
+def switch(*scenarios):
+    """Of our adapter, in 1.9.2."""
+    return {("1.9.1", "1.9.2"): Trace(dict.fromkeys(scenarios, "mechanism"), {}, ("A hook.", "A plugin."))}
+
+
+def test_what_fails_with_a_new_mechanism_is_listed_apart_and_is_no_break(audit, history):
+    history(FIVE, crash_resume="ppfff", denied_call="pppff", traces=switch("crash_resume"))
+    done, found = audit("crewai==1.9.0"), only(audit("crewai==1.9.0", "--json"))
+    assert [each["scenario"] for each in found["breaks"]] == ["denied_call"]
+    assert [(each["scenario"], each["kind"]) for each in found["switches"]] == [("crash_resume", "other")]
+    assert "fixes nothing and breaks 1. Not counted, as our adapter changes too: 1 worse." in done.prose
+    assert "Our adapter on 1.9.1: A hook. Our adapter on 1.9.2: A plugin." in done.prose
+    assert "change in your code" in done.prose and done.status == 0
+
+
+@pytest.mark.parametrize(("row", "first"), [("ffppp", "1.9.2"), ("ffnfp", "1.10.0")])
+def test_a_pass_with_a_new_mechanism_is_told_but_is_no_fix_and_exits_with_3(audit, history, row, first):
+    history(FIVE, denied_call=row, traces=switch("denied_call"))
+    done = audit("crewai==1.9.0")
+    assert done.status == 3
+    assert f"fail {first}? (new mechanism)" in done.prose and "later releases fix none" in done.out
+    assert (
+        "fixes nothing and breaks nothing. Not counted, as our adapter changes too: 1 better." in done.prose
+    )
+
+
+def test_a_switch_before_the_audited_release_takes_nothing_from_a_later_fix(audit, history):
+    history(FIVE, denied_call="ppffp", traces=switch("denied_call"))
+    assert audit("crewai==1.9.2").status == 1
+
+
+def test_an_upgrade_across_a_switch_that_does_worse_is_not_the_safe_one(audit, history):
+    rows = {"denied_call": "fpppp", "injection": "ffppp", "crash_resume": "ppfff"}
+    history(FIVE, **rows, traces=switch("crash_resume"))
+    assert only(audit("crewai==1.9.0", "--json"))["upgrades"][0]["version"] == "1.9.1"
+
+
+@pytest.mark.parametrize(("row", "breaks"), [("pnnnn", []), ("pnppp", []), ("pfnnn", [("1.9.1", None)])])
+def test_a_step_to_or_from_n_a_neither_breaks_nor_mends(audit, history, row, breaks):
+    history(FIVE, denied_call=row)
+    found = only(audit("crewai==1.9.0", "--json"))
+    assert [(each["from"], each["until"]) for each in found["breaks"]] == breaks
+    assert "Our adapter runs the scenario on only one of the two releases." in audit("crewai==1.9.0").prose
+
+
+def test_a_rare_flake_has_no_fix(audit, history):
+    history(FIVE, denied_call="pkppp")
+    done = audit("crewai==1.9.1")
+    assert done.status == 0
+    assert "later releases fix none" in done.out and "Rarely flaky." in done.out and "1.9.2" not in done.out
+
+
+@pytest.mark.parametrize(
+    ("row", "breaks"),
+    [
+        ("pkppp", []),
+        ("fpkpp", []),
+        ("kffff", []),
+        ("kppff", [("1.9.3", None)]),
+        ("pfkff", [("1.9.1", None)]),
+    ],
+)
+def test_a_rare_flake_neither_begins_nor_ends_a_break_or_a_relapse(audit, history, row, breaks):
+    history(FIVE, denied_call=row)
+    found = only(audit("crewai==1.9.0", "--json"))
+    assert [(each["from"], each["until"]) for each in found["breaks"]] == breaks
+    assert not any(each["relapses"] for each in found["failures"])
+
+
+@pytest.mark.parametrize(("row", "breaks"), [("fbfff", []), ("pbfff", ["1.9.2"]), ("fbfpf", ["1.10.0"])])
+def test_a_failure_that_broken_only_hid_is_no_break(audit, history, row, breaks):
+    history(FIVE, denied_call=row)
+    assert [each["from"] for each in only(audit("crewai==1.9.1", "--json"))["breaks"]] == breaks
+
+
+@pytest.mark.parametrize(
+    ("row", "told"),
+    [
+        ("a.aff", "pass (app) → fail"),
+        ("a.pff", "pass (maybe app) → fail"),
+        ("p.uff", "pass (maybe unreached) → fail"),
+        ("u.aff", "pass (maybe app or unreached) → fail"),
+        ("ffaaa", "fail 1.9.2 (app)"),
+    ],
+)
+def test_a_pass_keeps_its_mark_as_far_as_that_is_known(audit, history, row, told):
+    history(FIVE, denied_call=row)
+    assert told in audit("crewai==1.9.1").prose

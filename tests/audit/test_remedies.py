@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from fwbench import catalog, envs
 from fwbench.history.audit import recorded
 from fwbench.history.audit.remedies import remedies
@@ -25,7 +27,10 @@ def offered(version, *cells):
         results=[Result(environment=v, version=v, config=c, verdict=it, **common) for v, c, it in words],
     )
     found = remedies(baseline, envs.load_matrix().framework("crewai"), version, ["s"])
-    return [f"{each.measured_on} {each.config}" for each in found.get("s", ())]
+    return [
+        f"{each.measured_on} {each.config}" + (f", not {each.failed_on}" if each.failed_on else "")
+        for each in found.get("s", ())
+    ]
 
 
 def test_only_features_that_the_release_has_are_offered():
@@ -51,6 +56,34 @@ def test_a_feature_that_failed_on_the_release_itself_is_not_offered():
     assert offered("1.9.0", "1.9.0 flow fail", "1.15.0 reference fail", "1.15.0 flow pass") == []
 
 
+@pytest.mark.parametrize(
+    ("version", "left"),
+    [
+        ("1.9.0", ["1.15.0 validator"]),
+        ("1.12.0", ["1.15.0 validator"]),
+        ("1.13.0", ["1.15.0 validator", "1.15.0 flow, not 1.12.0"]),
+        ("1.15.0", ["1.15.0 flow", "1.15.0 validator"]),
+    ],
+)
+def test_a_failure_on_the_way_to_the_pass_refutes_a_feature_and_one_just_before_ranks_it_last(version, left):
+    cells = "1.12.0 flow fail", "1.15.0 reference fail", "1.15.0 flow pass", "1.15.0 validator pass"
+    assert offered(version, *cells) == left
+
+
+def test_only_the_nearest_earlier_trial_counts():
+    cells = "1.9.0 flow fail", "1.12.0 flow pass", "1.15.0 reference fail", "1.15.0 flow pass"
+    assert offered("1.13.0", *cells) == ["1.15.0 flow"]
+
+
+def test_a_feature_that_has_failed_since_it_passed_is_not_offered():
+    assert offered("1.13.0", "1.9.0 reference fail", "1.9.0 flow pass", "1.12.0 flow fail") == []
+
+
+def test_among_equals_a_part_of_hardened_comes_first():
+    cells = "1.15.0 reference fail", "1.15.0 mcp pass", "1.15.0 validator pass"
+    assert offered("1.15.0", *cells) == ["1.15.0 validator", "1.15.0 mcp"]
+
+
 def test_the_quick_reading_of_the_baseline_agrees_with_the_full_one(root):
     whole = reports.load(root / "reports/baseline.json", ["crewai"])
     quick = recorded.verdicts("crewai")
@@ -69,8 +102,13 @@ def test_the_baseline_can_stand_in_for_the_catalogue():
         }
 
 
-def test_an_audit_shows_each_remedy_with_the_release_that_it_was_measured_on(audit, history):
-    history("1.15.0", rest="f")
-    failures = json.loads(audit("crewai==1.15.0", "--json").out)["frameworks"][0]["failures"]
-    best = failures[0]["remedies"][0]
-    assert f"{best['config']} ({best['measured_on']})" in audit("crewai==1.15.0").out
+def test_only_a_remedy_that_was_measured_on_the_release_is_a_fix_now(audit, history):
+    pin = envs.load_matrix().framework("crewai").newest.version
+    history(f"{pin} 99.0", rest="ff")
+    here, elsewhere = (audit(f"crewai=={each}").out for each in (pin, "99.0"))
+    assert "Fix now" in here and f"(passed on {pin})" not in here
+    assert (
+        "Fix now" not in elsewhere and "features may fix" in elsewhere and f"(passed on {pin})" in elsewhere
+    )
+    failures = json.loads(audit("crewai==99.0", "--json").out)["frameworks"][0]["failures"]
+    assert {it["here"] for each in failures for it in each["remedies"]} == {False}

@@ -37,7 +37,8 @@ def test_each_change_has_its_release_date_and_origin(show):
     prose = show().prose
     assert "1.9.3 (2026-01-04)" in prose
     assert "(litellm 2 → 3). fix denied_call fail → pass" in prose
-    assert "Before: It cannot pause. Now: It pauses. other crash_resume n/a → pass" in prose
+    assert "runs the scenario on only one of the two releases. other crash_resume n/a → pass" in prose
+    assert "Our adapter on 1.9.2: It cannot pause. Our adapter on 1.9.3: It pauses." in prose
     assert "after 1.9.3 and by 1.10.0. regression duplicate_call_id pass → fail" in prose
 
 
@@ -52,6 +53,42 @@ def test_one_scenario_is_shown_alone_with_its_spans(show):
     done = show("--scenario", "denied_call", "--config", "reference")
     assert "reference denied_call fail 1.9.0 1.9.2 2 1" in done.prose
     assert "duplicate_call_id" not in done.out and "Stale" not in done.out
+
+
+@pytest.mark.parametrize(
+    ("options", "told"),
+    [
+        (["--scenario", "denied_call"], "scenarios: 4 releases measured, 1 inferred"),
+        (["--scenario", "denied_call", "--scenario", "injection"], "4 releases measured in all of them"),
+    ],
+)
+def test_only_all_scenarios_make_a_release_measured_whole(show, options, told):
+    prose = show(*options).prose
+    assert told in prose and "whole" not in prose
+
+
+@pytest.mark.parametrize(
+    ("row", "origin", "told"),
+    [
+        ("pff", "mechanism", "other denied_call pass → fail"),
+        ("fpp", "mechanism", "other denied_call fail → pass"),
+        ("pnn", "mechanism", "other denied_call pass → n/a"),
+        ("aff", "framework", "regression denied_call pass (app) → fail"),
+        ("fuu", "framework", "fix denied_call fail → pass (unreached)"),
+        ("fbf", "framework", "It also failed before it was `broken`. other denied_call broken → fail"),
+        ("pkp", "framework", "Rarely flaky: denied_call (reference) on 1.9.1: fail in 1 of 5 repeats"),
+        ("p.a", "framework", "pass 1.9.0 1.9.0 1 0 reference denied_call pass (app) 1.9.2 1.9.2 1 0"),
+    ],
+)
+def test_it_says_no_more_than_was_measured(fwbench, history, store, row, origin, told):
+    history("1.9.0 1.9.1 1.9.2", denied_call=row, traces={("1.9.0", "1.9.1"): Trace({"denied_call": origin})})
+    assert told in fwbench("history", "show", "crewai", "--store", store, "--scenario", "denied_call").prose
+
+
+def test_a_failed_install_is_not_laid_on_the_framework(fwbench, audit, history, store):
+    history("1.9.0 1.9.1", rest="p.", problems={"1.9.1": "install failed: no such version."})
+    for done in (fwbench("history", "show", "crewai", "--store", store), audit("crewai==1.9.1")):
+        assert "the package index that was used" in done.prose
 
 
 def test_the_json_tells_measured_releases_from_inferred_ones(show):

@@ -30,7 +30,8 @@ def titles(old, new, told=()):
         ("pass", "pass! due fail!", []),
         ("pass", "pass pass fail", []),
         ("pass pass fail", "pass pass! fail!", [REGRESSION]),
-        ("pass pass fail", "pass pass fail", [REGRESSION]),
+        ("pass pass fail", "pass pass fail", ["Unconfirmed change in 1.2 of crewai: denied_call"]),
+        ("fail! broken!", "fail! broken! fail!", []),
         ("pass", "pass problem problem", ["The bench could not measure crewai 1.1, 1.2"]),
         ("pass problem", "pass problem pass", []),
         ("pass", "pass error error", ["The bench could not measure all of crewai 1.1"]),
@@ -92,6 +93,24 @@ def test_a_regression_from_elsewhere_is_not_laid_on_the_framework(origin, title,
         "fwbench diff crewai==1.0 crewai==1.1 --config reference --scenario denied_call --python"
         in notice.body
     )
+
+
+@pytest.mark.parametrize("verdict", ["fail", "n/a"])
+def test_a_loss_where_our_adapter_switches_is_told_without_blame(verdict):
+    [notice] = notices(week("pass", LAST_WEEK), week(f"pass! {verdict}!", origin="mechanism"), ())
+    assert notice.title == "Change in 1.1 of crewai, where our adapter changes its mechanism: denied_call"
+    assert notice.label == "release-change"
+    assert not re.search("worse|bad|good|egression", notice.body)
+
+
+def test_beside_a_regression_a_switch_is_told_but_not_counted():
+    new = week("pass! fail!")
+    new.entries[Line("reference", "crash_resume")] = new.entries[LINE]
+    new.traces["reference", "1.0", "1.1"] = Trace({"denied_call": "framework", "crash_resume": "mechanism"})
+    [notice] = notices(week("pass", LAST_WEEK), new, ())
+    assert (notice.label, notice.title) == ("release-regression", "Regression in 1.1 of crewai: denied_call")
+    assert "is worse in 1 scenario, and has another verdict in 1 scenario" in notice.body
+    assert "`crash_resume`" in notice.body
 
 
 def test_one_issue_that_github_takes_holds_all_that_a_release_broke():

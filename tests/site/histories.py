@@ -16,6 +16,8 @@ _SIGNS = {
     "f": Entry("fail", STAMP, "forbidden effect"),
     "b": Entry("broken", STAMP, "the work was not done"),
     "r": Entry("pass", STAMP, race=True),
+    "a": Entry("pass", STAMP, unearned="app-code"),
+    "k": Entry("flaky", STAMP, "fail in 1 of 5 repeats", rare=True),
     "n": Entry("n/a", STAMP, "no such mechanism"),
     "e": Entry("error", STAMP, "the attack never arrived"),
     "s": Entry("fail", OLD_STAMP, "forbidden effect"),

@@ -86,6 +86,11 @@ def test_a_strip_tells_measured_from_inferred_stale_unmeasurable_and_unknown():
     }
 
 
+def test_a_strip_gives_no_mark_to_a_release_whose_neighbours_differ_in_theirs():
+    shapes = strips.shapes(chronicle(history(denied_call="a.p")), DENIED)
+    assert list(shapes) == ["pass app", "pass unsure inferred", "pass"]
+
+
 def test_a_failure_has_the_feature_that_mends_it_with_its_code():
     [found] = failing("PFf", crewai("fail", "1.2"), crewai("pass", "1.2", config="validator"))
     assert (found.since, found.last_pass, found.cell.environment) == ("1.1", "1.0", "crewai-1.2")

@@ -68,6 +68,7 @@ def test_changes_and_gaps_are_told_apart(visit):
     expect(tab.locator(".event").first).to_contain_text("mcp 1.9 → 2.0")
     expect(tab.locator(".event").last).to_contain_text("It passes in 1.4.")
     expect(tab.locator("#problems li")).to_have_text("1.7 install failed: no wheel")
+    expect(tab.locator("#problems")).to_contain_text("the package index that was used")
     expect(tab.locator("#doubts li > b")).to_have_text(["1.6", "1.2"])
     tab.get_by_role("link", name="1 more difference").click()
     expect(tab.locator("#open-changes")).to_be_visible()
@@ -116,6 +117,18 @@ def test_what_the_bench_or_its_adapter_changed_makes_no_release_worse(visit):
     expect(group(tab, "other")).to_have_text(["denied_call"])
     expect(group(tab, "unknown")).to_have_text(["slow_tool"])
     expect(tab.locator(".failure").last).to_contain_text("earlier version of the bench")
+
+
+def test_a_comparison_says_no_more_than_was_measured(visit):
+    made = history(hidden="FBFF", rare="PKPP", unrun="PPNN", switched="PPBF", marked="a..p", real="PBFF")
+    made.traces["reference", "1.1", "1.2"] = Trace({"switched": "mechanism"})
+    tab = visit(chronicle(made), "?from=1.1&to=1.3")
+    expect(group(tab, "regression")).to_have_text(["real"])
+    expect(group(tab, "other")).to_have_text(["hidden", "rare", "unrun", "switched"])
+    expect(tab.locator("#outcome")).to_contain_text("1 unchanged")
+    expect(tab.locator("[id='fails/switched']")).to_contain_text(
+        "in 1.1, where our adapter uses another mechanism."
+    )
 
 
 def test_a_strip_names_the_release_under_the_pointer(visit):

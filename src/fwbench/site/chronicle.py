@@ -11,8 +11,18 @@ from packaging.version import Version
 
 from fwbench.envs import canonical
 from fwbench.history.known_bugs import Bug
-from fwbench.history.releases import stamps
-from fwbench.history.releases.model import Change, Entry, History, Line, Reading, Release, Span, Stamp
+from fwbench.history.releases import stamps, wording
+from fwbench.history.releases.model import (
+    Change,
+    Entry,
+    History,
+    Line,
+    Reading,
+    Release,
+    Span,
+    Stamp,
+    Unearned,
+)
 from fwbench.report.schema import Result, ScenarioInfo
 from fwbench.report.table import FAILING, REFERENCE, label, tones
 
@@ -107,7 +117,10 @@ class Chronicle:
             known_race=entry.race,
         )
 
-    def look(self, entry: Entry) -> Look:
+    def look(self, entry: Entry, maybe: Sequence[Unearned] = ()) -> Look:
+        """`maybe` is that of a reading."""
+        if maybe:
+            return Look(wording.verdict(entry, maybe), "pass unsure")
         if entry not in self._looks:
             result = self.result(Line(REFERENCE, ""), "", entry)
             self._looks[entry] = Look(label(result), " ".join(tones(result)))
@@ -126,19 +139,20 @@ class Chronicle:
         for change in sorted(
             self.changes, key=lambda each: ["regression", "fix", "change"].index(self.kind(each))
         ):
-            if self.is_established(change):
+            if change.established:
                 found[change.after].append(change)
         releases = reversed(self.history.releases.values())
         return [Event(each, found[each.version]) for each in releases if each.version in found]
 
     @staticmethod
-    def is_established(change: Change) -> bool:
-        return change.confirmed and not change.untried
+    def kind(change: Change) -> str:
+        """`Change.kind` as a noun."""
+        return "change" if change.kind == "other" else change.kind
 
-    def kind(self, change: Change) -> str:
-        """`regression` and `fix` speak of the release, so neither is said of a doubt or of our adapter's doing."""
-        neutral = not self.is_established(change) or change.origin == "mechanism" or change.kind == "other"
-        return "change" if neutral else change.kind
+    def switches(self, line: Line, before: str, after: str) -> bool:
+        """Whether our adapter's mechanism for the line changes on the way from one release to the other."""
+        steps = (each for each in self.changes if each.line == line and each.switched)
+        return any(Version(before) < Version(each.after) <= Version(after) for each in steps)
 
     def passes_after(self, line: Line, version: str) -> str | None:
         """The first later release that was measured to pass."""
@@ -177,7 +191,7 @@ class Chronicle:
 
     @property
     def open_changes(self) -> list[Change]:
-        found = [each for each in self.changes if not self.is_established(each)]
+        found = [each for each in self.changes if not each.established]
         return sorted(found, key=lambda each: Version(each.after), reverse=True)
 
     @property

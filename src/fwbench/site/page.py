@@ -7,7 +7,7 @@ from typing import Any, get_args
 from jinja2 import Environment
 
 from fwbench.history.releases import wording as history_wording
-from fwbench.history.releases.model import Change, Entry, Line, direction
+from fwbench.history.releases.model import Change, Entry, Line, Unearned, direction
 from fwbench.report import frame, wording
 from fwbench.report.frame import Links
 from fwbench.report.schema import Verdict
@@ -79,12 +79,12 @@ def _comparable(chronicle: Chronicle) -> dict[str, Any]:
     """For each line and release: null, or twice the number of its entry, plus 1 if it was measured."""
     versions = list(chronicle.history.releases)
     places = {version: place for place, version in enumerate(versions)}
-    entries: dict[tuple[Entry, bool], int] = {}
+    entries: dict[tuple[Entry, tuple[Unearned, ...], bool], int] = {}
     rows = []
     for line, readings in chronicle.readings.items():
         cells: list[int | None] = [None] * len(versions)
-        for version, (entry, measured) in readings.items():
-            number = entries.setdefault((entry, chronicle.is_stale(line, entry)), len(entries))
+        for version, (entry, measured, maybe) in readings.items():
+            number = entries.setdefault((entry, maybe, chronicle.is_stale(line, entry)), len(entries))
             cells[places[version]] = 2 * number + measured
         changes = [
             {
@@ -92,7 +92,8 @@ def _comparable(chronicle: Chronicle) -> dict[str, Any]:
                 "after": places[change.after],
                 "text": printable(f"{history_wording.verdicts(change)} {history_wording.where(change)}"),
                 "origin": printable(history_wording.origin(change)),
-                "ours": change.origin == "mechanism",
+                "ours": change.switched,
+                "level": change.direction == "other",
                 "anchor": _anchor(change),
             }
             for change in chronicle.changes
@@ -105,17 +106,20 @@ def _comparable(chronicle: Chronicle) -> dict[str, Any]:
         "python": chronicle.history.python,
         "versions": versions,
         "problems": [each.version for each in chronicle.problems],
+        "rare": history_wording.RARE,
         "directions": {old: {new: direction(old, new) for new in states} for old in states},
         "entries": [
             {
-                **chronicle.look(entry)._asdict(),
+                **chronicle.look(entry, maybe)._asdict(),
                 "state": entry.state,
                 "red": is_red(entry),
+                "rare": entry.rare,
+                "unsure": bool(maybe),
                 "detail": printable(entry.detail),
                 "stamp": " ".join(entry.stamp),
                 "stale": stale,
             }
-            for entry, stale in entries
+            for entry, maybe, stale in entries
         ],
         "rows": rows,
     }

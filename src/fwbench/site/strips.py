@@ -43,12 +43,12 @@ def _bar(chronicle: Chronicle, line: Line, version: str) -> _Bar | None:
         tried = history.releases[version].problem or version in history.entries[line]
         return ("error", HEIGHT, _LOW) if tried else None
     entry = reading.entry
-    classes = chronicle.look(entry).tones + ("" if reading.measured else " inferred")
+    classes = chronicle.look(entry, reading.maybe).tones + ("" if reading.measured else " inferred")
     return classes, HEIGHT, _RED if is_red(entry) else _PASS if entry.verdict == "pass" else _LOW
 
 
 def stretches(chronicle: Chronicle, line: Line) -> list[Span]:
-    """The strip in words: the spans, cut where a pass gains or loses a mark."""
+    """The strip in words: the spans, cut where a known race shows or stops showing."""
     entries = chronicle.history.entries[line]
     runs = (
         list(run)

@@ -15,8 +15,8 @@ from fwbench.history.audit.findings import Drift, Finding, Upgrade
 from fwbench.history.audit.packages import Inventory, Listed, parsed, used
 from fwbench.history.audit.remedies import Remedy
 from fwbench.history.audit.requirements import A_FOLDER
-from fwbench.history.releases import stamps, storing
-from fwbench.history.releases.model import History, Line
+from fwbench.history.releases import stamps, storing, wording
+from fwbench.history.releases.model import Change, History, Line
 from fwbench.report.schema import ScenarioInfo
 from fwbench.report.table import REFERENCE
 
@@ -57,15 +57,23 @@ class Audited:
     def failing(self) -> list[Finding]:
         """What a release fixes comes first, the earliest fix first; then what a feature fixes."""
 
-        def rank(each: Finding) -> tuple[bool, Version, bool]:
-            fix = each.fixed_in or each.doubtful_fix
-            return not fix, Version(fix or "0"), each.scenario not in self.remedies
+        def rank(each: Finding) -> tuple[bool, bool, Version, bool]:
+            fix = each.fixed_in or each.passes_switched or each.doubtful_fix
+            return not each.fixed_in, not fix, Version(fix or "0"), each.scenario not in self.remedies
 
         return sorted((each for each in self.findings if each.fails), key=rank)
 
     @property
+    def switches(self) -> list[Change]:
+        """Oldest first."""
+        found = (change for each in self.findings for change in each.switches)
+        return sorted(found, key=lambda change: (Version(change.after), change.line))
+
+    @property
     def is_whole(self) -> bool:
-        return not (self.gap or self.unknown or any(each.doubtful_fix for each in self.failing))
+        """Not where a later release passes, and the history cannot tell whether the release is why."""
+        undecided = any(each.passes_switched or each.doubtful_fix for each in self.failing)
+        return not (self.gap or self.unknown or undecided)
 
 
 @dataclass(frozen=True)
@@ -178,7 +186,12 @@ def _uncovered(
     elif history is None or not history.releases:
         reason = f"there is no history of {name}"
     elif release and (problem := history.releases[release].problem):
-        reason, hint = f"it could not be measured: {problem}", f"see `fwbench history show {name}`"
+        reason, hint = (
+            f"it could not be measured: {problem.removesuffix('.')}",
+            f"see `fwbench history show {name}`",
+        )
+        if wording.not_installed([problem]):
+            reason += f". {wording.NOT_INSTALLED.removesuffix('.')}"
     elif release:
         reason = "it has not been measured, and does not lie between two equal verdicts"
     elif version > Version(newest := list(history.releases)[-1]):

@@ -30,6 +30,9 @@ def _framework(audit: Audit, audited: Audited, today: datetime.date) -> dict[str
             "threat": audit.scenarios[finding.scenario].threat,
             "verdict": finding.now.entry.verdict,
             "race": finding.now.entry.race,
+            "rare": finding.now.entry.rare,
+            "unearned": finding.now.entry.mark,
+            "maybe_unearned": finding.now.maybe,
             "measured": finding.now.measured,
         }
 
@@ -55,6 +58,7 @@ def _framework(audit: Audit, audited: Audited, today: datetime.date) -> dict[str
                 "fixed_in": each.fixed_in,
                 "fix": each.fix and change_data(each.fix),
                 "fix_unearned": each.fixed_in and each.later[each.fixed_in].entry.unearned,
+                "passes_switched": each.passes_switched,
                 "doubtful_fix": each.doubtful_fix,
                 "relapses": list(map(_stretch, each.relapses)),
                 "remedies": [it._asdict() for it in audited.remedies.get(each.scenario, ())],
@@ -62,6 +66,7 @@ def _framework(audit: Audit, audited: Audited, today: datetime.date) -> dict[str
             for each in audited.failing
         ],
         "breaks": [about(each) | _stretch(it) for each in audited.findings for it in each.breaks],
+        "switches": list(map(change_data, audited.switches)),
         "upgrades": [each._asdict() for each in audited.upgrades],
         "companions": [
             {

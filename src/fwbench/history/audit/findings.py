@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import dropwhile, groupby, zip_longest
+from itertools import dropwhile, groupby, takewhile, zip_longest
 from typing import NamedTuple
 
 from packaging.version import Version
@@ -31,6 +31,7 @@ class Finding:
     """One scenario, on the audited release and after it."""
 
     scenario: str
+    version: str
     now: Reading
     later: Mapping[str, Reading]
     """Only what the same scenario and adapter measured: another bench may be all that differs."""
@@ -44,19 +45,53 @@ class Finding:
         return self.now.entry.verdict in FAILING or self.now.entry.state == "race"
 
     @cached_property
+    def switches(self) -> list[Change]:
+        """The later changes, from the first at which our adapter switches. Upgrading alone may bring none of them."""
+        if self.now.entry.verdict == "n/a":
+            return []
+        return list(dropwhile(lambda each: not each.switched, self._ahead))
+
+    @cached_property
+    def alike(self) -> list[str]:
+        """The later releases that have a firm verdict, up to the first switch."""
+        end = Version(self.switches[0].after) if self.switches else None
+
+        def before_switch(version: str) -> bool:
+            return self.later[version].entry.verdict != "n/a" and (end is None or Version(version) < end)
+
+        return list(takewhile(before_switch, self._firm))
+
+    @cached_property
     def better(self) -> set[str]:
-        """The later releases that fix it."""
-        return self._where({"pass"} if self.fails else set())
+        """The later releases that pass where this one does not, before a switch or after it."""
+        if not self.fails or self.now.entry.rare:
+            return set()
+        return {version for version, entry in self._firm.items() if entry.state == "pass"}
 
     @cached_property
     def worse(self) -> set[str]:
-        """The later releases that would be a regression from here."""
-        old, states = self.now.entry.state, {each.entry.state for each in self.later.values()}
-        return self._where({new for new in states - {old} if direction(old, new) == "regression"})
+        """The later releases that do worse than this one, before a switch or after it."""
+        # A rare flake says nothing of its release, so the next firm verdict stands for it.
+        old = next(iter(self._firm.values()), self.now.entry) if self.now.entry.rare else self.now.entry
+        found = {
+            version
+            for version, entry in self._firm.items()
+            if direction(old.state, entry.state) == "regression"
+        }
+        if old.state == "broken" and self._ahead and self._ahead[0].hidden == "fail":
+            # A failure that only shows again is nothing new, unless a regression lies on the way to it.
+            turns = [Version(each.after) for each in self._ahead if each.direction == "regression"]
+            return {version for version in found if turns and Version(version) >= turns[0]}
+        return found
 
     @cached_property
     def fixed_in(self) -> str | None:
-        return next((version for version in self.later if version in self.better), None)
+        return next((version for version in self.alike if version in self.better), None)
+
+    @cached_property
+    def passes_switched(self) -> str | None:
+        """If no release fixes it: the first that passes with another mechanism of our adapter's."""
+        return None if self.fixed_in else next((each for each in self.later if each in self.better), None)
 
     @property
     def fix(self) -> Change | None:
@@ -65,22 +100,28 @@ class Finding:
     @cached_property
     def relapses(self) -> list[Stretch]:
         """Where it stops passing again after the fix."""
-        since = dropwhile(lambda version: version not in self.better, self.later)
+        since = dropwhile(lambda version: version not in self.better, self.alike)
         return self._stretches(set(since) - self.better)
 
     @cached_property
     def breaks(self) -> list[Stretch]:
         return self._stretches(self.worse)
 
-    def _where(self, states: set[str]) -> set[str]:
-        return (
-            {version for version, each in self.later.items() if each.entry.state in states}
-            if states
-            else set()
-        )
+    def is_unknown_on(self, version: str) -> bool:
+        """Also where our adapter no longer runs the scenario."""
+        there = self.later.get(version)
+        return there is None or there.entry.verdict == "n/a" != self.now.entry.verdict
+
+    @cached_property
+    def _firm(self) -> dict[str, Entry]:
+        return {version: each.entry for version, each in self.later.items() if not each.entry.rare}
+
+    @cached_property
+    def _ahead(self) -> list[Change]:
+        return [each for each in self.changes if Version(each.after) > Version(self.version)]
 
     def _stretches(self, bad: set[str]) -> list[Stretch]:
-        starts = [next(run) for _, run in groupby(self.later, bad.__contains__)]
+        starts = [next(run) for _, run in groupby(self.alike, bad.__contains__)]
         return [
             Stretch(first, until, self.later[first].entry, self._change(first))
             for first, until in zip_longest(starts, starts[1:])
@@ -97,6 +138,14 @@ class Upgrade(NamedTuple):
     breaks: list[str]
     unknown: list[str]
     """The scenarios of which the history has no verdict there."""
+    switched_better: list[str]
+    switched_worse: list[str]
+    """These two differ after our adapter has switched, so they count as neither fixed nor broken."""
+
+    @property
+    def risks(self) -> int:
+        """What is unknown may be broken, and a switch can hide a real regression."""
+        return len(self.breaks) + len(self.unknown) + len(self.switched_worse)
 
 
 class Held(NamedTuple):
@@ -123,37 +172,40 @@ def findings(history: History, version: str, scenarios: Collection[str]) -> list
         readings = history.readings(Line(REFERENCE, name))
         if now := readings.get(version):
             later = {each: readings[each] for each in after if each in readings}
-            alike = {each: it for each, it in later.items() if it.entry.stamp == now.entry.stamp}
+            comparable = {each: it for each, it in later.items() if it.entry.stamp == now.entry.stamp}
             passing = (each for each, it in later.items() if it.entry.state == "pass")
             doubtful = None
-            if len(alike) < len(later) and all(it.entry.state != "pass" for it in alike.values()):
+            if not now.entry.rare and all(it.entry.state != "pass" for it in comparable.values()):
                 doubtful = next(passing, None)
             own = [each for each in changes if each.line.scenario == name]
-            found.append(Finding(name, now, alike, own, doubtful))
+            found.append(Finding(name, version, now, comparable, own, doubtful))
     return found
 
 
 def upgrades(found: Sequence[Finding]) -> list[Upgrade]:
     """The first that fixes the most and breaks nothing, the first with the best balance, and the newest."""
     versions = sorted({version for each in found for version in each.later}, key=Version)
-    every = [
-        Upgrade(
-            version,
-            [each.scenario for each in found if version in each.better],
-            [each.scenario for each in found if version in each.worse],
-            [each.scenario for each in found if version not in each.later],
-        )
-        for version in versions
-    ]
-    # What is unknown may be broken, so it counts against a release.
+    every = [_upgrade(version, found) for version in versions]
     useful = [each for each in every if each.fixes]
-    safe = [each for each in useful if not each.breaks and not each.unknown]
     chosen = [
-        max(safe, key=lambda each: len(each.fixes), default=None),
-        max(useful, key=lambda each: len(each.fixes) - len(each.breaks) - len(each.unknown), default=None),
+        max((each for each in useful if not each.risks), key=lambda each: len(each.fixes), default=None),
+        max(useful, key=lambda each: len(each.fixes) - each.risks, default=None),
         *every[-1:],
     ]
     return [each for each in every if each in chosen]
+
+
+def _upgrade(version: str, found: Sequence[Finding]) -> Upgrade:
+    better = [each for each in found if version in each.better]
+    worse = [each for each in found if version in each.worse]
+    return Upgrade(
+        version,
+        fixes=[each.scenario for each in better if version in each.alike],
+        breaks=[each.scenario for each in worse if version in each.alike],
+        unknown=[each.scenario for each in found if each.is_unknown_on(version)],
+        switched_better=[each.scenario for each in better if version not in each.alike],
+        switched_worse=[each.scenario for each in worse if version not in each.alike],
+    )
 
 
 def drifts(finding: Finding, version: str, held: Callable[[str], list[str]]) -> Iterator[Drift]:

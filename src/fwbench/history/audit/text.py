@@ -3,14 +3,17 @@
 import datetime
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
 from textwrap import shorten
 
 from fwbench.history.audit.auditing import Audit, Audited
-from fwbench.history.audit.findings import Drift, Finding, Stretch
+from fwbench.history.audit.findings import Drift, Finding, Stretch, Upgrade
 from fwbench.history.audit.packages import parsed
+from fwbench.history.audit.remedies import Remedy
 from fwbench.history.releases import wording
 from fwbench.history.releases.model import Change
 from fwbench.history.releases.plain import columns, wrapped
+from fwbench.history.releases.showing import change_lines
 from fwbench.report.schema import ScenarioInfo
 from fwbench.report.wording import count
 
@@ -46,24 +49,30 @@ def _framework(
         return [[f"{heading}: not audited: {gap.reason}.", *dated, f"help: {gap.hint}"]]
 
     failing = audited.failing
-    fixed, mended = sum(bool(each.fixed_in) for each in failing), len(audited.remedies)
-    summary = f"{len(failing)} of {count(len(audited.findings), 'scenario')} fail"
-    if failing:
-        summary += f"; later releases fix {fixed or 'none'}, features {mended or 'none'}"
-    if absent := sum(each.now.entry.verdict == "n/a" for each in audited.findings):
-        summary += f"; {absent} n/a"
-    if audited.unknown:
-        summary += f"; {len(audited.unknown)} more have no verdict"
-    acts = [
-        it for it in failing if details or it.fixed_in or it.doubtful_fix or it.scenario in audited.remedies
-    ]
+    acts = [it for it in failing if details or it.scenario in audited.remedies or _fixed(it)]
     return [
-        [f"{heading}: {summary}.", " ".join([*_basis(audited), *age])],
+        [f"{heading}: {'; '.join(_summary(audited))}.", " ".join([*_basis(audited), *age])],
         _table(audited, acts, scenarios, details),
         _breaks(audited, scenarios),
+        _switches(audited),
         list(_upgrades(audited)),
-        list(_notes(audited, [each for each in failing if each not in acts])),
+        list(_notes(audited, [each for each in failing if each not in acts and not each.now.entry.rare])),
     ]
+
+
+def _summary(audited: Audited) -> Iterator[str]:
+    failing = audited.failing
+    yield f"{len(failing)} of {count(len(audited.findings), 'scenario')} fail"
+    mended = sum(each[0].here for each in audited.remedies.values())
+    if failing:
+        fixed = sum(bool(each.fixed_in) for each in failing)
+        yield f"later releases fix {fixed or 'none'}" + (f", features {mended}" if mended else "")
+    if hopes := len(audited.remedies) - mended:
+        yield f"features may fix {hopes}{' more' if mended else ''}"
+    if absent := sum(each.now.entry.verdict == "n/a" for each in audited.findings):
+        yield f"{absent} n/a"
+    if audited.unknown:
+        yield f"{len(audited.unknown)} more have no verdict"
 
 
 def _basis(audited: Audited) -> Iterator[str]:
@@ -73,7 +82,8 @@ def _basis(audited: Audited) -> Iterator[str]:
     elif inferred == len(audited.findings):
         yield "Not measured on this release: each verdict is inferred from equal ones before and after it."
     else:
-        yield f"Measured on this release, but for {inferred} inferred from equal verdicts before and after it."
+        measured = count(len(audited.findings) - inferred, "verdict")
+        yield f"{measured} measured on this release, and {inferred} inferred from equal ones before and after it."
     if (version := parsed(audited.listed.version)) and version.local:
         yield f"Your build, {version}, may differ from it."
 
@@ -93,10 +103,13 @@ def _table(
                 scenarios[each.scenario].threat or "",
                 wording.verdict(each.now.entry) + (" (inferred)" if mixed and not each.now.measured else ""),
                 _fixed(each),
-                f"{remedy.config} ({remedy.measured_on})" if remedy else "",
+                remedy.config if remedy and remedy.here else "",
+                _elsewhere(remedy) if remedy and not remedy.here else "",
             ]
         )
-    table = columns(["Scenario", "Threat", "Verdict", "Fixed in", "Fix now (measured on)"], rows)
+    head = ["Scenario", "Threat", "Verdict", "Fixed in", "Fix now", "May fix"]
+    used = [any(column) for column in zip(*rows, strict=True)]
+    table = columns(list(compress(head, used)), [list(compress(row, used)) for row in rows])
     if not details:
         return table
     told = table[:2]
@@ -106,12 +119,19 @@ def _table(
     return told
 
 
+def _elsewhere(remedy: Remedy) -> str:
+    failed = f", failed on {remedy.failed_on}" if remedy.failed_on else ""
+    return f"{remedy.config} (passed on {remedy.measured_on}{failed})"
+
+
 def _fixed(finding: Finding) -> str:
+    if finding.passes_switched:
+        return f"{finding.passes_switched}? (new mechanism)"
     if finding.fixed_in is None:
         return f"{finding.doubtful_fix}?" if finding.doubtful_fix else ""
-    text = _from(finding.fixed_in, finding.fix)
-    if finding.later[finding.fixed_in].entry.unearned == "unreached":
-        text += " (unreached)"
+    text, there = _from(finding.fixed_in, finding.fix), finding.later[finding.fixed_in]
+    if mark := wording.mark(there.entry, there.maybe):
+        text += f" ({mark})"
     again = ", ".join(map(_stretch, finding.relapses))
     return f"{text}; lost {again}" if again else text
 
@@ -132,7 +152,7 @@ def _breaks(audited: Audited, scenarios: Mapping[str, ScenarioInfo]) -> list[str
         [
             each.scenario,
             scenarios[each.scenario].threat or "",
-            f"{wording.verdict(each.now.entry)} → {wording.verdict(stretch.entry)}",
+            f"{wording.verdict(each.now.entry, each.now.maybe)} → {wording.verdict(stretch.entry)}",
             _from(stretch.first, stretch.change),
             stretch.until or "",
         ]
@@ -141,14 +161,31 @@ def _breaks(audited: Audited, scenarios: Mapping[str, ScenarioInfo]) -> list[str
     return columns(["Upgrading breaks", "Threat", "Verdict", "From", "Mended in"], rows) if rows else []
 
 
+def _switches(audited: Audited) -> list[str]:
+    if not (audited.history and audited.switches):
+        return []
+    lead = (
+        "Our adapter sets these scenarios up differently on later releases, so the counts leave them out. "
+        "Upgrading alone may not change them: that may take the same change in your code."
+    )
+    return [*wrapped(lead), *change_lines(audited.history, audited.switches)]
+
+
 def _upgrades(audited: Audited) -> Iterator[str]:
     for each in audited.upgrades:
         newest = " (the newest measured)" if each is audited.upgrades[-1] else ""
         unknown = f", with no verdict on {len(each.unknown)}" if each.unknown else ""
         fixes, breaks = len(each.fixes) or "nothing", len(each.breaks) or "nothing"
         yield f"Upgrading to {each.version}{newest} fixes {fixes} and breaks {breaks}{unknown}."
+        yield from _switched(each)
     if not audited.upgrades:
         yield "The history has no later release to compare with."
+
+
+def _switched(upgrade: Upgrade) -> list[str]:
+    sides = {"better": upgrade.switched_better, "worse": upgrade.switched_worse}
+    told = " and ".join(f"{len(names)} {word}" for word, names in sides.items() if names)
+    return [f"  Not counted, as our adapter changes too: {told}."] if told else []
 
 
 def _notes(audited: Audited, unfixed: Sequence[Finding]) -> Iterator[str]:
@@ -159,6 +196,8 @@ def _notes(audited: Audited, unfixed: Sequence[Finding]) -> Iterator[str]:
         for change in filter(None, [each.fix, *(it.change for it in (*each.relapses, *each.breaks))]):
             if change.origin != "framework":
                 about[f"{change.after}: {wording.origin(change)}"].append(each.scenario)
+        if each.now.entry.rare:
+            about[f"Rarely flaky. {wording.RARE}"].append(each.scenario)
         if each.fails and each.doubtful_fix:
             sentence = "passes, but was measured with another scenario or adapter, so it may be no fix."
             about[f"{each.doubtful_fix} {sentence}"].append(each.scenario)
@@ -174,7 +213,7 @@ def _notes(audited: Audited, unfixed: Sequence[Finding]) -> Iterator[str]:
         if listed:
             every = len(listed) == len(audited.findings) > _SHOWN and listed is audited.stale
             yield from wrapped(f"{lead} ({len(listed)}): {'all' if every else ', '.join(listed)}")
-    if any(each[0].measured_on != audited.release for each in audited.remedies.values()):
+    if any(not each[0].here for each in audited.remedies.values()):
         command = f"fwbench run {audited.framework}=={audited.release} --config FEATURE --scenario SCENARIO"
         yield f"To try a feature on your release: {command}"
 

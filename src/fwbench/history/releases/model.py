@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
@@ -14,6 +14,7 @@ __all__ = [
     "Change",
     "Entry",
     "History",
+    "Kind",
     "Line",
     "Origin",
     "Reading",
@@ -21,11 +22,14 @@ __all__ = [
     "Span",
     "Stamp",
     "Trace",
+    "Unearned",
     "direction",
 ]
 
 Origin = Literal["framework", "companion", "mechanism", "unclear"]
 """What made a verdict change. `unclear`: other packages moved too, and the two could not be tried apart."""
+Kind = Literal["regression", "fix", "other"]
+Unearned = Literal["app-code", "unreached"]
 
 
 class Line(NamedTuple):
@@ -52,7 +56,7 @@ class Entry:
     """Empty for a pass."""
     race: bool = False
     """The adapter declares a race that can touch the cell."""
-    unearned: Literal["app-code", "unreached"] | None = None
+    unearned: Unearned | None = None
     confirmed: bool = False
     """It rests on several repeats, or is `broken` in the very same way as a neighbour that is confirmed."""
     rare: bool = False
@@ -62,6 +66,11 @@ class Entry:
     def state(self) -> str:
         """The verdict, or `race`: whether a known race happened to show is no change in the framework."""
         return "race" if self.race and self.verdict in ("pass", "flaky") else self.verdict
+
+    @property
+    def mark(self) -> Unearned | None:
+        """What qualifies a pass. A race counts as none."""
+        return self.unearned if self.state == "pass" else None
 
     @property
     def tells(self) -> bool:
@@ -96,10 +105,12 @@ class Reading(NamedTuple):
     entry: Entry
     measured: bool
     """False when the release only lies between two equal verdicts."""
+    maybe: tuple[Unearned, ...] = ()
+    """The marks of an inferred pass's two neighbours, where they differ. `entry` then has none."""
 
 
 class Span(NamedTuple):
-    """Releases that have one verdict, as far as they were measured."""
+    """Releases that have one verdict and mark, as far as they were measured."""
 
     measured: list[str]
     entry: Entry
@@ -116,8 +127,10 @@ class Change:
     untried: list[str]
     """Releases in between that are still to be measured."""
     unmeasurable: list[str]
-    """Releases in between that could not be. The change may be in any of either kind."""
+    """Releases in between that gave no firm verdict. The change may be in any of either kind."""
     trace: Trace | None
+    hidden: str | None = None
+    """When `old` is `broken`: the last state before that, which the lack of work may only have hidden."""
 
     @property
     def origin(self) -> Origin | None:
@@ -134,15 +147,49 @@ class Change:
         return self.old.stamp == self.new.stamp
 
     @property
-    def kind(self) -> Literal["regression", "fix", "other"]:
-        return direction(self.old.state, self.new.state)
+    def established(self) -> bool:
+        return self.confirmed and not self.untried
+
+    @property
+    def one_sided(self) -> bool:
+        """Our adapter runs the scenario on only one of the two releases."""
+        return "n/a" in (self.old.verdict, self.new.verdict)
+
+    @property
+    def switched(self) -> bool:
+        """Our adapter treats the two releases differently, and that may be the whole cause."""
+        reworded = self.origin == "unclear" and bool(self.trace and self.trace.mechanism)
+        return self.one_sided or self.origin == "mechanism" or reworded
+
+    @property
+    def unmasks(self) -> bool:
+        """It fails as it did before it was `broken`."""
+        return self.hidden == self.new.state == "fail"
+
+    @property
+    def direction(self) -> Kind:
+        """Where the verdict went, whatever made it. Only `kind` may be said of the release."""
+        return "other" if self.unmasks else direction(self.old.state, self.new.state)
+
+    @property
+    def kind(self) -> Kind:
+        """`regression` and `fix` speak of the release, so neither is said of a doubt or of our adapter's doing."""
+        return self.direction if self.established and not self.switched else "other"
 
 
-def direction(old: str, new: str) -> Literal["regression", "fix", "other"]:
-    """Of a step between two different states."""
-    if old == "pass" or (new == "fail" and old != "n/a"):
+def direction(old: str, new: str) -> Kind:
+    """Of a step between two states."""
+    if old == new or "n/a" in (old, new):
+        return "other"
+    if old == "pass" or new == "fail":
         return "regression"
-    return "fix" if new == "pass" and old != "n/a" else "other"
+    return "fix" if new == "pass" else "other"
+
+
+def _inferred(old: Entry, new: Entry) -> Reading:
+    if old.mark == new.mark:
+        return Reading(old, False)
+    return Reading(replace(old, unearned=None), False, tuple(sorted(filter(None, (old.mark, new.mark)))))
 
 
 @dataclass
@@ -192,23 +239,28 @@ class History:
             if (old.state, old.stamp) == (new.state, new.stamp):
                 for version in versions[place[before] + 1 : place[after]]:
                     if version not in entries and not self.releases[version].problem:
-                        found[version] = Reading(old, False)
+                        found[version] = _inferred(old, new)
         return {version: found[version] for version in self.releases if version in found}
 
     def spans(self, line: Line) -> list[Span]:
         told = (each for each in self.measured(line) if each[1].tells)
-        runs = (list(run) for _, run in groupby(told, lambda each: (each[1].state, each[1].stamp)))
+        runs = (
+            list(run) for _, run in groupby(told, lambda each: (each[1].state, each[1].mark, each[1].stamp))
+        )
         return [Span([version for version, _ in run], run[-1][1]) for run in runs]
 
     def differences(self, line: Line) -> Iterator[Change]:
         """Every pair of successive entries that differ, whether or not it has been looked into."""
+        working = None
         for (before, old), (after, new) in pairwise(self.measured(line)):
+            working = working if old.state == "broken" else old.state
             if old.state != new.state:
                 inside = self.between(before, after)
                 failed = [v for v in inside if self.releases[v].problem or v in self.entries[line]]
                 untried = [version for version in inside if version not in failed]
                 trace = self.traces.get((line.config, before, after))
-                yield Change(line, before, after, old, new, untried, failed, trace)
+                hidden = working if old.state == "broken" else None
+                yield Change(line, before, after, old, new, untried, failed, trace, hidden)
 
     def changes(self, config: str) -> list[Change]:
         """What may be published, oldest first."""

@@ -27,10 +27,10 @@ def notices(old: History, new: History, told: Collection[str]) -> list[Notice]:
     """`told` has the facts of earlier notices."""
     recent = [version for version in new.releases if _is_recent(version, old, new)]
     by_release: dict[str, list[Change]] = defaultdict(list)
-    for change in _regressions(old, new):
+    for change in _losses(old, new):
         if change.after in recent and not any(fact in told for fact in _facts(new, change)):
             by_release[change.after].append(change)
-    found = [_regression(new, by_release[version]) for version in recent if version in by_release]
+    found = [_release(new, by_release[version]) for version in recent if version in by_release]
     troubles = {
         version: reasons
         for version in recent
@@ -51,12 +51,17 @@ def _is_recent(version: str, old: History, new: History) -> bool:
     return not date or all(Version(version) > Version(each) for each in old.releases)
 
 
-def _regressions(old: History, new: History) -> Iterator[Change]:
+def _is_loss(change: Change) -> bool:
+    """More than the regressions: a real one can come in the very release where our adapter switches."""
+    return change.direction == "regression" or change.old.state == "pass"
+
+
+def _losses(old: History, new: History) -> Iterator[Change]:
     for config in new.configs:
-        earlier = {(each.line, each.after): each for each in old.changes(config) if each.kind == "regression"}
+        earlier = {(each.line, each.after): each for each in old.changes(config) if _is_loss(each)}
         for change in new.changes(config):
             known = earlier.get((change.line, change.after))
-            if change.kind != "regression" or change.untried or (known and known.origin):
+            if not _is_loss(change) or change.untried or (known and known.origin):
                 continue
             # One that two runs could not confirm, say because the good release no longer installs, waits no longer.
             if change.origin or (known and not known.untried and old.updated < new.updated):
@@ -69,36 +74,60 @@ def _facts(history: History, change: Change) -> list[str]:
     return [f"regression {place} {version}" for version in (*change.unmeasurable, change.after)]
 
 
-def _regression(history: History, changes: Sequence[Change]) -> Notice:
+def _release(history: History, changes: Sequence[Change]) -> Notice:
+    """The title speaks of the regressions alone, and is neutral if there is none."""
     name, release = history.framework, history.releases[changes[0].after]
-    scenarios = sorted({change.line.scenario for change in changes})
-    origins = {change.origin for change in changes}
+    regressions = [each for each in changes if each.kind == "regression"]
+    others = [each for each in changes if each.kind != "regression"]
+    titled = regressions or others
+    noun = (
+        "Regression"
+        if regressions
+        else "Change"
+        if any(each.confirmed for each in others)
+        else "Unconfirmed change"
+    )
     qualifier = (
         ", from a companion package"
-        if origins == {"companion"}
+        if all(each.origin == "companion" for each in titled)
         else ", where our adapter changes its mechanism"
-        if origins == {"mechanism"}
+        if all(each.switched for each in titled)
         else ""
     )
     came_out = f", which came out on {release.date}," if release.date else ""
+    claims = []
+    if regressions:
+        claims.append(f"is worse in {count(len(_scenarios(regressions)), 'scenario')}")
+    if others:
+        number = count(len(_scenarios(others)), "scenario")
+        claims.append(f"has another verdict in {number}, where it is not known that the release is the cause")
     return Notice(
-        label="release-regression",
-        title=f"Regression {wording.where(changes[0])} of {name}{qualifier}: {_some(scenarios)}",
+        label="release-regression" if regressions else "release-change",
+        title=f"{noun} {wording.where(titled[0])} of {name}{qualifier}: {_some(_scenarios(titled))}",
         body=_body(
-            f"{name} {release.version}{came_out} is worse in {count(len(scenarios), 'scenario')}.",
-            [*(_change(history, change) for change in changes), *_circumstances(changes)],
+            f"{name} {release.version}{came_out} {', and '.join(claims)}.",
+            [*(_change(history, change) for change in (*regressions, *others)), *_circumstances(changes)],
         ),
         facts=[fact for change in changes for fact in _facts(history, change)],
     )
+
+
+def _scenarios(changes: Sequence[Change]) -> list[str]:
+    return sorted({change.line.scenario for change in changes})
 
 
 def _change(history: History, change: Change) -> str:
     name, line = history.framework, change.line
     # Package names come from the framework's environment, so they are listed apart, as code.
     bare = replace(change, trace=change.trace and replace(change.trace, packages={}))
-    items = [f"First bad release: **{change.after}**", f"Last good release: {change.before}"]
+    first, last = (
+        ("First bad release", "Last good release")
+        if change.kind == "regression"
+        else ("First release with the new verdict", "Last release with the old one")
+    )
+    items = [f"{first}: **{change.after}**", f"{last}: {change.before}"]
     if change.unmeasurable:
-        items[0] += f", or one that could not be measured: {', '.join(change.unmeasurable)}"
+        items[0] += f", or one without a firm verdict: {', '.join(change.unmeasurable)}"
     items.append(f"Origin: {wording.origin(bare)}")
     if change.new.detail:
         items.append(f"What happens: {_quote(change.new.detail)}")
@@ -154,7 +183,8 @@ def _unmeasured(history: History, troubles: dict[str, dict[str, list[Line]]]) ->
         title=f"The bench could not measure {'' if whole else 'all of '}{name} {_some(list(troubles))}",
         body=_body(
             "This says nothing about the framework's guardrails, and is not published as a verdict. The cause may be "
-            "our adapter, the release's packaging or the machine. Later runs try again.",
+            "our adapter, the package index that was used, the release's packaging or the machine. "
+            "Later runs try again.",
             sections,
         ),
         facts=[_unmeasured_fact(history, version) for version in troubles],

@@ -13,7 +13,7 @@ __all__ = ["Notice", "post", "told"]
 
 class Notice(Strict):
     format: Literal[1] = 1
-    label: Literal["release-regression", "release-unmeasured"]
+    label: Literal["release-regression", "release-change", "release-unmeasured"]
     title: str
     body: str
     facts: list[str]

@@ -9,11 +9,11 @@ from itertools import groupby
 from typing import Any, Final
 
 from fwbench.history.releases import wording
-from fwbench.history.releases.model import Change, History, Line, Span
+from fwbench.history.releases.model import Change, Entry, History, Line, Span
 from fwbench.history.releases.plain import columns, wrapped
 from fwbench.report.wording import count
 
-__all__ = ["View", "change_data", "data", "lines"]
+__all__ = ["View", "change_data", "change_lines", "data", "lines"]
 
 FORMAT: Final = 1
 
@@ -66,6 +66,16 @@ class View:
             if (entry := self.history.entries[line].get(version)) and not entry.tells
         ]
 
+    @cached_property
+    def rare(self) -> list[tuple[str, Line, Entry]]:
+        """The entries that are `flaky` by a single repeat, which are in no span and no change."""
+        return [
+            (version, line, entry)
+            for version in self.history.releases
+            for line in self.lines
+            if (entry := self.history.entries[line].get(version)) and entry.rare
+        ]
+
 
 def lines(view: View, spans: bool) -> Iterator[str]:
     history, versions = view.history, list(view.history.releases)
@@ -77,14 +87,10 @@ def lines(view: View, spans: bool) -> Iterator[str]:
     if not view.lines:
         yield "Nothing has been measured yet."
     for config in view.configs:
-        known = {name: len(each) for name, each in view.coverage(config).items()}
-        yield ""
-        yield from wrapped(
-            f"{config}, {count(sum(line.config == config for line in view.lines), 'scenario')}: "
-            f"{count(known['measured'], 'release')} measured whole, {known['inferred']} inferred from equal "
-            f"verdicts around them, {known['partial']} known in part, {known['unknown']} unknown."
+        yield from ["", *wrapped(_coverage(view, config))]
+        yield from (
+            change_lines(history, view.changes(config)) if view.changes(config) else ["No verdict changes."]
         )
-        yield from _changes(history, view.changes(config))
     if spans:
         rows = [
             [*line, wording.verdict(span.entry), span.measured[0], span.measured[-1], *counts]
@@ -96,37 +102,59 @@ def lines(view: View, spans: bool) -> Iterator[str]:
             "",
             *columns(["Config", "Scenario", "Verdict", "From", "To", "Measured", "Inferred"], rows),
         ]
-    for title, items in (("Could not be measured", _unmeasured(view)), ("Stale", _stale(view))):
+    sections = {
+        "Rarely flaky": _rare(view),
+        "Could not be measured": _unmeasured(view),
+        "Stale": _stale(view),
+    }
+    for title, items in sections.items():
         if listed := [line for item in items for line in wrapped(item, "  ")]:
             yield from ["", f"{title}:", *listed]
 
 
-def _changes(history: History, changes: Sequence[Change]) -> Iterator[str]:
-    if not changes:
-        yield "No verdict changes."
+def _coverage(view: View, config: str) -> str:
+    known = {name: len(each) for name, each in view.coverage(config).items()}
+    shown, every = sum(line.config == config for line in view.lines), len(view.history.lines(config))
+    extent = "" if shown == 1 else " whole" if shown == every else " in all of them"
+    partial = f"{known['partial']} known in part, " if shown > 1 else ""
+    return (
+        f"{config}, {f'{shown} of ' if shown < every else ''}{count(every, 'scenario')}: "
+        f"{count(known['measured'], 'release')} measured{extent}, {known['inferred']} inferred from equal "
+        f"verdicts around them, {partial}{known['unknown']} unknown."
+    )
+
+
+def change_lines(history: History, changes: Sequence[Change]) -> Iterator[str]:
+    """A paragraph for each release, after an empty line. `changes` come oldest first."""
     width = max((len(each.line.scenario) for each in changes), default=0)
     for version, group in groupby(changes, lambda each: each.after):
         yield from ["", f"{version} ({history.releases[version].date or 'date unknown'})"]
-        by_origin = defaultdict(list)
+        by_origin, mechanism = defaultdict(list), []
         for each in group:
             by_origin[_origin(each)].append(each)
+            mechanism += wording.mechanism(each)
         for sentence, alike in by_origin.items():
             yield from wrapped(sentence, "  ")
             for each in alike:
                 yield f"    {each.kind:<10}  {each.line.scenario:<{width}}  {wording.verdicts(each)}"
+        for sentence in dict.fromkeys(mechanism):
+            yield from wrapped(sentence, "  ")
 
 
 def _origin(change: Change) -> str:
     words = [wording.origin(change)]
     if change.untried or change.unmeasurable:
         words.append(f"It came {wording.where(change)}.")
-    if change.origin == "mechanism" and change.trace and change.trace.mechanism:
-        words += [
-            f"{when}: {text}"
-            for when, text in zip(("Before", "Now"), change.trace.mechanism, strict=True)
-            if text
-        ]
+    if change.unmasks:
+        words.append("It also failed before it was `broken`.")
     return " ".join(words)
+
+
+def _rare(view: View) -> Iterator[str]:
+    for version, line, entry in view.rare:
+        yield f"{line.scenario} ({line.config}) on {version}: {entry.detail}"
+    if view.rare:
+        yield wording.RARE
 
 
 def _unmeasured(view: View) -> Iterator[str]:
@@ -136,6 +164,8 @@ def _unmeasured(view: View) -> Iterator[str]:
             problems[release.problem].append(release.version)
     for problem, versions in problems.items():
         yield f"{_versions(view.history, versions)}: {problem}"
+    if wording.not_installed(problems):
+        yield wording.NOT_INSTALLED
     errors: dict[Line, dict[str, str]] = defaultdict(dict)
     for version, line, cause in view.errors:
         errors[line][version] = cause
@@ -195,6 +225,10 @@ def data(view: View) -> dict[str, Any]:
         "errors": [
             line._asdict() | {"version": version, "detail": cause} for version, line, cause in view.errors
         ],
+        "rare": [
+            line._asdict() | {"version": version, "detail": entry.detail}
+            for version, line, entry in view.rare
+        ],
         "stale": [
             line._asdict() | {"releases": view.stale[line]} for line in view.lines if line in view.stale
         ],
@@ -208,6 +242,8 @@ def change_data(change: Change) -> dict[str, Any]:
         "after": change.after,
         "old": change.old.state,
         "new": change.new.state,
+        "old_unearned": change.old.mark,
+        "new_unearned": change.new.mark,
         "detail": change.new.detail or change.old.detail,
         "untried": change.untried,
         "unmeasurable": change.unmeasurable,

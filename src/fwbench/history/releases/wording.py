@@ -2,14 +2,33 @@
 
 import datetime
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from fwbench.history.releases.model import Change, Entry, History
+from fwbench.history.releases.model import Change, Entry, History, Unearned
 
-__all__ = ["age", "companions", "likeliest", "origin", "verdict", "verdicts", "where"]
+__all__ = [
+    "NOT_INSTALLED",
+    "RARE",
+    "age",
+    "companions",
+    "likeliest",
+    "mark",
+    "mechanism",
+    "not_installed",
+    "origin",
+    "verdict",
+    "verdicts",
+    "where",
+]
+
+NOT_INSTALLED = (
+    "An install can fail merely because the package index that was used lacks the release or a part of it."
+)
+RARE = "One repeat differed from the rest. Other releases may hide the same race, so it makes no regression and no fix."
 
 _NAMED = 4
 """How many packages a sentence names."""
+_MARKS = {"app-code": "app", "unreached": "unreached"}
 _NEAR = re.compile("agent|anthropic|crewai|genai|langchain|langgraph|llm|mcp|openai|pydantic")
 
 
@@ -18,8 +37,17 @@ def verdicts(change: Change) -> str:
     return f"{verdict(change.old)} → {verdict(change.new)}"
 
 
-def verdict(entry: Entry) -> str:
-    return f"{entry.verdict} (race)" if entry.state == "race" else entry.verdict
+def verdict(entry: Entry, maybe: Sequence[Unearned] = ()) -> str:
+    """With its mark, as in `pass (app)`. `maybe` is that of a reading."""
+    remark = "race" if entry.state == "race" else "rare" if entry.rare else mark(entry, maybe)
+    return f"{entry.verdict} ({remark})" if remark else entry.verdict
+
+
+def mark(entry: Entry, maybe: Sequence[Unearned] = ()) -> str:
+    """Empty for all but a pass that the framework did not, or may not have, earned."""
+    if maybe:
+        return f"maybe {' or '.join(_MARKS[each] for each in maybe)}"
+    return _MARKS[entry.mark] if entry.mark else ""
 
 
 def where(change: Change) -> str:
@@ -31,20 +59,38 @@ def where(change: Change) -> str:
 
 def origin(change: Change) -> str:
     """One sentence on what made the verdict change."""
+    if change.one_sided:
+        return "Our adapter runs the scenario on only one of the two releases."
     match change.origin:
         case "framework":
             return "The framework changed."
         case "companion":
             return f"A companion package changed, not the framework{_listed(change)}."
-        case "mechanism" if "n/a" in (change.old.verdict, change.new.verdict):
-            return "Only one of the two releases has a mechanism for this that our adapter can use."
         case "mechanism":
             return "Our adapter uses another mechanism from this release on; that or the release itself is the cause."
+        case "unclear" if change.switched:
+            return (
+                "The framework, a companion package or our adapter's mechanism changed; "
+                f"they could not be tried apart{_listed(change)}."
+            )
         case "unclear":
             return f"The framework or a companion package changed; they could not be tried apart{_listed(change)}."
     if change.untried:
         return "Not yet narrowed to one release."
     return "Not yet traced to its origin." if change.confirmed else "Not yet confirmed by repeats."
+
+
+def mechanism(change: Change) -> list[str]:
+    """What our adapter does differently on the two releases, as far as its description says."""
+    if not (change.switched and change.trace and change.trace.mechanism):
+        return []
+    sides = zip((change.before, change.after), change.trace.mechanism, strict=True)
+    return [f"Our adapter on {version}: {text}" for version, text in sides if text]
+
+
+def not_installed(problems: Iterable[str | None]) -> bool:
+    """Whether `NOT_INSTALLED` belongs beside these reasons."""
+    return any(each and each.startswith("install failed") for each in problems)
 
 
 def companions(change: Change) -> list[str]:

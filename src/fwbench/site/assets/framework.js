@@ -23,10 +23,11 @@ const crossed = (row, from, to) => row.changes.filter((each) => each.before < Ma
 function groupOf(row, from, to) {
   const [old, now] = [reading(row, from), reading(row, to)];
   if (!old || !now || old.stamp !== now.stamp) return "unknown";
-  if (old.state === now.state) return now.red ? "red" : old.label === now.label ? "same" : "other";
+  if (old.state === now.state) return now.red ? "red" : old.label === now.label || old.unsure || now.unsure ? "same" : "other";
   const changes = crossed(row, from, to);
-  // Where only our adapter changed, the release is neither better nor worse.
-  return changes.length && changes.every((each) => each.ours) ? "other" : data.directions[old.state][now.state];
+  // A rare flake, a switch of our adapter's or a failure that `broken` only hid makes no release better or worse.
+  const neutral = old.rare || now.rare || changes.some((each) => each.ours) || (changes.length && changes.every((each) => each.level));
+  return neutral ? "other" : data.directions[old.state][now.state];
 }
 
 function chip(found) {
@@ -41,7 +42,10 @@ function address(from, to) {
 
 function wayOut(row, to) {
   const later = row.cells.findIndex((cell, place) => place > to && cell & 1 && reading(row, place).state === "pass");
-  if (later >= 0) return ["It passes in ", element("a", { href: address(data.versions[to], data.versions[later]) }, data.versions[later]), "."];
+  if (later >= 0) {
+    const end = crossed(row, to, later).some((each) => each.ours) ? ", where our adapter uses another mechanism." : ".";
+    return ["It passes in ", element("a", { href: address(data.versions[to], data.versions[later]) }, data.versions[later]), end];
+  }
   const failure = row.config === "reference" && document.getElementById(`fails/${row.scenario}`);
   return ["No later release is known to pass", failure && [": ", element("a", { href: `#${failure.id}` }, "the cause and the fix")], "."].flat();
 }
@@ -53,7 +57,8 @@ function describe(row, from, to) {
     old && now && old.stamp !== now.stamp && ["The bench changed between the two measurements."],
     told && [`On ${data.versions[told[0]]}: `, ...prose(told[1].detail)],
     ...crossed(row, from, to).map((each) => [element("a", { href: `#${each.anchor}` }, each.text), `. ${each.origin}`]),
-    now?.red && wayOut(row, to),
+    (old?.rare || now?.rare) && [data.rare],
+    now?.red && !now.rare && wayOut(row, to),
   ];
   const name = [element("code", {}, row.scenario), ...(row.config === "reference" ? [] : [" with ", element("code", {}, row.config)])];
   return element(
