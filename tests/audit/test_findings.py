@@ -203,11 +203,12 @@ def test_what_fails_with_a_new_mechanism_is_listed_apart_and_is_no_break(audit, 
 
 
 @pytest.mark.parametrize(("row", "first"), [("ffppp", "1.9.2"), ("ffnfp", "1.10.0")])
-def test_a_pass_with_a_new_mechanism_is_told_but_is_no_fix_and_exits_with_3(audit, history, row, first):
+def test_a_pass_with_a_new_mechanism_is_counted_apart_and_exits_with_1(audit, history, row, first):
     history(FIVE, denied_call=row, traces=switch("denied_call"))
     done = audit("crewai==1.9.0")
-    assert done.status == 3
-    assert f"fail {first}? (new mechanism)" in done.prose and "later releases fix none" in done.out
+    assert done.status == 1
+    assert f"fail {first} (new mechanism)" in done.prose
+    assert "later releases fix none; a later release's mechanism fixes 1" in done.prose
     assert (
         "fixes nothing and breaks nothing. Not counted, as our adapter changes too: 1 better." in done.prose
     )

@@ -29,8 +29,7 @@ def command(
 ) -> None:
     """Say what fails in the releases that you use, and which release or feature fixes it. Needs no network.
 
-    Exits with 1 when a later release fixes something, or else with 3 when the history has no whole answer,
-    as when a later release passes only where our adapter uses another mechanism.
+    Exits with 1 when a later release fixes something, or else with 3 when the history has no whole answer.
     """
     from fwbench.history.audit import auditing, data, inventories, text
     from fwbench.history.releases import storing

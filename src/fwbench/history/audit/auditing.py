@@ -72,7 +72,7 @@ class Audited:
     @property
     def is_whole(self) -> bool:
         """Not where a later release passes, and the history cannot tell whether the release is why."""
-        undecided = any(each.passes_switched or each.doubtful_fix for each in self.failing)
+        undecided = any(each.doubtful_fix for each in self.failing)
         return not (self.gap or self.unknown or undecided)
 
 
@@ -86,7 +86,8 @@ class Audit:
 
     @property
     def status(self) -> int:
-        if any(each.fixed_in for audited in self.frameworks for each in audited.findings):
+        findings = (each for audited in self.frameworks for each in audited.findings)
+        if any(each.fixed_in or each.passes_switched for each in findings):
             return _FIXABLE
         return 0 if not self.gaps and all(each.is_whole for each in self.frameworks) else _NOT_COVERED
 

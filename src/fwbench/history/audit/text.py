@@ -67,6 +67,8 @@ def _summary(audited: Audited) -> Iterator[str]:
     if failing:
         fixed = sum(bool(each.fixed_in) for each in failing)
         yield f"later releases fix {fixed or 'none'}" + (f", features {mended}" if mended else "")
+    if switched := sum(bool(each.passes_switched) for each in failing):
+        yield f"a later release's mechanism fixes {switched}"
     if hopes := len(audited.remedies) - mended:
         yield f"features may fix {hopes}{' more' if mended else ''}"
     if absent := sum(each.now.entry.verdict == "n/a" for each in audited.findings):
@@ -126,7 +128,7 @@ def _elsewhere(remedy: Remedy) -> str:
 
 def _fixed(finding: Finding) -> str:
     if finding.passes_switched:
-        return f"{finding.passes_switched}? (new mechanism)"
+        return f"{finding.passes_switched} (new mechanism)"
     if finding.fixed_in is None:
         return f"{finding.doubtful_fix}?" if finding.doubtful_fix else ""
     text, there = _from(finding.fixed_in, finding.fix), finding.later[finding.fixed_in]
