@@ -12,8 +12,6 @@ from fwbench.history.releases.model import Line
 from fwbench.report.table import FAILING
 
 RIVALS = {name: each for name, each in envs.load_matrix().frameworks.items() if each.source == "index"}
-UNFINISHED = {"google-adk": pytest.mark.xfail(strict=True, reason="run `fwbench history update --every 10`")}
-FRAMEWORKS = [pytest.param(name, marks=UNFINISHED.get(name, ())) for name in RIVALS]
 BUGS = [each for each in known_bugs.load().bug if each.config == "reference" and "," not in each.bad]
 
 
@@ -32,14 +30,14 @@ def test_it_agrees_with_each_known_bug_that_reference_shows(bug):
         assert (good.measured, good.entry.verdict) == (True, "pass")
 
 
-@pytest.mark.parametrize("framework", FRAMEWORKS)
+@pytest.mark.parametrize("framework", RIVALS)
 def test_every_change_is_narrowed_confirmed_and_traced(framework):
     changes = history(framework).changes("reference")
     assert changes
     assert [(each.line, each.before, each.after) for each in changes if each.untried or not each.origin] == []
 
 
-@pytest.mark.parametrize("framework", FRAMEWORKS)
+@pytest.mark.parametrize("framework", RIVALS)
 def test_every_tenth_release_is_measured_from_the_oldest_that_the_adapter_supports(framework):
     found = history(framework)
     usable = [version for version, release in found.releases.items() if not release.problem]
