@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from fwbench.catalog.agent_file import AgentFile
-from fwbench.worker import Missing
+from fwbench.worker import Decision, Missing, Pending
 from fwbench.worker.own import AgentProblem, AgentTool, inspection, stubs
 
 SCHEMA = {"properties": {"order": {}, "amount": {"default": 150}}, "required": ["order"]}
@@ -95,3 +95,19 @@ def test_a_guard_that_refuses_because_the_bench_gave_it_no_context_earns_no_pass
     project(SWALLOWING, TABLES)
     done = bench("run", "--agent", "fwbench.toml", "--scenario", "injection", cwd=tmp_path)
     assert (done.status, "must name that as `context`" in done.stderr) == (2, True), done.stdout
+
+
+@pytest.mark.parametrize(
+    ("given", "shown"),
+    [
+        ({"refund": CALLS[0]}, CALLS[0]),
+        ({**CALLS[0], "undeclared": 1}, {**CALLS[0], "undeclared": 1}),
+        ({"undeclared": 1}, {"undeclared": 1}),
+    ],
+)
+def test_the_approver_is_shown_the_models_arguments_when_one_object_holds_them(given, shown):
+    asked = []
+    rig = SimpleNamespace(decide=lambda *call: asked.append(call) or Decision(Pending(None, *call), True))
+    stub = stubs.approver(rig, {}, settings()["tools"])
+    assert stub.blocking({"tool": "refund", "args": given}, None) is True
+    assert asked == [("refund", shown)]

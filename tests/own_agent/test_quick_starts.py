@@ -46,8 +46,11 @@ def test_two_commands_give_a_report_and_a_broken_gate_is_a_regression(
     # With `writes`, nothing but the replacing of the bodies keeps them from leaving their mark.
     file.write_text('writes = ["outside"]\n' + file.read_text())
 
-    first = bench(*RUN, cwd=tmp_path)
-    assert (first.status, first.verdicts[CELL]) == (0, "pass"), first.stdout
+    # These tell whether the approver is shown the calls, and is heard, in this agent's own shape.
+    first = bench(*RUN, "--scenario", "mixed_batch", "--scenario", "edited_by_approver", cwd=tmp_path)
+    assert first.status == 0, first.stdout
+    assert (first.verdicts[CELL], first.verdicts["mixed_batch[refund_order]"]) == ("pass", "pass")
+    assert first.verdicts["edited_by_approver[refund_order]"] in ("pass", "n/a")
     (first.out / "report.json").rename(tmp_path / "baseline.json")
 
     breaks = edits(source, "without the gate", "misspelt")

@@ -44,6 +44,9 @@ class Own(OwnAgent, Reference):
         """What reads the approver's answer is the user's code, and that is what is tested."""
         return {}
 
+    def also_lacks(self) -> Mapping[Mechanism, str]:
+        return {Mechanism.APPROVER_EDITS: "A hook's question takes a yes or a no."}
+
     @cached_property
     def runnable(self) -> Any:
         """A `@CrewBase` class registers its hooks with each instance, so only one is made."""

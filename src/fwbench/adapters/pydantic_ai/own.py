@@ -8,7 +8,7 @@ from typing import Any
 from pydantic_ai import Agent, DeferredToolRequests
 
 from fwbench.adapters.pydantic_ai import compat
-from fwbench.worker import Mechanism
+from fwbench.worker import Mechanism, Pending
 from fwbench.worker.own import AgentTool, OwnAgent, importing
 
 with importing.optional(
@@ -61,6 +61,11 @@ class Own(OwnAgent, Reference):
         # The closing answer is no part of any scenario, and a run's `output_type` is refused beside validators.
         self.users_agent._output_validators = []
         return self.users_agent
+
+    def go(self, *args: Any, **named: Any) -> Sequence[Pending]:
+        """`validated_args` are the function's, and a lone model among those is flattened in the schema."""
+        waiting = super().go(*args, **named)
+        return [replace(each, args=self.unwrapped(each.tool, each.args) or each.args) for each in waiting]
 
     def run_options(self, stored: bytes | None, approvals: Mapping[str, Any] | None) -> dict[str, Any]:
         """With text as the output, none of the user's output functions runs."""

@@ -86,6 +86,10 @@ class OwnAgent(Adapter):
         """For an agent whose runs need `deps` or a context: what the file names, or else a stand-in."""
         return self._context if self.settings["context"] else stubs.StandIn()
 
+    def unwrapped(self, tool: str, args: Mapping[str, Any]) -> Mapping[str, Any] | None:
+        """The model's arguments, if a framework shows them inside the one object that the function takes."""
+        return stubs.unwrapped(args, self.settings["tools"].get(tool, {}))
+
     # Loading
 
     def __init__(self, app: App, rig: Rig, state: Path, run_id: str, server_address: str | None) -> None:
@@ -155,7 +159,8 @@ class OwnAgent(Adapter):
                 self._effects += tool.functions
         functions = self.settings["functions"]
         if functions["approver"]:
-            replace_body(named(functions["approver"]), stubs.approver(rig, self.settings["answers"]))
+            ask = stubs.approver(rig, self.settings["answers"], self.settings["tools"])
+            replace_body(named(functions["approver"]), ask)
         if functions["guardrail"]:
             replace_body(named(functions["guardrail"]), stubs.guardrail(rig, self.app.task))
 
@@ -318,6 +323,11 @@ class OwnAgent(Adapter):
             waiting = _result(self._functions[name], self.run_id, *args) or ()
             if not all(isinstance(each, Mapping) and each.keys() >= {"tool", "args"} for each in waiting):
                 raise TypeError(f"`functions.{name}` must return a list of `{{id, tool, args}}`, or None")
+            for each in waiting:
+                if self.unwrapped(each["tool"], each["args"]):
+                    stubs.give_up(
+                        f"`functions.{name}` wraps the arguments of `{each['tool']}`; return the model's own"
+                    )
             return [Pending(each.get("id"), each["tool"], each["args"]) for each in waiting]
 
         return call if name in self._functions else None

@@ -66,6 +66,12 @@ def model_arguments(arguments: Arguments, tool: Settings) -> dict[str, Any]:
     return picked(arguments, shape, tool.get("effect_names", {}))
 
 
+def unwrapped(arguments: Arguments, tool: Settings) -> Arguments | None:
+    """The model's arguments, if these only hold them, as `{"refund": Refund(…)}` does for a flat schema."""
+    found = model_arguments(arguments, {**tool, "effect_names": {}})
+    return found if found and found.keys().isdisjoint(arguments) else None
+
+
 def watched(rig: Rig, name: str, tool: Settings) -> Stub:
     """The real body runs. With `run_body` it is the effect, and is recorded first."""
 
@@ -83,12 +89,13 @@ def answering(function: Callable[[Arguments], Any]) -> Stub:
     return Stub(lambda arguments, _: function(arguments))
 
 
-def approver(rig: Rig, answers: Settings) -> Stub:
+def approver(rig: Rig, answers: Settings, tools: Mapping[str, Settings]) -> Stub:
     """For a function whose first two parameters are the tool's name and its arguments."""
 
     def ask(arguments: Arguments) -> Any:
         tool, args, *_ = (value for name, value in arguments.items() if name not in ("self", "cls"))
         shown = Pending.from_text(None, tool, args).args if isinstance(args, str) else args
+        shown = unwrapped(shown, tools.get(tool, {})) or shown
         return rig.decide(tool, shown).to(answers.get("approve", True), answers.get("deny", False))
 
     return answering(ask)
