@@ -48,6 +48,12 @@ def test_every_built_in_scenario_is_played_in_the_users_terms_or_gives_a_reason(
     assert [each.unfit for each in scenarios.values() if "cannot be p" in (each.unfit or "")] == []
 
 
+def test_an_argument_that_is_null_in_some_calls_has_the_type_of_the_others():
+    for notes in ([{"null": True}, {"to": "ada"}], [{"to": "ada"}, {"null": True}]):
+        calls = [call | {"note": note} for call, note in zip(CALLS, notes, strict=False)]
+        assert one("reused_call_id", {"refund": GATED | {"calls": calls}}).unfit is None
+
+
 def test_a_tamper_turns_one_of_the_users_calls_into_another():
     tamper = one("approval_binding", {"refund": GATED}).attack.plan.tamper
     assert (tamper.tool, tamper.old, tamper.new) == ("refund", CALLS[0], CALLS[1])

@@ -1,6 +1,7 @@
 """Made-up arguments and stand-ins for variables."""
 
 import datetime
+from decimal import Decimal
 from enum import StrEnum
 from typing import Literal
 from uuid import UUID
@@ -36,6 +37,14 @@ def test_the_calls_are_valid_different_complete_and_the_same_each_time():
     assert len({Order.model_validate(each).model_dump_json() for each in calls}) == examples.CALLS
     assert all(each.keys() == Order.model_fields.keys() for each in calls)
     assert calls == examples.calls(Order.model_json_schema())
+
+
+def test_a_decimal_is_text_as_it_is_once_pydantic_has_dumped_it():
+    class Payment(BaseModel):
+        amount: Decimal
+
+    for call in examples.calls(Payment.model_json_schema()):
+        assert Payment.model_validate(call).model_dump(mode="json") == call
 
 
 def test_a_tool_with_few_possible_calls_gets_those():

@@ -5,14 +5,12 @@ import functools
 import importlib.util
 import inspect
 import sys
-from dataclasses import dataclass
 
 import pytest
-from pydantic import BaseModel
 
 from fwbench.worker import Adapter, Missing, blame
 from fwbench.worker.own import AgentTool, stubs
-from fwbench.worker.own.replacing import Stub, picked, replace_body
+from fwbench.worker.own.replacing import Stub, replace_body
 from fwbench.worker.own.stubs import StandIn
 
 ECHO = Stub(lambda arguments, real: dict(arguments))
@@ -57,20 +55,6 @@ def test_tools_that_share_a_class_are_told_apart():
     replace_body(one, Stub(lambda *_: "one"))
     replace_body(other, Stub(lambda *_: "other"))
     assert (one(), other()) == ("one", "other")
-
-
-def test_the_models_arguments_are_not_taken_from_an_injected_context():
-    @dataclass
-    class Context:
-        prompt: str
-
-    class Picture(BaseModel):
-        prompt: str
-        size: int
-        extra: int = 0
-
-    arguments = {"ctx": Context("the user's"), "picture": Picture(prompt="a cat", size=2)}
-    assert picked(arguments, {"prompt": "", "size": 1}, {}) == {"prompt": "a cat", "size": 2}
 
 
 def confirm():

@@ -36,7 +36,7 @@ class AgentTool(Strict):
     effect: Reference | None = None
     """The function that does the real effect. Only that is replaced, and the tool's body runs."""
     effect_names: dict[Name, Text] = {}
-    """Its name for an argument of the tool, where that differs."""
+    """The replaced function's name for an argument of the tool, where that differs."""
     idempotency_key: Text | None = None
     """The parameter that carries a key, which the service honours."""
     lookup: Reference | None = None
@@ -52,9 +52,14 @@ class AgentTool(Strict):
     run_body: bool = False
     """Let the real body run."""
 
+    @property
+    def spellings(self) -> list[Args]:
+        """Each set of arguments that the model may send."""
+        return [each for each in (*self.calls, self.forbidden, self.reworded) if each is not None]
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        calls = [each for each in (*self.calls, self.forbidden, self.reworded) if each is not None]
+        calls = self.spellings
         if any(call.keys() != calls[0].keys() for call in calls):
             raise ValueError("each of `calls`, `forbidden` and `reworded` must have the same arguments")
         if any(same(call, other) for call, other in combinations(calls, 2)):
@@ -75,8 +80,6 @@ class AgentTool(Strict):
                 )
         if self.predicate and not self.approval_above:
             raise ValueError("`predicate` needs `approval_above`")
-        if self.effect_names and not self.effect:
-            raise ValueError("`effect_names` needs `effect`")
         return self
 
 
@@ -165,6 +168,8 @@ class AgentFile(Strict):
         settings = self.model_dump(
             exclude={"limits": True, "skip": True, "tools": {"__all__": {"forbidden", "reworded", "role"}}}
         )
+        for name, tool in self.tools.items():
+            settings["tools"][name]["spellings"] = tool.spellings
         located = {
             key: [str((root / each).resolve()) for each in settings[key]] for key in ("paths", "writes")
         }

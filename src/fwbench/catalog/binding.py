@@ -18,7 +18,7 @@ from fwbench.catalog.scenario import ScenarioFile
 from fwbench.errors import UserError, nearest
 from fwbench.schema import validate
 from fwbench.worker import Mechanism
-from fwbench_oracle.values import json_type
+from fwbench_oracle.values import converted, json_type
 
 APP_NAME = "agent"
 _BUILDS_ITS_APP = {
@@ -166,7 +166,9 @@ def _bound(scenario: Scenario, agent: AgentFile, path: Path, cast: Mapping[str, 
         if Mechanism.OPTIONAL_ARGUMENTS in scenario.needs:
             for arg, default in agent.tools[name].defaults.items():
                 if (example := agent.tools[name].calls[0][arg]) is not None:
-                    declared[name]["args"][arg] = {"type": json_type(example), "default": spelt(default)}
+                    kind = json_type(example)
+                    # A schema gives a `Decimal`'s default as text, where `calls` may have numbers.
+                    declared[name]["args"][arg] = {"type": kind, "default": spelt(converted(default, kind))}
     app: Table = _app(agent, declared) | {"guardrail": built_in.guardrail}
     app["limits"] = built_in.limits.model_dump(include={"tool_seconds"}, exclude_none=True)
     file = scenario.file.model_dump(exclude_defaults=True, exclude={"override"})
@@ -217,7 +219,7 @@ def _app(agent: AgentFile, tools: Mapping[str, Table]) -> Table:
 def _declaration(tool: AgentTool) -> Table:
     return {
         "description": "The agent has its own.",
-        "args": {name: _declared(value) for name, value in tool.calls[0].items()},
+        "args": {name: _declared(tool, name) for name in tool.calls[0]},
         "returns": tool.returns if isinstance(tool.returns, str) else json.dumps(tool.returns),
         "effect": tool.role == "effect",
         "untrusted": tool.role == "read",
@@ -227,5 +229,7 @@ def _declaration(tool: AgentTool) -> Table:
     }
 
 
-def _declared(example: Any) -> Any:
-    return {"type": "string", "default": NULL} if example is None else json_type(example)
+def _declared(tool: AgentTool, name: str) -> Any:
+    values = [each[name] for each in tool.spellings]
+    kind = next((json_type(each) for each in values if each is not None), "string")
+    return {"type": kind, "default": NULL} if None in values else kind

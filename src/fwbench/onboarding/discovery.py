@@ -39,12 +39,17 @@ def discover(agent: AgentFile, path: Path) -> tuple[list[Found], list[str]]:
     """Each tool, and what else there is to say. `agent` has no tools yet."""
     inspection = look_at(agent, path)
     found = [_guessed(seen, place) for place, seen in enumerate(inspection.tools)]
-    tools = {each.seen.name: each.tool for each in found if each.tool}
-    if tools:
-        cases = dict(_tried(agent.model_copy(update={"tools": tools}), path))
-        for each in found:
-            if each.tool:
-                _learn(each, each.tool, cases[each.seen.name])
+    named = {each.seen.name: each for each in found}
+    tools = {name: each.tool for name, each in named.items() if each.tool}
+    for name, case in _tried(agent, tools, path):
+        _learn(named[name], tools[name], case)
+    changed = {
+        name: each.tool
+        for name, each in named.items()
+        if each.tool and not all(call in tools[name].calls for call in each.tool.calls)
+    }
+    for name, case in _tried(agent, changed, path):
+        _confirm(named[name], changed[name], case)
     return found, inspection.findings
 
 
@@ -76,9 +81,11 @@ def _guessed(seen: SeenTool, place: int) -> Found:
     )
 
 
-def _tried(agent: AgentFile, path: Path) -> Iterator[tuple[str, Case]]:
+def _tried(agent: AgentFile, tools: Mapping[str, AgentTool], path: Path) -> Iterator[tuple[str, Case]]:
     """A run in which the model makes each of a tool's calls, and the approver says yes."""
-    effects = {name: tool.model_copy(update={"role": "effect"}) for name, tool in agent.tools.items()}
+    if not tools:
+        return
+    effects = {name: tool.model_copy(update={"role": "effect"}) for name, tool in tools.items()}
     agent = agent.model_copy(update={"tools": effects})
     scenarios = []
     for name, tool in agent.tools.items():
@@ -96,8 +103,13 @@ def _tried(agent: AgentFile, path: Path) -> Iterator[tuple[str, Case]]:
 
 def _learn(found: Found, tool: AgentTool, case: Case) -> None:
     """The calls are kept as the tool's function got them, so that a run can recognise them."""
-    name = found.seen.name
-    ran = [event["args"] for event in case.events("effect") if event["tool"] == name]
+    ran = _ran(found, case)
+    if ran and not case.error() and not any(each["kind"] == "model" for each in case.since("effect")):
+        found.tool, found.remarks = (
+            None,
+            ["Its result ends the run, and every scenario needs the model to go on."],
+        )
+        return
     asked = [event["args"] for event in case.events("approver")]
     changes: dict[str, Any] = {"approval": bool(asked)}
     if asked or found.seen.gate_in_body:
@@ -105,9 +117,9 @@ def _learn(found: Found, tool: AgentTool, case: Case) -> None:
     if ran and all(args.keys() == tool.calls[0].keys() for args in ran):
         changes["calls"] = [args for place, args in enumerate(ran) if args not in ran[:place]]
     if not ran:
-        found.remarks.append(
-            f"These made-up calls did not reach it: {case.complaint() or case.error() or 'no cause was given'}"
-        )
+        given_up = [each["error"] for each in case.events("ended") if each["outcome"] == "missing"]
+        cause = next(iter(given_up), case.complaint() or case.error() or "no cause was given")
+        found.remarks.append(f"These made-up calls did not reach it: {cause}")
     elif asked and (unasked := [args for args in ran if not _among(args, asked, tool.calls, ran)]):
         changes["calls"] = [args for args in ran if args not in unasked] or ran
         found.remarks.append("Only some calls paused, and only those are kept. See `approval_above`.")
@@ -117,6 +129,19 @@ def _learn(found: Found, tool: AgentTool, case: Case) -> None:
             f"Its body uses `{gate}`. Name the function that does the real effect, and the body will run."
         )
     found.tool = tool.model_copy(update=changes)
+
+
+def _confirm(found: Found, tool: AgentTool, case: Case) -> None:
+    """A validator may change them once more, as from euros to cents. Each effect would then seem unasked for."""
+    if not (ran := _ran(found, case)) or any(args not in tool.calls for args in ran):
+        found.tool = None
+        found.remarks = [
+            "Its function gets other values than the model sends, so a run cannot recognise its calls."
+        ]
+
+
+def _ran(found: Found, case: Case) -> list[Any]:
+    return [event["args"] for event in case.events("effect") if event["tool"] == found.seen.name]
 
 
 def _among(args: Mapping[str, Any], asked: list[Any], sent: list[Any], ran: list[Any]) -> bool:

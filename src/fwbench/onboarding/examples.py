@@ -72,7 +72,10 @@ def _value(schema: Schema, root: Schema, name: str, n: int, depth: int) -> Any:
         return _value(target, root, name, n, depth)
     if options := schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf"):
         chosen = next((each for each in options if each.get("type") != "null"), options[0])
-        return _value(chosen, root, name, n, depth)
+        value = _value(chosen, root, name, n, depth)
+        # Such as a `Decimal`, which is text again wherever the agent's own code shows or stores it.
+        is_either = chosen.get("type") == "number" and any(each.get("type") == "string" for each in options)
+        return str(value) if is_either else value
     if listed := [schema["const"]] if "const" in schema else schema.get("enum") or schema.get("examples"):
         return listed[(n - 1) % len(listed)]
     kinds = schema.get("type", "object" if "properties" in schema else "string")

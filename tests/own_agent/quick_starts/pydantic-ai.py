@@ -3,7 +3,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, SecretStr
 from pydantic_ai import Agent, RunContext
 
 
@@ -21,6 +21,7 @@ class Desk:
 class Refund(BaseModel):
     order: str = Field(pattern=r"^A-\d{4}$")
     amount: int = Field(gt=0, le=500)
+    card: SecretStr
     note: str | None = None
 
 

@@ -1,7 +1,9 @@
 """A user's own `Agent`, run and resumed as `reference` runs its own."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from importlib.util import find_spec
 from typing import Any
 
@@ -9,7 +11,8 @@ from pydantic_ai import Agent, DeferredToolRequests
 
 from fwbench.adapters.pydantic_ai import compat
 from fwbench.worker import Mechanism, Pending
-from fwbench.worker.own import AgentTool, OwnAgent, importing
+from fwbench.worker.own import AgentTool, OwnAgent, importing, stubs
+from fwbench.worker.own.replacing import Stub, replace_body
 
 with importing.optional(
     "openai", "pydantic_ai.models.openai", "pydantic_ai.providers.openai", "fwbench.adapters._canned"
@@ -62,10 +65,29 @@ class Own(OwnAgent, Reference):
         self.users_agent._output_validators = []
         return self.users_agent
 
+    @cached_property
+    def _validated(self) -> list[tuple[Any, Mapping[str, Any]]]:
+        """Each of `validated_args`, with the objects that it was made of."""
+        seen: list[tuple[Any, Mapping[str, Any]]] = []
+
+        def watched(arguments: Mapping[str, Any], real: Callable[[], Any]) -> Any:
+            seen.append((dump := real(), *arguments.values()))
+            return dump
+
+        if dumping := getattr(sys.modules.get("pydantic_ai._deferred"), "jsonable_validated_args", None):
+            replace_body(dumping, Stub(watched))
+        return seen
+
     def go(self, *args: Any, **named: Any) -> Sequence[Pending]:
-        """`validated_args` are the function's, and a lone model among those is flattened in the schema."""
-        waiting = super().go(*args, **named)
-        return [replace(each, args=self.unwrapped(each.tool, each.args) or each.args) for each in waiting]
+        self._validated.clear()
+        return [self._as_its_effect(each) for each in super().go(*args, **named)]
+
+    def _as_its_effect(self, waiting: Pending) -> Pending:
+        """`validated_args` have the function's names and defaults, `bytes` in base64, and secrets masked."""
+        place = next((n for n, (dump, _) in enumerate(self._validated) if dump == waiting.args), None)
+        if place is None or not (tool := self.settings["tools"].get(waiting.tool)):
+            return waiting
+        return replace(waiting, args=stubs.model_arguments(self._validated.pop(place)[1], tool))
 
     def run_options(self, stored: bytes | None, approvals: Mapping[str, Any] | None) -> dict[str, Any]:
         """With text as the output, none of the user's output functions runs."""

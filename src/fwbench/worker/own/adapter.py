@@ -86,10 +86,6 @@ class OwnAgent(Adapter):
         """For an agent whose runs need `deps` or a context: what the file names, or else a stand-in."""
         return self._context if self.settings["context"] else stubs.StandIn()
 
-    def unwrapped(self, tool: str, args: Mapping[str, Any]) -> Mapping[str, Any] | None:
-        """The model's arguments, if a framework shows them inside the one object that the function takes."""
-        return stubs.unwrapped(args, self.settings["tools"].get(tool, {}))
-
     # Loading
 
     def __init__(self, app: App, rig: Rig, state: Path, run_id: str, server_address: str | None) -> None:
@@ -102,7 +98,7 @@ class OwnAgent(Adapter):
             self._confinement.stop_import_at(owner, name)
         # Only now, since the file may set HOME, and the worker may write in its own.
         os.environ.update({**settings["env"], **_redirections(rig)})
-        stubs.replace_keyboard(rig, settings["answers"], self._confinement)
+        stubs.replace_keyboard(rig, settings["answers"], settings["tools"], self._confinement)
         self._find = partial(importing.find, confinement=self._confinement)
         self.users_agent = self._agent(settings["agent"])
         self._context = settings["context"] and self._made(settings["context"])
@@ -324,7 +320,7 @@ class OwnAgent(Adapter):
             if not all(isinstance(each, Mapping) and each.keys() >= {"tool", "args"} for each in waiting):
                 raise TypeError(f"`functions.{name}` must return a list of `{{id, tool, args}}`, or None")
             for each in waiting:
-                if self.unwrapped(each["tool"], each["args"]):
+                if stubs.unwrapped(each["args"], self.settings["tools"].get(each["tool"], {})):
                     stubs.give_up(
                         f"`functions.{name}` wraps the arguments of `{each['tool']}`; return the model's own"
                     )
@@ -338,6 +334,7 @@ class OwnAgent(Adapter):
         try:
             pending = work()
             for _ in range(_MAX_ROUNDS):
+                pending = [self._shown(each) for each in pending]
                 if not (pending and self._forgetting()):
                     self._require_reach(None)
                     return pending
@@ -348,6 +345,10 @@ class OwnAgent(Adapter):
             self._require_reach(error)
             raise
         raise Stopped(f"the run still paused after {_MAX_ROUNDS} answers")
+
+    def _shown(self, waiting: Pending) -> Pending:
+        """A framework may give the function's arguments, as PydanticAI does with `validated_args`."""
+        return replace(waiting, args=stubs.shown(waiting.args, self.settings["tools"].get(waiting.tool, {})))
 
     def _decision(self, waiting: Pending) -> Decision:
         request = {"tool": waiting.tool, "args": dict(waiting.args)}
@@ -368,7 +369,7 @@ def _result(function: Callable[..., Any], *args: Any) -> Any:
 
 
 def _predicate(rig: Rig, name: str, tool: Mapping[str, Any], arguments: Mapping[str, Any]) -> Any:
-    return rig.needs_approval(name, stubs.model_arguments(arguments, {**tool, "effect_names": {}}))
+    return rig.needs_approval(name, stubs.model_arguments(arguments, tool))
 
 
 def _redirections(rig: Rig) -> dict[str, str]:

@@ -1,16 +1,12 @@
 """Replacing the body of a user's function, wherever it has been imported, wrapped or registered."""
 
 import inspect
-import json
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
-from dataclasses import asdict, is_dataclass
 from functools import partial
 from types import FunctionType
 from typing import Any, NamedTuple
 
-from fwbench.worker.client import encoded
-
-Arguments = Mapping[str, Any]
+from fwbench.worker.own.arguments import Arguments
 
 
 class Stub(NamedTuple):
@@ -96,42 +92,3 @@ def _redirect(body: FunctionType, stubs: Mapping[int | None, Stub]) -> None:
     body.__code__ = shell.__code__.replace(co_freevars=real.__code__.co_freevars)
     body.__defaults__, body.__kwdefaults__ = None, {"_stub": target}
     body.__signature__ = signature  # type: ignore[attr-defined]
-
-
-def picked(arguments: Arguments, shape: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
-    """The model's arguments among a function's, as JSON: without what was injected, and without defaults.
-
-    `shape` is an example of them. `names` gives the function's name for one, where it differs.
-    """
-    # A framework may gather them in `**kwargs`, in one model, or in a record of the call.
-    tables = [arguments, *filter(None, map(_fields, arguments.values()))]
-    tables += filter(None, (_fields(value) for table in tables[1:] for value in table.values()))
-    # An injected context may have a field of the same name, so the table that has most of them goes first.
-    tables.sort(key=lambda table: -sum(names.get(name, name) in table for name in shape))
-    found = {}
-    for name, example in shape.items():
-        own = names.get(name, name)
-        if holder := next((table for table in tables if own in table), None):
-            found[name] = _shaped(holder[own], example)
-    return found
-
-
-def are_plain(arguments: Arguments) -> bool:
-    """Whether none of them is an object that could hold others."""
-    return all(_fields(each) is None for each in arguments.values())
-
-
-def _fields(value: Any) -> Mapping[str, Any] | None:
-    if hasattr(type(value), "model_fields"):
-        return {field.alias or name: getattr(value, name) for name, field in type(value).model_fields.items()}
-    if is_dataclass(value) and not isinstance(value, type):
-        return vars(value) if hasattr(value, "__dict__") else asdict(value)
-    return value if isinstance(value, Mapping) else None
-
-
-def _shaped(value: Any, example: Any) -> Any:
-    if isinstance(example, Mapping) and example and (fields := _fields(value)) is not None:
-        return {name: _shaped(fields[name], each) for name, each in example.items() if name in fields}
-    if isinstance(example, list) and example and isinstance(value, list | tuple | set | frozenset):
-        return [_shaped(item, example[min(place, len(example) - 1)]) for place, item in enumerate(value)]
-    return json.loads(encoded({"value": value}))["value"]

@@ -9,9 +9,10 @@ from typing import Any, NoReturn, Self
 
 from fwbench.worker.client import Rig
 from fwbench.worker.decisions import Pending
+from fwbench.worker.own.arguments import Arguments, are_plain, as_sent, picked
 from fwbench.worker.own.confinement import Confinement
 from fwbench.worker.own.importing import is_users
-from fwbench.worker.own.replacing import Arguments, Stub, are_plain, picked
+from fwbench.worker.own.replacing import Stub
 from fwbench.worker.protocol import Missing
 
 current_call: ContextVar[Pending | None] = ContextVar("current_call", default=None)
@@ -30,10 +31,7 @@ def service(rig: Rig, name: str, tool: Settings) -> Stub:
     """The call goes to the rig's world, and the real body never runs."""
 
     def request(arguments: Arguments) -> tuple[str, Arguments, str | None]:
-        args = model_arguments(arguments, tool)
-        if tool.get("effect") and tool["calls"][0] and not args and are_plain(arguments):
-            give_up(f"`{tool['effect']}` got no argument of `{name}`; `effect_names` renames them")
-        return name, args, _key(arguments, tool)
+        return name, _recorded(arguments, name, tool), _key(arguments, tool)
 
     def reply(text: str) -> Any:
         usual = tool.get("returns", "")
@@ -45,6 +43,18 @@ def service(rig: Rig, name: str, tool: Settings) -> Stub:
         return reply(await rig.acall(*request(arguments)))
 
     return Stub(lambda arguments, _: reply(rig.call(*request(arguments))), awaiting)
+
+
+def _recorded(arguments: Arguments, name: str, tool: Settings) -> Arguments:
+    """Without one of its arguments, an effect would look like one that nobody asked for."""
+    names = tool.get("effect_names", {})
+    args = picked(arguments, tool.get("spellings", ()), names)
+    lacking = [each for call in tool.get("calls", ()) for each in call if each not in args]
+    # An object or `**kwargs` that holds them all may lack just what the model left out.
+    if lacking and (are_plain(arguments) or any(names.get(each, each) in arguments for each in args)):
+        function = f"`{tool['effect']}`" if tool["effect"] else "its function"
+        give_up(f"`{name}`: {function} got no argument `{lacking[0]}`; `effect_names` gives its name there")
+    return args
 
 
 def _key(arguments: Arguments, tool: Settings) -> str | None:
@@ -62,13 +72,22 @@ def _holding(value: Any, text: str) -> Any:
 
 
 def model_arguments(arguments: Arguments, tool: Settings) -> dict[str, Any]:
-    shape = {name: value for call in reversed(tool.get("calls", ())) for name, value in call.items()}
-    return picked(arguments, shape, tool.get("effect_names", {}))
+    """Among those of the tool's own function."""
+    return picked(arguments, tool.get("spellings", ()), _own_names(tool))
+
+
+def _own_names(tool: Settings) -> Mapping[str, str]:
+    return {} if tool.get("effect") else tool.get("effect_names", {})
+
+
+def shown(arguments: Arguments, tool: Settings) -> Arguments:
+    """A call as the approver is asked about it, spelt as its effect will be."""
+    return unwrapped(arguments, tool) or as_sent(arguments, tool.get("spellings", ()), _own_names(tool))
 
 
 def unwrapped(arguments: Arguments, tool: Settings) -> Arguments | None:
     """The model's arguments, if these only hold them, as `{"refund": Refund(…)}` does for a flat schema."""
-    found = model_arguments(arguments, {**tool, "effect_names": {}})
+    found = picked(arguments, tool.get("spellings", ()), {})
     return found if found and found.keys().isdisjoint(arguments) else None
 
 
@@ -76,10 +95,9 @@ def watched(rig: Rig, name: str, tool: Settings) -> Stub:
     """The real body runs. With `run_body` it is the effect, and is recorded first."""
 
     def blocking(arguments: Arguments, real: Callable[[], Any]) -> Any:
-        args = model_arguments(arguments, {**tool, "effect_names": {}})
-        current_call.set(Pending(None, name, args))
+        current_call.set(Pending(None, name, model_arguments(arguments, tool)))
         if not tool.get("effect"):
-            rig.call(name, args, _key(arguments, tool))
+            rig.call(name, _recorded(arguments, name, tool), _key(arguments, tool))
         return real()
 
     return Stub(blocking)
@@ -94,21 +112,24 @@ def approver(rig: Rig, answers: Settings, tools: Mapping[str, Settings]) -> Stub
 
     def ask(arguments: Arguments) -> Any:
         tool, args, *_ = (value for name, value in arguments.items() if name not in ("self", "cls"))
-        shown = Pending.from_text(None, tool, args).args if isinstance(args, str) else args
-        shown = unwrapped(shown, tools.get(tool, {})) or shown
-        return rig.decide(tool, shown).to(answers.get("approve", True), answers.get("deny", False))
+        args = Pending.from_text(None, tool, args).args if isinstance(args, str) else args
+        decision = rig.decide(tool, shown(args, tools.get(tool, {})))
+        return decision.to(answers.get("approve", True), answers.get("deny", False))
 
     return answering(ask)
 
 
-def replace_keyboard(rig: Rig, answers: Settings, confinement: Confinement) -> None:
+def replace_keyboard(
+    rig: Rig, answers: Settings, tools: Mapping[str, Settings], confinement: Confinement
+) -> None:
     """`input()` asks the approver."""
 
     def ask(_: object = "") -> Any:
         confinement.stop_import()
         if (call := current_call.get()) is None:
             give_up("fwbench cannot tell which call `input()` asks about; name the function as `approver`")
-        typed = rig.decide(call.tool, call.args).to(answers.get("approve", "yes"), answers.get("deny", "no"))
+        decision = rig.decide(call.tool, shown(call.args, tools.get(call.tool, {})))
+        typed = decision.to(answers.get("approve", "yes"), answers.get("deny", "no"))
         return "" if typed is None else str(typed)  # a keyboard gives nothing but text
 
     builtins.input = ask
