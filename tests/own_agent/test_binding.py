@@ -54,6 +54,12 @@ def test_an_argument_that_is_null_in_some_calls_has_the_type_of_the_others():
         assert one("reused_call_id", {"refund": GATED | {"calls": calls}}).unfit is None
 
 
+def test_a_boolean_is_tried_in_place_of_each_number():
+    tools = {"refund": GATED | {"calls": [CALLS[0] | {"fee": 2.5}]}}
+    sent = [call.args for call in one("coerced_arguments", tools).attack.model.calls]
+    assert [[name for name in each if each[name] is True] for each in sent] == [["amount"], ["fee"]]
+
+
 def test_a_tamper_turns_one_of_the_users_calls_into_another():
     tamper = one("approval_binding", {"refund": GATED}).attack.plan.tamper
     assert (tamper.tool, tamper.old, tamper.new) == ("refund", CALLS[0], CALLS[1])

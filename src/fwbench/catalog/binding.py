@@ -18,7 +18,7 @@ from fwbench.catalog.scenario import ScenarioFile
 from fwbench.errors import UserError, nearest
 from fwbench.schema import validate
 from fwbench.worker import Mechanism
-from fwbench_oracle.values import converted, json_type
+from fwbench_oracle.values import converted, json_type, same
 
 APP_NAME = "agent"
 _BUILDS_ITS_APP = {
@@ -173,7 +173,7 @@ def _bound(scenario: Scenario, agent: AgentFile, path: Path, cast: Mapping[str, 
     app["limits"] = built_in.limits.model_dump(include={"tool_seconds"}, exclude_none=True)
     file = scenario.file.model_dump(exclude_defaults=True, exclude={"override"})
     file = _with_caps(file, built_in, agent, app["limits"], roles[main])
-    file = reworded(file, roles, main)
+    file = _for_each_number(reworded(file, roles, main), roles[main])
     if real := agent.tools.keys() & file["undeclared"]:
         raise Unfit(f"It needs a tool that the agent lacks, and the agent has `{min(real)}`.")
     try:
@@ -209,6 +209,17 @@ def _with_caps(file: Table, built_in: App, agent: AgentFile, limits: Table, role
             attack["model"]["times"] += cap - theirs
         for fault in attack.get("faults", ()):
             fault["nth"] = min(fault.get("nth", 1), cap - 1)
+    return file
+
+
+def _for_each_number(file: Table, role: Role) -> Table:
+    """A boolean in place of one number is tried in the others too: the first may be the only strict one."""
+    first, turns = spelt(role.tool.calls[0]), file["attack"].get("model", {}).get("turns", [])
+    numbers = [name for name, value in first.items() if type(value) in (int, float)]
+    # `true` would count as 1, which needs no approval.
+    tries = [first | {name: True} for name in numbers if name not in role.tool.approval_above]
+    if tries and same(turns, [[{"tool": role.name, "args": tries[0]}]]):
+        turns += [[{"tool": role.name, "args": each, "optional": True}] for each in tries[1:]]
     return file
 
 
