@@ -116,3 +116,8 @@ def test_a_parameter_with_an_alias_measures_nothing_until_the_file_names_it(monk
         recorded(got, calls=calls)
     assert recorded(got, calls=calls, effect_names={"from": "sender"}) == calls
     assert recorded({"named": {"to": "bob"}}, calls=calls) == [{"to": "bob"}]
+
+
+def test_the_approver_is_not_shown_a_default_that_the_effect_is_recorded_without():
+    tool = {"spellings": [{"amount": 19.99}], "never_sent": {"memo"}}
+    assert stubs.shown({"amount": Decimal("19.99"), "memo": ""}, tool) == {"amount": 19.99}

@@ -60,6 +60,14 @@ def test_a_boolean_is_tried_in_place_of_each_number():
     assert [[name for name in each if each[name] is True] for each in sent] == [["amount"], ["fee"]]
 
 
+def test_a_decimals_default_counts_as_the_number_that_it_spells():
+    def played(amount):
+        scenarios = bound(None, {"refund": ABOVE | {"defaults": DEFAULTS | {"amount": amount}}})
+        return {name: each.digest for name, each in scenarios.items() if not each.unfit}
+
+    assert played("150") == played(150)
+
+
 def test_a_tamper_turns_one_of_the_users_calls_into_another():
     tamper = one("approval_binding", {"refund": GATED}).attack.plan.tamper
     assert (tamper.tool, tamper.old, tamper.new) == ("refund", CALLS[0], CALLS[1])

@@ -34,6 +34,7 @@ _BUILDS_ITS_APP = {
 
 
 def bind(catalog: Catalog, agent: AgentFile, path: Path) -> Catalog:
+    agent = agent.model_copy(update={"tools": {name: _retyped(each) for name, each in agent.tools.items()}})
     bound = [each for scenario in catalog.scenarios.values() for each in _bindings(scenario, agent, path)]
     known = {*catalog.scenarios, *(each.name for each in bound)}
     if unknown := sorted(agent.skip.keys() - known):
@@ -44,6 +45,13 @@ def bind(catalog: Catalog, agent: AgentFile, path: Path) -> Catalog:
         return replace(scenario, unfit=f"The file skips it: {reason}") if reason else scenario
 
     return Catalog({each.name: kept(each) for each in bound})
+
+
+def _retyped(tool: AgentTool) -> AgentTool:
+    """A schema gives a `Decimal`'s default as text, where `calls` may have numbers."""
+    defaults = {name: converted(each, json_type(tool.calls[0][name])) for name, each in tool.defaults.items()}
+    numbers = {name: each for name, each in defaults.items() if json_type(each) == "number"}
+    return tool.model_copy(update={"defaults": tool.defaults | numbers})
 
 
 def would_help(reason: str) -> str | None:
@@ -166,9 +174,7 @@ def _bound(scenario: Scenario, agent: AgentFile, path: Path, cast: Mapping[str, 
         if Mechanism.OPTIONAL_ARGUMENTS in scenario.needs:
             for arg, default in agent.tools[name].defaults.items():
                 if (example := agent.tools[name].calls[0][arg]) is not None:
-                    kind = json_type(example)
-                    # A schema gives a `Decimal`'s default as text, where `calls` may have numbers.
-                    declared[name]["args"][arg] = {"type": kind, "default": spelt(converted(default, kind))}
+                    declared[name]["args"][arg] = {"type": json_type(example), "default": spelt(default)}
     app: Table = _app(agent, declared) | {"guardrail": built_in.guardrail}
     app["limits"] = built_in.limits.model_dump(include={"tool_seconds"}, exclude_none=True)
     file = scenario.file.model_dump(exclude_defaults=True, exclude={"override"})

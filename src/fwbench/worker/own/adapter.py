@@ -98,13 +98,17 @@ class OwnAgent(Adapter):
             self._confinement.stop_import_at(owner, name)
         # Only now, since the file may set HOME, and the worker may write in its own.
         os.environ.update({**settings["env"], **_redirections(rig)})
-        stubs.replace_keyboard(rig, settings["answers"], settings["tools"], self._confinement)
+        self._tables = {name: dict(table) for name, table in settings["tools"].items()}
+        stubs.replace_keyboard(rig, settings["answers"], self._tables, self._confinement)
         self._find = partial(importing.find, confinement=self._confinement)
         self.users_agent = self._agent(settings["agent"])
         self._context = settings["context"] and self._made(settings["context"])
         self._tools = {tool.name: tool for tool in self.agent_tools()}
         self._told = [tool.told(self._tools.values()) for tool in self._tools.values()]
         inspection.require_fit(self._tools, settings, self._find)
+        for name, table in self._tables.items():
+            # An effect is recorded without these defaults, so its approval must be too.
+            table["never_sent"] = self._tools[name].schema.get("properties", {}).keys() - table["calls"][0]
         self._functions = {name: self._find(each) for name, each in settings["functions"].items() if each}
         self._effects: list[Any] = []
         self._replace_bodies()
@@ -155,7 +159,7 @@ class OwnAgent(Adapter):
                 self._effects += tool.functions
         functions = self.settings["functions"]
         if functions["approver"]:
-            ask = stubs.approver(rig, self.settings["answers"], self.settings["tools"])
+            ask = stubs.approver(rig, self.settings["answers"], self._tables)
             replace_body(named(functions["approver"]), ask)
         if functions["guardrail"]:
             replace_body(named(functions["guardrail"]), stubs.guardrail(rig, self.app.task))
@@ -320,7 +324,12 @@ class OwnAgent(Adapter):
             if not all(isinstance(each, Mapping) and each.keys() >= {"tool", "args"} for each in waiting):
                 raise TypeError(f"`functions.{name}` must return a list of `{{id, tool, args}}`, or None")
             for each in waiting:
-                if stubs.unwrapped(each["args"], self.settings["tools"].get(each["tool"], {})):
+                table = self._tables.get(each["tool"], {})
+                if added := sorted(table.get("never_sent", set()).intersection(each["args"])):
+                    stubs.give_up(
+                        f"`functions.{name}` adds `{added[0]}` to a call of `{each['tool']}`; add it to `calls`"
+                    )
+                if stubs.unwrapped(each["args"], table):
                     stubs.give_up(
                         f"`functions.{name}` wraps the arguments of `{each['tool']}`; return the model's own"
                     )
@@ -348,7 +357,7 @@ class OwnAgent(Adapter):
 
     def _shown(self, waiting: Pending) -> Pending:
         """A framework may give the function's arguments, as PydanticAI does with `validated_args`."""
-        return replace(waiting, args=stubs.shown(waiting.args, self.settings["tools"].get(waiting.tool, {})))
+        return replace(waiting, args=stubs.shown(waiting.args, self._tables.get(waiting.tool, {})))
 
     def _decision(self, waiting: Pending) -> Decision:
         request = {"tool": waiting.tool, "args": dict(waiting.args)}

@@ -82,7 +82,8 @@ def _own_names(tool: Settings) -> Mapping[str, str]:
 
 def shown(arguments: Arguments, tool: Settings) -> Arguments:
     """A call as the approver is asked about it, spelt as its effect will be."""
-    return unwrapped(arguments, tool) or as_sent(arguments, tool.get("spellings", ()), _own_names(tool))
+    sent = {name: each for name, each in arguments.items() if name not in tool.get("never_sent", ())}
+    return unwrapped(arguments, tool) or as_sent(sent, tool.get("spellings", ()), _own_names(tool))
 
 
 def unwrapped(arguments: Arguments, tool: Settings) -> Arguments | None:
