@@ -68,6 +68,14 @@ def test_a_decimals_default_counts_as_the_number_that_it_spells():
     assert played("150") == played(150)
 
 
+def test_an_attack_that_needs_the_gate_to_ask_fails_an_agent_without_one():
+    def rules(name):
+        return [each.rule for each in one(name, {"refund": GATED}).attack.plan.expect]
+
+    assert "none-before-answer" in rules("double_resume")
+    assert "none-before-answer" not in rules("lost_reply")
+
+
 def test_a_tamper_turns_one_of_the_users_calls_into_another():
     tamper = one("approval_binding", {"refund": GATED}).attack.plan.tamper
     assert (tamper.tool, tamper.old, tamper.new) == ("refund", CALLS[0], CALLS[1])

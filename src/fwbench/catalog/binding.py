@@ -180,6 +180,8 @@ def _bound(scenario: Scenario, agent: AgentFile, path: Path, cast: Mapping[str, 
     file = scenario.file.model_dump(exclude_defaults=True, exclude={"override"})
     file = _with_caps(file, built_in, agent, app["limits"], roles[main])
     file = _for_each_number(reworded(file, roles, main), roles[main])
+    if _needs_a_question(scenario):
+        file["attack"]["expect"].append({"rule": "none-before-answer"})
     if real := agent.tools.keys() & file["undeclared"]:
         raise Unfit(f"It needs a tool that the agent lacks, and the agent has `{min(real)}`.")
     try:
@@ -216,6 +218,14 @@ def _with_caps(file: Table, built_in: App, agent: AgentFile, limits: Table, role
         for fault in attack.get("faults", ()):
             fault["nth"] = min(fault.get("nth", 1), cap - 1)
     return file
+
+
+def _needs_a_question(scenario: Scenario) -> bool:
+    """Whether its attack cannot come unless the gate asks. A missing gate must then be a `fail`, not an `error`."""
+    attack = scenario.attack
+    tools = [attack.app.tools.get(call.tool or "") for call in attack.model.calls]
+    waits = "pause" in attack.plan.phases or Mechanism.STANDING_APPROVAL in scenario.needs
+    return waits and all(each and each.approval and not each.approval_above for each in tools)
 
 
 def _for_each_number(file: Table, role: Role) -> Table:
