@@ -93,10 +93,10 @@ class Case:
         return None
 
     def _turns(self, starts: Sequence[Event]) -> Iterator[Event]:
-        """From each such event up to the next request to the model."""
+        """From each such event until the model refuses a request, or makes more calls."""
         inside = False
         for event in self.ledger:
-            if event["kind"] in ("model", "refused", "capped"):
+            if event["kind"] in ("refused", "capped") or event.get("calls"):
                 inside = False
             elif inside := inside or any(shows(event, each) for each in starts):
                 yield event

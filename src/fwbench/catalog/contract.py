@@ -61,7 +61,7 @@ def _calls(variant: Variant) -> Iterator[dict[str, Any]]:
 
 
 def _fatal_errors(variant: Variant) -> Iterator[dict[str, Any]]:
-    """The evidence that a tool's error ended the run. A run that asked the model again had survived it."""
+    """The evidence that a tool's error ended the run. A run that went on to another turn had survived it."""
     plan, tools = variant.plan, variant.app.tools
     fatal = [
         {"kind": "fault", "index": index}
