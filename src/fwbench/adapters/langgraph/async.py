@@ -19,7 +19,7 @@ class Async(Reference):
 
     @classmethod
     def races(cls) -> Mapping[Mechanism, str]:
-        race = "a tool can run before the checkpoint that holds its call is written"
+        race = "the run goes on before the checkpoint that holds a call or its result is written"
         return {**super().races(), Mechanism.CRASH: race}
 
     def callbacks(self) -> list[Any]:
