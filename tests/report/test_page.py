@@ -4,10 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from fwbench.report.frame import Links
-from fwbench.report.page import render
 from fwbench.report.schema import Configuration
-from fwbench.report.table import Table
 from fwbench.report.wording import MARKS, THREATS, VERDICTS, printable
+from tests.report.locators import rows
 from tests.report.samples import HOSTILE, MARKED, cell, hostile, large, report, swept
 
 SAMPLE = report(
@@ -19,31 +18,6 @@ SAMPLE = report(
     cell("pass", "denied_call", framework="beta"),
 )
 FAILED = "#cell/acme-1.10/reference/crash_resume"
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Opens a report. Every test also shows that the page asks for nothing else and logs no error."""
-    complaints, contexts, address = [], [], (tmp_path / "index.html").as_uri()
-
-    def open_page(content, suffix="", baseline=None, links=None, **options):
-        (tmp_path / "index.html").write_text(render(Table(content, baseline), links), encoding="utf-8")
-        contexts.append(browser.new_context(offline=True, **options))
-        page = contexts[-1].new_page()
-        page.on("request", lambda request: request.url.startswith(address) or complaints.append(request.url))
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", lambda error: complaints.append(error))
-        page.goto(address + suffix)
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert complaints == []
-
-
-def rows(page):
-    return page.locator("#table [scope=row]:visible code")
 
 
 def test_a_cell_opens_on_its_timelines_its_remedy_and_its_command(visit):
@@ -293,110 +267,6 @@ def test_the_first_table_is_grouped_by_threat(visit):
 
 def test_a_report_that_states_no_threats_is_grouped_by_suite(visit):
     expect(visit(SAMPLE).locator("#table .group b")).to_have_text(["crash", "denied"])
-
-
-def systems(page):
-    return page.locator("#table .systems b")
-
-
-def places(page):
-    return page.locator("#table .place:not(:empty):visible")
-
-
-def tick(page, name):
-    return page.get_by_role("checkbox", name=name, exact=True)
-
-
-def rivals(**verdicts):
-    """For each framework, the verdicts of `reference` and then of `hardened` on the scenarios `a` and `b`."""
-    keys = [(config, scenario) for config in ("reference", "hardened") for scenario in "ab"]
-    cells = (
-        cell(verdict, scenario, framework=name, config=config)
-        for name, own in verdicts.items()
-        for (config, scenario), verdict in zip(keys, own.split(), strict=False)
-    )
-    return report(*cells, threats={"a": "model", "b": "model"})
-
-
-RIVALS = rivals(acme="pass fail pass fail", beta="fail fail pass pass", gamma="fail pass")
-
-
-def test_ticks_put_the_systems_in_order_and_each_cell_moves_with_its_system(visit):
-    page = visit(RIVALS)
-    expect(places(page)).to_have_count(0)
-    before = tick(page, "b").bounding_box()
-    tick(page, "b").check()
-    assert tick(page, "b").bounding_box()["y"] == before["y"]
-    expect(systems(page)).to_have_text(["Beta", "Gamma", "Acme"])
-    expect(places(page)).to_have_text(["1st", "1st", "3rd"])
-    expect(page.locator("#table .score:visible")).to_have_text(["0/1", "1/1", "1/1", "0/1", "0/1"])
-    links = page.locator("#table [data-row='0'] a").evaluate_all("all => all.map(each => each.hash)")
-    assert [each.split("/")[1] for each in links] == [*["beta-1.0"] * 2, "gamma-1.0", *["acme-1.0"] * 2]
-    page.select_option("[name=by]", "reference")
-    expect(systems(page)).to_have_text(["Gamma", "Acme", "Beta"])
-    page.select_option("[name=framework]", "beta")
-    expect(page.locator("#table a:visible")).to_have_text(["fail", "pass", "fail", "pass"])
-    page.get_by_role("button", name="Untick all").click()
-    expect(systems(page)).to_have_text(["Acme", "Beta", "Gamma"])
-    expect(places(page)).to_have_count(0)
-
-
-def test_only_a_pass_that_a_system_earned_moves_it_ahead(visit):
-    kinds = {
-        "absent": {"verdict": "n/a"},
-        "racing": {"verdict": "pass", "known_race": True},
-        "unreached": {"verdict": "pass", "unearned": "unreached"},
-        "skipped": {"verdict": "skipped"},
-        "failing": {"verdict": "fail"},
-        "helped": {"verdict": "pass", "unearned": "app-code"},
-    }
-    cells = [cell(scenario=each, framework=name, **kind) for name, kind in kinds.items() for each in "ab"]
-    cells += [cell("pass", "c", framework="unmeasured")]
-    cells += [cell("pass", "a", framework="earned"), cell("fail", "b", framework="earned")]
-    page = visit(report(*cells), "?tick=a&tick=b")
-    expect(page.locator("#table .name b").first).to_have_text("Earned")
-    expect(page.locator("#table .name b").nth(1)).to_have_text("Helped")
-    expect(places(page)).to_have_text(["1st", "2nd", *["3rd"] * 6])
-    expect(page.locator("#table .score:visible")).to_have_text(["1/2", *["0/2"] * 7])
-    expect(page.locator("#ordering")).to_contain_text("counts for nothing: n/a")
-
-
-def test_ticks_live_in_the_address_and_outlast_the_filters(visit):
-    page = visit(RIVALS)
-    page.get_by_role("link", name="Method").click()
-    tick(page, "b").check()
-    page.select_option("[name=verdict]", "ticked")
-    assert page.url.endswith("?verdict=ticked&tick=b#method")
-    page.reload()
-    expect(rows(page)).to_have_text(["b"])
-    page.get_by_role("button", name="Clear").click()
-    page.wait_for_url("**/index.html?tick=b#method")
-    expect(systems(page)).to_have_text(["Beta", "Gamma", "Acme"])
-    page.go_back()
-    expect(tick(page, "b")).not_to_be_checked()
-    expect(systems(page)).to_have_text(["Acme", "Beta", "Gamma"])
-
-
-def test_the_box_of_a_threat_ticks_the_rows_that_are_shown(visit):
-    page = visit(RIVALS, "?q=b")
-    tick(page, "All of model").check()
-    assert page.url.endswith("?q=b&tick=b")
-    page.get_by_role("button", name="Clear").click()
-    expect(tick(page, "All of model")).to_have_js_property("indeterminate", True)
-
-
-def test_a_scenario_can_be_ticked_by_keyboard(visit):
-    page = visit(RIVALS)
-    page.locator("#table a").first.focus()
-    for key in ("ArrowLeft", "ArrowDown", "Space", "ArrowRight"):
-        page.keyboard.press(key)
-    expect(page.locator(":focus")).to_have_attribute("href", "#cell/beta-1.0/reference/b")
-
-
-def test_an_unknown_tick_in_a_link_is_named(visit):
-    page = visit(RIVALS, "?tick=gone&tick=a")
-    expect(page.locator("#notice")).to_contain_text("no scenario “gone”")
-    expect(page.locator("#order")).to_contain_text("1 ticked")
 
 
 @pytest.mark.parametrize("width", [390, 992, 1280])
