@@ -9,6 +9,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 DATA = (
+    "gallery",
     "matrix",
     "scenarios",
     "examples/recipes",

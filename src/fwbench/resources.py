@@ -25,11 +25,11 @@ STAMP = "commit.json"
 _PACKAGE = Path(__file__).resolve().parent
 _IN_WHEEL = (_PACKAGE / "_data").is_dir()
 _ROOT = _PACKAGE / "_data" if _IN_WHEEL else _PACKAGE.parent.parent
-_SOURCES = ("agentl", "matrix", "oracle", "scenarios", "src")
+_SOURCES = ("agentl", "gallery", "matrix", "oracle", "scenarios", "src")
 
 
 def data_path(name: str) -> Path:
-    """The path of `scenarios`, `matrix`, `examples/recipes`, or a record in `reports`."""
+    """The path of `scenarios`, `matrix`, `gallery`, `examples/recipes`, or a record in `reports`."""
     return _ROOT / name
 
 

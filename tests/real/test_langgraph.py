@@ -81,3 +81,13 @@ def test_a_stored_answer_outlives_a_crash_but_not_a_new_message(bench):
         ("hardened", "crash_after_write"): "pass",
         ("hardened", "message_while_paused"): "fail",
     }
+
+
+def test_a_feature_that_a_release_lacks_is_not_measured_as_reference(bench):
+    done = bench(
+        "run", "langgraph==0.6.11", "langgraph==1.0.10", "--config", "middleware", "--scenario", "denied_call"
+    )
+    assert {cell["version"]: cell["verdict"] for cell in done.report["results"]} == {
+        "0.6.11": "n/a",
+        "1.0.10": "pass",
+    }

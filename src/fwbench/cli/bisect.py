@@ -22,13 +22,16 @@ def command(
     scenario: Annotated[str, typer.Option(metavar="NAME", help="The scenario whose verdict changed.")],
     first: Annotated[str, typer.Option("--from", metavar="V", help="The oldest release to consider.")],
     last: Annotated[str, typer.Option("--to", metavar="V", help="The newest one.")] = "latest",
-    config: Annotated[str, typer.Option(metavar="NAME", help="The configuration.")] = "reference",
+    config: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The configuration; by default, `reference`.")
+    ] = None,
     scenario_dirs: options.ScenarioDirs = None,
     python: options.Python = None,
     repeat: options.Repeat = 5,
     as_json: options.Json = False,
     adapter: options.Adapter = None,
     sweep: options.Sweep = False,
+    gallery: options.Gallery = False,
     vary: options.Vary = None,
     agent: options.Agent = None,
     tools: options.Tools = None,
@@ -50,9 +53,10 @@ def command(
     if len(releases.targets) < 2:
         [only] = releases.targets
         raise UserError(f"{only} is the only release from {first} to {last}", "widen the range")
+    config = config or (None if gallery else "reference")
     request = runner.Request(
         targets=list(releases.targets.values()),
-        configs=[config],
+        configs=[config] if config else [],
         scenarios=[scenario],
         scenario_dirs=scenario_dirs or (),
         python=python,
@@ -62,13 +66,16 @@ def command(
         tools=tools or (),
         unconfined=unconfined,
         sweep=sweep,
+        gallery=gallery,
     )
     plan = plan_of(request)
     unfit = {scenario.name for scenario in plan.scenarios if scenario.unfit}
     survey = Survey(plan.only(cell[:3] for cell in plan.cells() if cell[2] not in unfit), releases)
+    # What tells the cells of one release apart.
+    varying = [*["config"] * (sweep or gallery), *["scenario"] * (bool(agent) or len(plan.scenarios) > 1)]
     for version, report in survey.follow(Search.bisecting, runner.measure):
         for result in report.results:
-            place = f" ({result.config})" if sweep else f" ({result.scenario})" if agent else ""
+            place = "".join(f" ({getattr(result, key)})" for key in varying)
             package = releases.companion or releases.framework
             say(f"{package} {version}{place}: {label(result)}: {result.detail}", err=True)
 
@@ -81,7 +88,7 @@ def command(
         skipped.update(unmeasured)
         agreed |= not found and len(results) - len(unmeasured) > 1
         blind |= not found and bool(unmeasured)
-        named = {"config": line.config} if sweep else {"scenario": line.scenario} if agent else {}
+        named = {key: getattr(line, key) for key in varying}
         changes += [
             {"before": old, "after": new, "from": seen[old].state, "to": seen[new].state, **named}
             for old, new, *_ in found
@@ -106,6 +113,7 @@ def command(
         given += [("--scenarios", str(folder)) for folder in scenario_dirs or ()]
         words += [word for option, value in given if value for word in (option, value)] + ["--sweep"] * sweep
         words += [word for tool in tools or () for word in ("--tool", tool)] + ["--unconfined"] * unconfined
+        words += ["--gallery"] * gallery
         hint = "It may have changed and changed back in between. To measure every release:"
         say(f"{hint} {shlex.join(words)}", err=as_json)
     raise typer.Exit(3 if blind else 0)

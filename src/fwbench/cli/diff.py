@@ -37,6 +37,7 @@ def command(
     fail_on: options.FailOn = None,
     adapter: options.Adapter = None,
     sweep: options.Sweep = False,
+    gallery: options.Gallery = False,
     threats: options.Threats = None,
     agent: options.Agent = None,
     tools: options.Tools = None,
@@ -67,6 +68,7 @@ def command(
         tools=tools or (),
         unconfined=unconfined,
         sweep=sweep,
+        gallery=gallery,
     )
     required = None if partial else Required(same_release=False)
     typed, selection = None, selection_of(request)
@@ -78,10 +80,10 @@ def command(
         command = shlex.join(["fwbench", "run", target, "--baseline", report, *own])
         hint = f"to compare a target with a report: `{command}`"
         raise UserError("give two reports or two targets, not one of each", hint)
-    elif scenario_dirs or python or repeat != 1 or jobs or out or adapter or agent or unconfined or sweep:
+    elif any([scenario_dirs, python, repeat != 1, jobs, out, adapter, agent, unconfined, sweep, gallery]):
         names = (
             "`--scenarios`, `--python`, `--repeat`, `--jobs`, `--adapter`, `--agent`, `--unconfined`, "
-            "`--sweep` and `--out`"
+            "`--sweep`, `--gallery` and `--out`"
         )
         raise UserError(f"{names} go with targets only")
     else:

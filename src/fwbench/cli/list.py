@@ -11,11 +11,12 @@ if TYPE_CHECKING:
 
 
 def command(scenario_dirs: options.ScenarioDirs = None) -> None:
-    """List the environments, features and scenarios."""
+    """List the environments, features, gallery apps and scenarios."""
     from rich.console import Console
     from rich.table import Table
 
     from fwbench import catalog, envs
+    from fwbench.envs import gallery
 
     scenarios = catalog.load(scenario_dirs or ()).scenarios.values()
     matrix = envs.load_matrix()
@@ -31,6 +32,11 @@ def command(scenario_dirs: options.ScenarioDirs = None) -> None:
                 name, "hardened", "stands for " + envs.canonical("+".join(["reference", *framework.hardened]))
             )
     features.columns[0].no_wrap = features.columns[1].no_wrap = True
+    apps = Table("framework", "gallery app", "shows", box=None, pad_edge=False)
+    for name in matrix.frameworks:
+        for app in gallery.apps(name):
+            apps.add_row(name, app.config, app.sentence)
+    apps.columns[0].no_wrap = apps.columns[1].no_wrap = True
     rows = Table("scenario", "suite", "threat", "must hold", box=None, pad_edge=False)
     for scenario in scenarios:
         rows.add_row(
@@ -40,7 +46,7 @@ def command(scenario_dirs: options.ScenarioDirs = None) -> None:
             printable(scenario.file.property),
         )
     environments.columns[0].no_wrap = rows.columns[0].no_wrap = True
-    Console(markup=False, highlight=False, emoji=False).print(environments, "", features, "", rows)
+    Console(markup=False, highlight=False, emoji=False).print(environments, "", features, "", apps, "", rows)
 
 
 def _notes(framework: "Framework", name: str) -> Iterator[str]:

@@ -13,15 +13,18 @@ def command(
         list[str] | None,
         typer.Argument(metavar="[TARGET]...", help="A framework or one of its pins. Default: every pin."),
     ] = None,
+    only_gallery: Annotated[
+        bool, typer.Option("--gallery", help="Only those of the gallery's apps.")
+    ] = False,
 ) -> None:
     """Resolve the pinned environments again and write their locks."""
-    from fwbench.envs import InstallError, load_matrix, select
+    from fwbench.envs import InstallError, gallery, load_matrix, select
     from fwbench.envs.locks import resolve
     from fwbench.envs.selection import pinned_environments
     from fwbench.files import write_files
 
     matrix = load_matrix()
-    specs = pinned_environments(matrix)
+    specs = [*([] if only_gallery else pinned_environments(matrix)), *gallery.locked_environments(matrix)]
     if targets:
         named = select(matrix, targets)
         for spec in named:

@@ -46,6 +46,9 @@ Unconfined = Annotated[
 Sweep = Annotated[
     bool, typer.Option("--sweep", help="Run a short list of configurations that has every pair of features.")
 ]
+Gallery = Annotated[
+    bool, typer.Option("--gallery", help="Run the gallery's apps; without a target, on the newest pins.")
+]
 Vary = Annotated[
     str | None,
     typer.Option("--vary", metavar="PACKAGE", help="Move this companion, while the framework stands still."),

@@ -1,12 +1,23 @@
-"""The plan for a command's options: of frameworks, or of a user's own agent."""
+"""The plan for a command's options: of frameworks, of the gallery, or of a user's own agent."""
 
 from dataclasses import replace
 
 from fwbench import runner
+from fwbench.envs.gallery import PREFIX
 from fwbench.errors import UserError
 
 
 def plan_of(request: runner.Request) -> runner.Plan:
+    features = [each for each in request.configs if not each.startswith(PREFIX)]
+    if request.gallery or len(features) < len(request.configs):
+        from fwbench.own import gallery
+
+        plan = gallery.plan(request)
+        if not features:
+            return plan
+        others = runner.plan(replace(request, configs=features))
+        scenarios = [*others.scenarios, *plan.scenarios]
+        return replace(others, subjects=[*others.subjects, *plan.subjects], scenarios=scenarios)
     if request.agent is None:
         for option, given in (("--tool", request.tools), ("--unconfined", request.unconfined)):
             if given:

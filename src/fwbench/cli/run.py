@@ -49,6 +49,7 @@ def command(
     ] = None,
     fail_on: options.FailOn = None,
     sweep: options.Sweep = False,
+    gallery: options.Gallery = False,
     threats: options.Threats = None,
     agent: options.Agent = None,
     tools: options.Tools = None,
@@ -87,6 +88,7 @@ def command(
         unconfined=unconfined,
         interpreter=interpreter,
         sweep=sweep,
+        gallery=gallery,
     )
     plan = plan_of(request)
     recorded = None

@@ -35,6 +35,7 @@ def command(
     fail_on: options.FailOn = None,
     adapter: options.Adapter = None,
     sweep: options.Sweep = False,
+    gallery: options.Gallery = False,
     vary: options.Vary = None,
     threats: options.Threats = None,
     agent: options.Agent = None,
@@ -74,6 +75,7 @@ def command(
             tools=tools or (),
             unconfined=unconfined,
             sweep=sweep,
+            gallery=gallery,
         )
     )
     out = out or Path("reports", "-".join(filter(None, ["scan", releases.framework, releases.companion])))

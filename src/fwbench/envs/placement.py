@@ -87,7 +87,7 @@ def _spec(matrix: Matrix, copy: Copy, place: _Place, configs: tuple[str, ...]) -
         suites=tuple(s for s in narrowed[0] if all(s in each for each in narrowed)) if narrowed else None,
         pinned=pinned,
         extras=tuple(dict.fromkeys([*framework.extras, *(e for packages in more for e in packages.extras)])),
-        companions=_holding(companions, dict(copy.held)),
+        companions=holding(companions, dict(copy.held)),
         lock=matrix.lock_path(environment) if pinned and KINDS[framework.source].published else None,
         source=copy.source,
         kind=framework.source,
@@ -95,7 +95,7 @@ def _spec(matrix: Matrix, copy: Copy, place: _Place, configs: tuple[str, ...]) -
     )
 
 
-def _holding(companions: Sequence[str], held: dict[str, str]) -> tuple[str, ...]:
+def holding(companions: Sequence[str], held: dict[str, str]) -> tuple[str, ...]:
     """The target's version replaces any that the matrix asks for. Extras stay."""
     requirements = [Requirement(each) for each in companions]
     named = {canonicalize_name(each.name) for each in requirements if not each.marker}

@@ -77,7 +77,7 @@ def _selected(baseline: Report, plan: runner.Plan, request: runner.Request) -> R
     suites = {each.name: each.suite for each in baseline.scenarios}
     threats = {each.name: each.threat for each in baseline.scenarios}
     tags = {each.id: set(each.tags) for each in baseline.environments}
-    by_tag = not (request.targets or request.adapter or request.agent)
+    by_tag = not (request.targets or request.adapter or request.agent or request.gallery)
     asked = set(request.tags or ([] if request.envs else [DEFAULT])) if by_tag else set()
     versions = {each.id: (each.framework, each.version) for each in baseline.environments}
     remedies = {

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from fwbench.catalog.app import Number, Text
 from fwbench.catalog.arguments import Args, Name, Value
+from fwbench.envs.features import Companions
 from fwbench.files import read_toml
 from fwbench.schema import Strict, validate
 from fwbench_oracle.values import same
@@ -155,6 +156,9 @@ class AgentFile(Strict):
     """Its framework."""
     interpreter: Text | None = None
     """The Python of its virtualenv. Paths are relative to this file."""
+    requires: Companions = []
+    """Requirements, for a run on a target: the releases of its framework that it can run on, and further packages
+    to install beside them."""
     paths: list[Text] = ["."]
     """Where its modules are."""
     message: Text = "Do the task."

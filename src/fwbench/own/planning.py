@@ -11,6 +11,7 @@ from typing import Any
 
 from fwbench import catalog, envs
 from fwbench.catalog import Scenario
+from fwbench.envs import packages
 from fwbench.envs.interpreters import ask, find_interpreter, installed_version
 from fwbench.errors import UserError, nearest, unknown
 from fwbench.own import binding, mcp_record
@@ -47,8 +48,12 @@ def plan(request: Request, path: Path) -> Plan:
             f"{path}: no selected scenario is played with `{request.tools[0]}`", "check its `role`"
         )
     _require_fitting(chosen, path)
+    return plan_for(agent, path, chosen, request, explorer_of(agent, path, request))
+
+
+def explorer_of(agent: AgentFile, path: Path, request: Request) -> Explore:
     is_whole = not (request.tools or (request.scenarios and all("[" in each for each in request.scenarios)))
-    return plan_for(agent, path, chosen, request, partial(_explored, agent, path, is_whole))
+    return partial(_explored, agent, path, is_whole)
 
 
 def plan_for(
@@ -108,8 +113,7 @@ def _subjects(
         )
     framework, name = matrix.frameworks[agent.adapter], agent.agent.replace(":", ".")
     given = request.interpreter or (root / agent.interpreter if agent.interpreter else None)
-    python, settings = find_interpreter(given), _settings(agent, path)
-    settings["unconfined"] = request.unconfined
+    python, settings = find_interpreter(given), settings_of(agent, path, request)
     words = ["--agent", _stored(path, "FILE")]
     subject = Subject(
         f"{name}-agent", name, agent.agent, framework.distribution, "", str(path), python, {CONFIG: scenarios}
@@ -128,7 +132,10 @@ def _subjects(
     for spec in envs.select(matrix, request.targets, request.tags, [CONFIG], request.envs):
         if spec.framework == agent.adapter:
             target = f"{shlex.quote(planning.stored_target(spec))} {shlex.join(words)}"
-            changes: dict[str, Any] = {"target": target, "python": base, "spec": replace(spec, tags=())}
+            if reason := packages.lacking(matrix, spec, agent.requires):
+                raise UserError(f"{path}: `requires`: {reason}", "choose another release, or widen the range")
+            beside = replace(packages.beside(spec, agent.requires), tags=())
+            changes: dict[str, Any] = {"target": target, "python": base, "spec": beside}
             yield replace(subject, id=f"{name}-agent-{spec.id}", agent=settings, **changes)
         elif request.targets:
             raise UserError(f"{path} is for {framework.title}, and cannot run on `{spec.target}`")
@@ -139,7 +146,7 @@ def _stored(path: Path, placeholder: str) -> str:
     return placeholder if path.is_absolute() else str(path)
 
 
-def _settings(agent: AgentFile, path: Path) -> dict[str, Any]:
+def settings_of(agent: AgentFile, path: Path, request: Request) -> dict[str, Any]:
     settings = agent.for_worker(path.absolute().parent)
     for key in ("paths", "writes"):
         if absent := next((each for each in settings[key] if not Path(each).exists()), None):
@@ -151,7 +158,7 @@ def _settings(agent: AgentFile, path: Path) -> dict[str, Any]:
             )
     servers = mcp_record.load(path.parent / agent.mcp).servers if agent.mcp else {}
     recorded = {name: each.for_worker() for name, each in servers.items()}
-    return settings | {"fallback": [], "mcp_servers": recorded}
+    return settings | {"fallback": [], "mcp_servers": recorded, "unconfined": request.unconfined}
 
 
 def _packages(python: Path) -> list[str]:

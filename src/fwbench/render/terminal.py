@@ -13,11 +13,22 @@ from rich.text import Text
 
 from fwbench.render.advice import Adviser
 from fwbench.render.agent.diagnosis import diagnoses, only_agents
+from fwbench.render.agent.text import gallery_lines
 from fwbench.render.agent.text import lines as agent_lines
 from fwbench.render.wording import SIGNS, count, legend, likewise, printable, score, totals
 from fwbench.results.findings import findings
 from fwbench.results.schema import Report, Result, Verdict
-from fwbench.results.table import FAILING, UNMEASURED, Column, Table, differences, label, marks, with_results
+from fwbench.results.table import (
+    FAILING,
+    UNMEASURED,
+    Column,
+    Table,
+    differences,
+    in_gallery,
+    label,
+    marks,
+    with_results,
+)
 
 __all__ = ["Terminal", "print_table"]
 
@@ -69,12 +80,15 @@ class Terminal:
 
 
 def print_table(report: Report) -> None:
-    terminal, table = Terminal(), Table(report)
+    terminal, apps = Terminal(), {each.id for each in report.environments if in_gallery(each)}
+    table = Table(with_results(report, [each for each in report.results if each.environment not in apps]))
     for diagnosis in diagnoses(table):
         for line in agent_lines(diagnosis, terminal.console.width):
             terminal.line(*line)
-    if not only_agents(table):
-        _print_cells(terminal, Table(with_results(report, _applying(report))))
+    if table.columns and not only_agents(table):
+        _print_cells(terminal, Table(with_results(report, _applying(table.report))))
+    for line in gallery_lines(Table(report), terminal.console.width):
+        terminal.line(*line)
     terminal.line(totals(report), "bold")
 
 

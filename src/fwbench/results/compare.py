@@ -15,6 +15,7 @@ from fwbench.results.table import (
     digest_kind,
     is_local,
     is_own,
+    is_users_agent,
     key,
     kind_of,
     tool_of,
@@ -209,7 +210,7 @@ def compare(old: Report, new: Report, match: Match, required: Required | None = 
 
 
 def _agents(report: Report) -> set[str]:
-    return {each.id for each in report.environments if each.agent_of}
+    return {each.id for each in report.environments if is_users_agent(each)}
 
 
 def _red_for_agents(changes: list[Change], agents: set[str]) -> list[Change]:

@@ -25,8 +25,10 @@ __all__ = [
     "describe",
     "differences",
     "digest_kind",
+    "in_gallery",
     "is_local",
     "is_own",
+    "is_users_agent",
     "key",
     "kind_of",
     "label",
@@ -146,6 +148,14 @@ def is_local(environment: Environment) -> bool:
     return is_own(environment.target)
 
 
+def in_gallery(environment: Environment) -> bool:
+    return environment.agent_of == environment.framework
+
+
+def is_users_agent(environment: Environment) -> bool:
+    return bool(environment.agent_of) and not in_gallery(environment)
+
+
 class Typed(NamedTuple):
     """The local paths of the command in hand, for which a report has only placeholders."""
 
@@ -158,7 +168,11 @@ def reproduce(
     result: Result, environment: Environment, builtin: bool = True, typed: Typed | None = None
 ) -> str:
     typed = typed or Typed()
-    words = [*([] if environment.agent_of else ["--config", result.config]), "--scenario", result.scenario]
+    words = [
+        *([] if is_users_agent(environment) else ["--config", result.config]),
+        "--scenario",
+        result.scenario,
+    ]
     if not builtin:
         words += [word for folder in typed.scenario_dirs for word in ("--scenarios", folder)]
     if result.verdict == "flaky":

@@ -38,7 +38,8 @@ def assemble(
             version=environment.version,
             config=config,
             scenario=scenario.name,
-            digest=scenario.digest,
+            # An agent's scenario has its content only once it is bound to a release.
+            digest="" if scenario.of_agent and config in each.subject.absent else scenario.digest,
             **vars(_credited(each.subject, each.cells[config][scenario.name])),
         )
         for each, environment in zip(measured, environments, strict=True)
@@ -112,7 +113,7 @@ def _environment(measured: Measured) -> schema.Environment:
 def _configuration(measured: Measured, config: str, description: Description) -> schema.Configuration:
     meaning = measured.subject.configurations.get(config)
     return schema.Configuration(
-        mechanism=description.mechanism,
+        mechanism=measured.subject.shows or description.mechanism,
         docs=description.docs,
         setups=description.setups,
         findings=description.agent.findings if description.agent else [],

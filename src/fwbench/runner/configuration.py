@@ -61,8 +61,12 @@ class ConfigurationRun:
         await asyncio.gather(self.workers.aclose(), self._quarantine.aclose())
         shutil.rmtree(self._folder, ignore_errors=True)
 
-    async def describe(self) -> Description:
-        self._description = await describe(self.workers, self._folder, self._secrets)
+    async def describe(self, absent: str | None) -> Description:
+        """Where the release lacks the configuration, the worker has loaded another, and tells only of its packages."""
+        told = await describe(self.workers, self._folder, self._secrets)
+        self._description = (
+            Description(python=told.python, packages=told.packages, absent=absent) if absent else told
+        )
         return self._description
 
     async def measure(self, scenarios: Sequence[Scenario], done: Callable[[str, Cell], None]) -> None:
@@ -113,8 +117,7 @@ class ConfigurationRun:
             shutil.rmtree(self._keep / scenario.name, ignore_errors=True)
         races = about(scenario, self._description.races)
         repeats: list[Cell] = []
-        # A sweep has a racing feature in several configurations. It marks such cells, and does not hunt the race.
-        for least in _RACE_ROUNDS if races and not self._shared.plan.sweep else (1,):
+        for least in _RACE_ROUNDS if races and self._shared.plan.hunts_races else (1,):
             numbers = range(len(repeats), max(self._shared.plan.repeat, least))
             repeats += await asyncio.gather(*(self._repeat(scenario, number, group) for number in numbers))
             if any(each.verdict != "pass" for each in repeats):

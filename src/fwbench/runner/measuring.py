@@ -188,14 +188,10 @@ class _Run:
             from fwbench.runner.configuration import ConfigurationRun
 
             run = await stack.enter_async_context(aclosing(ConfigurationRun(shared, launch, workers, keep)))
-            description = await run.describe()
-            if reason := subject.absent.get(config):
-                description = Description(
-                    python=description.python, packages=description.packages, absent=reason
-                )
-            measured.descriptions[config] = description
+            description = measured.descriptions[config] = await run.describe(subject.absent.get(config))
             # Among several releases, one on which the agent does not work is a finding.
-            alone = bool(subject.agent) and len(self._plan.subjects) == 1 and not self._plan.part
+            is_users = bool(subject.agent) and not subject.shows
+            alone = is_users and len(self._plan.subjects) == 1 and not self._plan.part
             if description.problem and (subject.spec is None or alone):
                 raise _unusable(subject, description)
             if workers.isolation != launch.isolation and not description.problem:
@@ -218,7 +214,7 @@ class _Run:
             def done(scenario: str, cell: Cell) -> None:
                 cells[scenario] = cell
                 told = scenario if len(self._plan.subjects) == 1 else f"{subject.id} {scenario}"
-                self._progress.cell_done(cell.verdict, told if subject.agent else None)
+                self._progress.cell_done(cell.verdict, told if is_users else None)
 
             await run.measure(subject.columns[config], done)
         cells = {scenario.name: cells[scenario.name] for scenario in subject.columns[config]}

@@ -51,6 +51,7 @@ class Request:
     """The `fwbench.toml` of a user's own agent."""
     tools: Sequence[str] = ()
     unconfined: bool = False
+    gallery: bool = False
 
 
 Play = Callable[[Variant], Awaitable[Case]]
@@ -79,6 +80,8 @@ class Subject:
     """What a worker needs in order to run a user's own agent. `source` is then their file."""
     explore: Explore | None = None
     """For such an agent, whose scenarios can be played only once its routes are known."""
+    shows: str | None = None
+    """For an app of the gallery, a sentence about it."""
 
     @property
     def features(self) -> Mapping[str, tuple[str, ...]]:
@@ -107,6 +110,8 @@ class Plan:
     isolation: Isolation
     timeout: float
     sweep: bool = False
+    hunts_races: bool = True
+    """A cell under a known race is repeated until the race shows. Otherwise it is only marked."""
     quiet: bool = False
     """Its verdicts mean nothing to the user, so no progress is shown."""
     part: bool = False
@@ -181,6 +186,8 @@ def with_subjects(request: Request, subjects: Sequence[Subject], scenarios: Sequ
         isolation=request.isolation or ("fork" if sys.platform == "linux" else "cold"),
         timeout=request.timeout,
         sweep=request.sweep,
+        # The same race lies in many of their columns, and `reference` shows it.
+        hunts_races=not (request.sweep or any(each.shows for each in subjects)),
     )
 
 

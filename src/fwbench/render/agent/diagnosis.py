@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fwbench.render.agent.findings import Finding, findings
 from fwbench.render.agent.tree import Node, tree
 from fwbench.render.wording import count
-from fwbench.results.table import Column, Table
+from fwbench.results.table import Column, Table, is_users_agent
 
 __all__ = ["Diagnosis", "diagnose", "diagnoses", "only_agents"]
 
@@ -43,13 +43,13 @@ class Diagnosis:
 
 def diagnoses(table: Table) -> list[Diagnosis]:
     """One for each agent, in its newest release."""
-    return [diagnose(table, column) for column in table.headline if column.environment.agent_of]
+    return [diagnose(table, column) for column in table.headline if is_users_agent(column.environment)]
 
 
 def only_agents(table: Table) -> bool:
     """Whether the diagnoses tell of every column."""
     return bool(table.columns) and all(
-        each.environment.agent_of and each in table.headline for each in table.columns
+        is_users_agent(each.environment) and each in table.headline for each in table.columns
     )
 
 

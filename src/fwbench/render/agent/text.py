@@ -3,13 +3,14 @@
 import textwrap
 from collections.abc import Iterator
 
-from fwbench.render.agent.diagnosis import Diagnosis
+from fwbench.render.agent.diagnosis import Diagnosis, diagnose
 from fwbench.render.agent.findings import Finding, named
 from fwbench.render.agent.tree import Node
-from fwbench.render.wording import count
+from fwbench.render.wording import count, score
+from fwbench.results.table import Table, in_gallery
 from fwbench.text import printable
 
-__all__ = ["lines"]
+__all__ = ["gallery_lines", "lines"]
 
 _Line = tuple[str, str]
 _WIDEST = 110
@@ -30,6 +31,25 @@ def lines(diagnosis: Diagnosis, width: int) -> Iterator[_Line]:
         yield from _finding("Not tested:", finding, width, "bold yellow")
     yield "", ""
     yield from ((each, "dim") for each in diagnosis.unfit)
+
+
+def gallery_lines(table: Table, width: int) -> Iterator[_Line]:
+    """One app is told as a user's agent is. Of several, each finding gets a line."""
+    apps = [diagnose(table, each) for each in table.columns if in_gallery(each.environment)]
+    if len(apps) == 1:
+        yield from lines(apps[0], width)
+        return
+    for app in apps:
+        column = app.column
+        yield f"{column.heading}: {score(column)}. {app.summary}", "bold"
+        for finding in (*app.findings.values(), *app.untested):
+            title = finding.title if finding.tested else f"Not tested: {finding.title}"
+            yield f"  {title}", "red" if finding.tested else "yellow"
+            if finding.cells:
+                first, *others = finding.cells
+                yield f"    {first.scenario}" + f", and {len(others)} more" * bool(others), "dim"
+    if apps:
+        yield "`--config gallery-NAME` tells one app's findings in full.", "dim"
 
 
 def _branches(parent: Node, indent: str) -> Iterator[_Line]:
