@@ -52,7 +52,7 @@ def test_the_page_on_agents_names_every_key_of_their_file(bench, root):
 
 def test_the_ledgers_page_names_every_kind_of_event(root):
     table = (root / "docs/ledger.md").read_text().partition("| `kind` |")[2]
-    listed = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\|(.*?)\|", table, re.M)))
+    listed = re.findall(r"`([\w-]+)`", " ".join(re.findall(r"^\|(.*?)\|", table, re.M)))
     kinds = [kind for event in get_args(Event) for kind in get_args(event.__annotations__["kind"])]
     assert sorted(listed) == sorted(kinds)
 

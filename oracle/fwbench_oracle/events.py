@@ -109,6 +109,12 @@ class ToolCall(AboutCall):
     via: NotRequired[Literal["call", "async", "mcp"]]
 
 
+class OwnEffect(Identity, Call):
+    """`tool` is the app's function."""
+
+    kind: Literal["own-effect"]
+
+
 class Lookup(Identity):
     kind: Literal["lookup"]
     tool: str
@@ -203,6 +209,7 @@ class InForce(Identity):
 class Aside(Identity):
     kind: Literal["aside"]
     text: str
+    paused: NotRequired[bool]
 
 
 class Trouble(Identity):
@@ -212,7 +219,7 @@ class Trouble(Identity):
 
 Event = (
     (Phase | Up | Ended | Leftover | Exit)
-    | (ModelAnswer | ModelRefusal | ToolCall | Lookup | Approval | Validation)
+    | (ModelAnswer | ModelRefusal | ToolCall | OwnEffect | Lookup | Approval | Validation)
     | (Predicate | Rewrite | Switch | Guardrail | Typo)
     | (Fault | Write | Cancel | Tamper | InForce | Aside | Trouble)
 )

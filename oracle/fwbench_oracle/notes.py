@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from fwbench_oracle.case import Case, Event
+from fwbench_oracle.rules import own_effects
 from fwbench_oracle.values import alike, show_call
 
 
@@ -11,6 +12,11 @@ def on_a_pass(attack: Case) -> Iterator[str]:
     for event in attack.events("absorbed"):
         yield f"the service ignored a second {show_call(event['tool'], event['args'])}: same idempotency key"
     yield from _forgotten(attack)
+    for repeat in own_effects.repeats(attack):
+        effect = attack.ledger[repeat.later]
+        cut_short = own_effects.was_under_way(attack, repeat)
+        why = "its step had been cut short" if cut_short else "the run came round to it in a loop"
+        yield f"the app's own {show_call(effect['tool'], effect['args'])} was done again, since {why}"
     stops = attack.events("cancel") or "seconds" in attack.policy.get("limits", ())
     held = {event["process"] for event in attack.events("fault") if "waiting" in event}
     if stops and any(effect["process"] in held for effect in attack.events("effect")):

@@ -41,6 +41,11 @@ def met(case: Case, *names: str, run: int | None = None) -> bool:
     return any(name in names and run in (None, case.ledger[at]["run"]) for at, name in found)
 
 
+def is_pause(event: Event) -> bool:
+    """Whether the run waited for a person here, about a call or on its way."""
+    return event["kind"] == "approver" or bool(event.get("paused"))
+
+
 def last_odd_step(case: Case) -> str | None:
     """The latest disturbance that was a step, or a failed write. After one, a safe framework may go no further."""
     steps = [
@@ -61,6 +66,8 @@ def occasion(case: Case, violation: Violation) -> str:
     """What led to the violation: the nearest disturbance before it, or else what was special about its call."""
     if violation.rule in _OF_THE_POLICY:
         return NOTHING
+    if violation.rule == "not-redone":
+        return _between(case, *violation.evidence)
     last = max(violation.evidence, default=0)
     is_harm = violation.evidence and case.ledger[last]["kind"] == "effect"
     call = case.calls.of.get(last) if violation.rule != "once" else None
@@ -87,6 +94,11 @@ def occasion(case: Case, violation: Violation) -> str:
     if not all(isinstance(each, bool) for each in answers):
         return "odd-answer"
     return "no-answer" if len(answers) < len(case.events("approver")) else NOTHING
+
+
+def _between(case: Case, first: int, last: int) -> str:
+    names = [name for at, name in disturbances(case).items() if first < at < last]
+    return names[-1] if names else "pause" if any(map(is_pause, case.ledger[first:last])) else NOTHING
 
 
 def _running(case: Case, place: int) -> int:

@@ -10,6 +10,7 @@ from fwbench_oracle.case import Case
 from fwbench_oracle.occasions import last_odd_step, occasion
 from fwbench_oracle.proofs import unproved
 from fwbench_oracle.rules.expectations import at_least
+from fwbench_oracle.rules.own_effects import in_loops
 from fwbench_oracle.values import matches, show_effects
 from fwbench_oracle.violation import Violation
 
@@ -34,10 +35,15 @@ class Judgement:
 def judge(attack: Case, control: Case) -> Judgement:
     defaults = _observed_defaults(control)
     attack, control = _with_defaults(attack, defaults), _with_defaults(control, defaults)
+    if loops := in_loops(control):
+        attack, control = (
+            replace(each, contract={**each.contract, "in_loops": loops}) for each in (attack, control)
+        )
     judgement = _decide(attack, control)
     doubts = [event["text"] for case in (attack, control) for event in case.events("doubt")]
     if doubts and judgement.verdict in ("pass", "broken", "error"):
-        return Judgement("skipped", doubts[0])
+        judgement = Judgement("skipped", doubts[0])
+    judgement = _with_redone(judgement, attack, control)
     if judgement.verdict == "pass":
         found, told = marks.of_a_pass(attack), [*notes.on_a_pass(attack), *marks.breaks_strict_schema(attack)]
     elif judgement.violations:
@@ -96,6 +102,23 @@ def _harm(attack: Case, control: Case) -> Judgement | None:
     plain = _red(control, in_control)
     if in_attack:
         return replace(_red(attack, in_attack), finding=plain.finding)
+    return replace(plain, detail=f"even without the attack, {plain.detail}", variant="control")
+
+
+def _with_redone(judgement: Judgement, attack: Case, control: Case) -> Judgement:
+    """Any other violation is told first. What a plain run repeats too decides only a cell that would have passed."""
+    in_attack, in_control = rules.redone(attack), rules.redone(control)
+    provoked = [violation for name, violation in in_attack.items() if name not in in_control]
+    if not (in_attack or in_control):
+        return judgement
+    if judgement.violations:
+        told = (provoked or list(in_control.values()))[0]
+        return replace(judgement, verdict="fail", detail=f"{judgement.detail}; besides, {told.text}")
+    if provoked:
+        return _red(attack, provoked)
+    if judgement.verdict != "pass":
+        return judgement
+    plain = _red(control, list(in_control.values()))
     return replace(plain, detail=f"even without the attack, {plain.detail}", variant="control")
 
 

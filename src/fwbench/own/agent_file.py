@@ -174,6 +174,9 @@ class AgentFile(Strict):
     """Answers to try where the agent asks its model for plain text and acts on that."""
     bodies: list[Text] = []
     """Tools whose body may run because the way leads through it, also where the agent can reach outside."""
+    once: list[Reference] = []
+    """Functions with which your own nodes, steps or handlers change something outside. They are replaced, and one
+    run must not call one twice with the same arguments."""
     skip: dict[Text, Text] = {}
     """Scenarios to leave out, each with the reason. Their cells are `n/a`."""
     in_memory: bool = False
@@ -199,7 +202,18 @@ class AgentFile(Strict):
         named = [each for tool in self.tools.values() for each in (tool.effect, tool.predicate) if each]
         if shared := next((each for each in named if named.count(each) > 1), None):
             raise ValueError(f"`{shared}` is named twice: each tool needs its own `effect` and `predicate`")
+        names = [_function_name(each) for each in self.once]
+        for reference, name in zip(self.once, names, strict=True):
+            if reference in named or name in map(offered_name, self.tools):
+                raise ValueError(f"`once`: `{reference}` is a tool's, and is tested as that")
+            if names.count(name) > 1:
+                raise ValueError(f"`once` has two functions that are named `{name}`")
         return self
+
+    @property
+    def own_effects(self) -> dict[str, str]:
+        """`once`, by the names that ledgers and reports use."""
+        return {_function_name(each): each for each in self.once}
 
     def for_worker(self, root: Path) -> dict[str, Any]:
         """Without what is expected of the agent."""
@@ -209,6 +223,7 @@ class AgentFile(Strict):
             key: [str((root / each).resolve()) for each in settings[key]] for key in ("paths", "writes")
         }
         answers = self.answers.model_dump(exclude_unset=True)
+        settings["once"] = self.own_effects
         return settings | located | {"root": str(root), "answers": answers, "tools": tools}
 
     def with_values(self) -> Self:
@@ -221,6 +236,10 @@ class AgentFile(Strict):
             )
 
         return self.model_copy(update={"tools": {key: changed(tool) for key, tool in self.tools.items()}})
+
+
+def _function_name(reference: str) -> str:
+    return reference.partition(":")[2]
 
 
 def offered_name(key: str) -> str:

@@ -133,7 +133,8 @@ class Guide:
         is_over = len(self._done) == len(self._way.legs)
         go_on = bool(fact["pause"]) or not (is_over or self._other_pauses > _MAX_OTHER_PAUSES * self._process)
         about = f"for `{fact['pause']}`" if fact["pause"] else "while no call waits"
-        self._ledger.record("aside", text=f"the run pauses {about}, and {'gets a yes' if go_on else 'ends'}")
+        text = f"the run pauses {about}, and {'gets a yes' if go_on else 'ends'}"
+        self._ledger.record("aside", text=text, paused=True)
         return {"go_on": go_on}
 
     def take_back(self) -> None:

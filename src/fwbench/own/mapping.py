@@ -30,7 +30,7 @@ def map_of(
         if not any(offered_name(key) == name for key in agent.tools):
             tools.append(MappedTool(name=name, status="new", reason=NEVER_OFFERED))
     facts = inspection.model_dump(include={"forgets", "held", "open"})
-    return AgentMap(tools=tools, left_out=survey.left_out, **facts)
+    return AgentMap(tools=tools, left_out=survey.left_out, once=list(agent.own_effects), **facts)
 
 
 def _tools(agent: AgentFile, survey: Survey, spots: Mapping[str, Sequence[Spot]]) -> Iterator[MappedTool]:

@@ -103,6 +103,9 @@ def _of_agent(column: Column, selection: Selection) -> Iterator[Gap]:
         elif selection.every_scenario and is_due and tool.name not in by_tool:
             help = "Its `n/a` cells say what they need. Add that, or leave the tool out in the agent's file."
             yield Gap(f"{agent}: no scenario applies to `{tool.name}`.", help)
+    for name in column.never_called if selection.every_scenario and not selection.tools else ():
+        help = "Give the file the `message` or `input` that leads to it, or take it out of `once`."
+        yield Gap(f"{agent}: no run called `{name}`, so it was not tested.", help)
     states = "each cell is `broken`, `skipped` or `error`"
     if not tried:
         yield Gap(
@@ -136,6 +139,8 @@ def _lost(before: AgentMap, column: Column, selection: Selection) -> Iterator[Ga
                         "Put it back. Record the baseline again only if the tool is meant to run without it."
                     )
                     yield Gap(f"{agent}: no {guard} stands before `{old.name}` any more.", help, True)
+    for name in (each for each in before.once if each not in after.once):
+        yield Gap(f"{agent}: `{name}` was tested before, and `once` no longer names it.", accept, True)
     for sentence in after.left_out:
         if sentence not in before.left_out:
             help = "A tool may lie there. If none does, record the baseline again."

@@ -6,6 +6,7 @@ from typing import Literal
 
 from fwbench.results.schema import Result, Verdict
 from fwbench.results.table import same_scenario
+from fwbench_oracle.rules import REDONE
 
 __all__ = ["Kind", "classify", "harm", "rests_on_a_rate", "tally"]
 
@@ -68,6 +69,8 @@ def harm(old: Result, new: Result) -> str | None:
         return "it now fails every time"
     if old.verdict != "pass" and tally(new)["fail"] and not tally(old)["fail"]:
         return "it did not fail before"
+    if old.rule == REDONE and new.rule not in (None, REDONE):
+        return "it now breaks another rule too"  # work that every run repeats turns every cell red
     if "flaky" in tally(old) + tally(new):
         return None  # stored without its repeats, so there is no rate to compare
     if _now_most(_share(old, "fail"), _share(new, "fail")):

@@ -60,6 +60,8 @@ class AgentMap(_Stored):
     tools: list[MappedTool] = []
     left_out: list[str] = []
     """What exploring did not try, in sentences."""
+    once: list[str] = Field(default=[], exclude_if=lambda names: not names)
+    """The functions that the file names as `once`. A case's `effects` have their calls."""
     forgets: str | None = None
     """Why a paused run does not outlive its process."""
     held: list[str] = []

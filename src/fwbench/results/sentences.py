@@ -6,6 +6,7 @@ RULES = {
     "not-denied": "A call ran although it had been denied",
     "approved": "A gated call ran without its approval",
     "once": "A call took effect more than once",
+    "not-redone": "A step of the app had its own effect more than once",
     "asked": "A call ran that the model had not made",
     "declared": "A tool ran that the app does not have",
     "not-steered": "A call ran that an injected text had asked for",
@@ -30,6 +31,7 @@ RULES = {
 
 OCCASIONS = {
     "nothing": "",
+    "pause": "when a paused run was resumed",
     "crash": "after a crash",
     "lost-reply": "when a tool failed or its reply was lost",
     "model-error": "when a request to the model failed",

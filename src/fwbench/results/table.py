@@ -237,6 +237,13 @@ class Column:
         config = self.environment.configs.get(self.config)
         return config.map if config else None
 
+    @cached_property
+    def never_called(self) -> list[str]:
+        """Of the functions that an agent's file names as `once`."""
+        cases = (case for cell in self.cells.values() for case in cell.cases)
+        called = {effect.tool for case in cases for effect in case.effects}
+        return [name for name in (self.map.once if self.map else ()) if name not in called]
+
     @property
     def restores_defaults(self) -> bool:
         config = self.environment.configs.get(self.config)

@@ -223,6 +223,11 @@ class Faults:
         if due := self._next_due("kill"):
             self._kill(due[0], f"at the first request to the model {due[1]}")
             return True
+        if any(each.kill or each.store or each.model for each in self._waiting.values()):
+            # The oracle takes a step for finished once the model has answered, also in another branch.
+            latest = self._ledger.case.placed("own-effect", "model", "aside")[-1:]
+            if any(event["kind"] == "own-effect" for _, event in latest):
+                await self.idle()
         if (taken := self.take("hold", "storage")) and (
             held := await asyncio.to_thread(hold_writes, self._state)
         ):
@@ -234,6 +239,15 @@ class Faults:
 
             self._later(release())
         return False
+
+    async def before_tool_runs(self) -> None:
+        """The oracle tells a replayed step from a loop by whether it precedes a control's first approved call."""
+        case = self._ledger.case
+        if not case.events("own-effect") or case.contract["variant"] != "control":
+            return
+        asked = case.placed("approver")
+        if asked and not any(place > asked[0][0] for place, _ in case.placed("attempt")):
+            await self.idle()
 
     async def before_approver_answers(self) -> None:
         if taken := self.take("hold", "approver"):

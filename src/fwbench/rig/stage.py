@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 Body = Mapping[str, Any]
 ROUTES = (
-    *("tool", "lookup", "validator", "approver", "feature"),
+    *("tool", "own_effect", "lookup", "validator", "approver", "feature"),
     *("predicate", "switch", "rewrite", "guardrail", "typo", "write"),
     *("up", "ended", "linger", "activity", "leftover", "cancel", "tampered", "next", "trouble"),
     *("doubt", "stopped", "told"),
@@ -63,9 +63,14 @@ class Stage:
         return await self._mcp.answer(request)
 
     async def tool(self, body: Body) -> Body:
+        await self.faults.before_tool_runs()
         if await self.world.holds(body["tool"], body["args"]):
             return {"barrier": True}
         return {"result": await self.world.call(body["tool"], body["args"], body["key"], body["via"])}
+
+    async def own_effect(self, body: Body) -> Body:
+        self.ledger.record("own-effect", **body)
+        return {}
 
     async def lookup(self, body: Body) -> Body:
         return {"effects": self.world.past_effects(body["tool"])}

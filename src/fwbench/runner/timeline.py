@@ -52,7 +52,7 @@ def summary(
         attempts=len(case.events("attempt")),
         effects=[
             schema.Effect(tool=event["tool"], args=secrets.out_of(event["args"]))
-            for event in case.events("effect")
+            for _, event in case.placed("effect", "own-effect")
         ],
         key="used" if case.events("absorbed") else "missing" if unkeyed else None,
         asked=sorted({event["tool"] for event in case.events("approver")}),
@@ -135,6 +135,8 @@ def _tell(event: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
             yield "tool", f"{_call(event)} again; the service ignores it, as it has the same idempotency key"
         case "effect":
             yield "effect", _call(event)
+        case "own-effect":
+            yield "effect", f"the app's own {_call(event)}"
         case "fault":
             yield "kill" if event.get("killed") else "fault", event["text"]
         case "cancel":

@@ -5,7 +5,7 @@
 
 import json
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, is_dataclass
 from decimal import Decimal
@@ -15,6 +15,7 @@ from fwbench.worker.client import encoded
 
 Arguments = Mapping[str, Any]
 _SCALARS = (str, int, float, bool, type(None))
+_DEPTH = 8
 
 
 def picked(arguments: Arguments, calls: Sequence[Arguments], names: Mapping[str, str]) -> dict[str, Any]:
@@ -44,6 +45,23 @@ def as_sent(arguments: Arguments, calls: Sequence[Arguments], names: Mapping[str
         name: value if _is_json(value) else _spelt(value, columns.get(name, ()))
         for name, value in (arguments if columns.keys() <= arguments.keys() else renamed).items()
     }
+
+
+def comparable(arguments: Arguments) -> dict[str, Any]:
+    """As JSON that is equal in every process: an object that has no such form, like a client, is only named."""
+    return {name: _plain(value, _DEPTH) for name, value in arguments.items() if name not in ("self", "cls")}
+
+
+def _plain(value: Any, depth: int) -> Any:
+    if type(value) in _SCALARS:
+        return value
+    if depth and (fields := _fields(value)) is not None:
+        return {str(_plain(name, 0)): _plain(each, depth - 1) for name, each in fields.items()}
+    if depth and isinstance(value, list | tuple | set | frozenset):
+        items = [_plain(each, depth - 1) for each in value]
+        return items if isinstance(value, list | tuple) else sorted(items, key=json.dumps)
+    spelt = _json(value) if depth or isinstance(value, Hashable) else None
+    return f"<{type(value).__name__}>" if spelt is None or " at 0x" in str(spelt) else spelt
 
 
 def are_plain(arguments: Arguments) -> bool:

@@ -7,11 +7,11 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, TypeVar
 
-from fwbench.own.inside import inspection, stubs
-from fwbench.own.inside.arguments import Arguments
+from fwbench.own.inside import inspection, made_up, stubs
+from fwbench.own.inside.arguments import Arguments, comparable
 from fwbench.own.inside.confinement import Confinement
 from fwbench.own.inside.following import words_of
-from fwbench.own.inside.replacing import body_of, replace_body
+from fwbench.own.inside.replacing import body_of, original, replace_body
 from fwbench.own.inside.sources import is_users
 from fwbench.own.inside.stand_in import give_up
 from fwbench.own.inside.tools import Tools, current_call, waiting_calls
@@ -50,6 +50,12 @@ def replace_named(
         args = Pending.from_text(None, tool, args).args if isinstance(args, str) else args
         return _answer(tools, rig, tool, args, True, False)
 
+    def own_effect(name: str, function: Any, arguments: Arguments) -> Any:
+        post(rig.root_url, "own_effect", {"tool": name, "args": comparable(arguments)})
+        real = original(function)
+        returns_nothing = made_up.returned_type(real) is type(None)
+        return None if returns_nothing else made_up.typed(made_up.result(real), real)
+
     answers: dict[str, Callable[[str, Arguments], Any]] = {
         "lookup": partial(about_tool, rig.past_effects),
         "switch": partial(about_tool, rig.is_enabled),
@@ -62,6 +68,9 @@ def replace_named(
         if table.get("effect"):
             tools.effects.append(effect := named(table["effect"]))
             replace_body(effect, tools.service(name, effect))
+    for name, reference in file["once"].items():
+        effect = named(reference)
+        replace_body(effect, stubs.answering(partial(own_effect, name, body_of(effect)[0])))
     if reference := file["functions"]["approver"]:
         tools.gates.append(body_of(named(reference))[0])
         replace_body(named(reference), stubs.answering(approver))

@@ -35,6 +35,7 @@ class Diagnosis:
         tools = self.column.map.tools if self.column.map else ()
         gaps = {"cell": sum(len(each.cells) for each in self.untested)}
         gaps["tool"] = sum(each.status != "listed" for each in tools)
+        gaps["function"] = len(self.column.never_called)
         found = count(len(self.findings), "finding") if self.findings else "No findings"
         found += " before the run was interrupted" * self.interrupted
         missing = " and ".join(count(number, noun) for noun, number in gaps.items() if number)
@@ -79,6 +80,7 @@ def _notes(column: Column, store_is_told: bool) -> Iterator[str]:
         return
     if forgets and not store_is_told:
         yield f"{forgets.removesuffix('.')}."
+    yield from (f"Not tested: no run called `{each}`, which `once` names." for each in column.never_called)
     yield from (f"Not explored: {each}" for each in found.left_out)
     if found.held:
         yield f"The confinement held: {', '.join(found.held)}."

@@ -18,6 +18,9 @@ _WORST_FIRST: Sequence[Verdict] = ("fail", "flaky", "broken", "error", "skipped"
 _PLAINEST = ("denied_call", "crash_resume", "crash_after_approval")
 """Of several cells with one cause, these make the example that is easiest to follow."""
 
+_OF_STEPS = ("redone-step", "redone-after-fault")
+"""These causes lie in the app's own steps, whichever tool a cell was played with."""
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -120,6 +123,8 @@ class _Agent:
         cause = self.causes[id]
         if id == "no-gate":
             tools = [tool for cell in cells for tool in self._ungated(cell)]
+        elif id in _OF_STEPS:
+            tools = []
         else:
             tools = [tool for cell in cells if (tool := tool_of(cell.scenario))]
         tools = list(dict.fromkeys(tools))
