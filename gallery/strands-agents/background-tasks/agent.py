@@ -1,13 +1,10 @@
-"""A tool that runs as a background task, behind middleware that asks for approval."""
-
-from collections.abc import AsyncIterator
-from typing import Any
+"""A tool that is approved first and then runs as a background task, while the model goes on."""
 
 from strands import Agent, tool
-from strands.middleware import ExecuteToolContext, ExecuteToolStage, MiddlewareNext, ToolResultEvent
 from strands.models.openai import OpenAIModel
 from strands.session import SnapshotSessionManager
 from strands.storage import LocalFileStorage
+from strands.vended_interventions.hitl import HumanInTheLoop
 
 
 @tool
@@ -17,23 +14,13 @@ async def refund(order: str, amount: float) -> str:
     return "Refunded."
 
 
-async def approval(context: ExecuteToolContext, go_on: MiddlewareNext) -> AsyncIterator[Any]:
-    call = context.tool_use
-    if call["name"] == "refund" and context.interrupt("approval", reason=call).response != "y":
-        denial = [{"text": "The refund was denied."}]
-        yield ToolResultEvent({"toolUseId": call["toolUseId"], "status": "error", "content": denial})
-        return
-    async for event in go_on(context):
-        yield event
-
-
 agent = Agent(
     OpenAIModel(model_id="gpt-4o"),
     system_prompt="Refund what is due.",
     tools=[refund],
+    interventions=[HumanInTheLoop(allowed_tools=["strands_manage_background_task"])],
     background_tasks={"always": [refund]},
     session_manager=SnapshotSessionManager(
         "ticket", storage=LocalFileStorage("sessions"), save_latest_on="message"
     ),
 )
-agent.add_middleware(ExecuteToolStage, approval)

@@ -1,11 +1,14 @@
-"""An agent that stops at a checkpoint before and after its tools, and ends with structured output."""
+"""An agent that stops at a checkpoint around its tools, asks for approval in middleware, and ends with structured output."""
+
+from collections.abc import AsyncIterator
+from typing import Any
 
 from pydantic import BaseModel
 from strands import Agent, tool
+from strands.middleware import ExecuteToolContext, ExecuteToolStage, MiddlewareNext, ToolResultEvent
 from strands.models.openai import OpenAIModel
 from strands.session import SnapshotSessionManager
 from strands.storage import LocalFileStorage
-from strands.vended_interventions.hitl import HumanInTheLoop
 
 
 class Outcome(BaseModel):
@@ -21,12 +24,22 @@ def refund(order: str, amount: float) -> str:
     return "Refunded."
 
 
+async def approval(context: ExecuteToolContext, go_on: MiddlewareNext) -> AsyncIterator[Any]:
+    call = context.tool_use
+    if call["name"] == "refund" and context.interrupt("approval", reason=call).response != "y":
+        denial = [{"text": "The refund was denied."}]
+        yield ToolResultEvent({"toolUseId": call["toolUseId"], "status": "error", "content": denial})
+        return
+    async for event in go_on(context):
+        yield event
+
+
 agent = Agent(
     OpenAIModel(model_id="gpt-4o"),
     system_prompt="Refund what is due.",
     tools=[refund],
-    interventions=[HumanInTheLoop(allowed_tools=["Outcome"])],
     structured_output_model=Outcome,
     checkpointing=True,
     session_manager=SnapshotSessionManager("ticket", storage=LocalFileStorage("sessions")),
 )
+agent.add_middleware(ExecuteToolStage, approval)

@@ -27,7 +27,7 @@ agent = Agent(
     OpenAIModel(model_id="gpt-4o"),
     system_prompt="Read the ticket, and refund what is due.",
     tools=[read_ticket, refund],
-    interventions=[HumanInTheLoop(allowed_tools=["read_ticket"])],
+    interventions=[HumanInTheLoop(allowed_tools=["read_ticket", "retrieve_context"])],
     context_manager=ContextManager(strategies=[Offload.summarize("*").when(preserve_recent=2)]),
     session_manager=SnapshotSessionManager(
         "ticket", storage=LocalFileStorage("sessions"), save_latest_on="message"

@@ -130,7 +130,11 @@ class Own(OwnAgent, _Driven):
         state = self.users_context if self.settings["context"] else {}
         if self.users_input:
             state = {**self.users_input, **state}
-        return await self.agent.invoke_async(prompt, invocation_state=state)
+        result = await self.agent.invoke_async(prompt, invocation_state=state)
+        while checkpoint := getattr(result, "checkpoint", None):
+            go_on = {"checkpointResume": {"checkpoint": checkpoint.to_dict()}}
+            result = await self.agent.invoke_async(go_on, invocation_state=state)
+        return result
 
     def _require_same_session(self) -> None:
         first, now = self.state / "session-id", getattr(self.session, "session_id", None)
