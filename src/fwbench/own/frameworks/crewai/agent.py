@@ -16,7 +16,8 @@ from fwbench.worker import Mechanism
 
 class Own(OwnAgent, Runs):
     mechanism = (
-        "Your agent, crew or Flow, with your hooks. It runs with `kickoff()`, and again so after a crash. "
+        "Your agent, crew or Flow, with your hooks. It runs with `kickoff()`, and again so after a crash, "
+        "from its newest checkpoint if it has one. "
         "A Flow that waits for feedback goes on with `from_pending` and `resume`."
     )
     agent_kind = "an `Agent`, a `Crew`, a `@CrewBase` class or a `Flow`"

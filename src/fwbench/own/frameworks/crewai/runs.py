@@ -9,6 +9,7 @@ from crewai import Agent, Flow
 from fwbench.adapters._reasons import without
 from fwbench.adapters.crewai import compat
 from fwbench.adapters.crewai.reference import Reference
+from fwbench.own.frameworks.crewai import checkpoints
 from fwbench.own.frameworks.crewai.inputs import source_of
 from fwbench.own.inside import AgentTool
 from fwbench.own.inside.asking import meant_by
@@ -49,6 +50,12 @@ class Runs(Reference):
         if getattr(runnable, "conversational", False):
             return self._finish(lambda: runnable.handle_turn(self.app.task, session_id=self.run_id))
         return self._finish(lambda: runnable.kickoff(inputs={**(inputs or {}), "id": self.run_id}))
+
+    def recover(self) -> Sequence[Pending]:
+        if not (checkpoint := checkpoints.newest(self.runnable)):
+            return self.start()
+        task = [self.kickoff_inputs or self.app.task] if isinstance(self.runnable, Agent) else []
+        return self._finish(lambda: self.runnable.kickoff(*task, from_checkpoint=checkpoint))
 
     def resume(self, decisions: Sequence[Decision]) -> Sequence[Pending]:
         """Where one question is about several calls, a yes needs a yes for each."""

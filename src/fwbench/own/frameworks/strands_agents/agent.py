@@ -1,6 +1,7 @@
 """A user's own `Agent`, `Swarm` or `Graph`, run and resumed as `reference` runs its own."""
 
 from collections.abc import Mapping, Sequence
+from hashlib import sha256
 from typing import Any
 
 from strands import Agent
@@ -137,10 +138,11 @@ class Own(OwnAgent, _Driven):
         return result
 
     def _require_same_session(self) -> None:
-        first, now = self.state / "session-id", getattr(self.session, "session_id", None)
-        if now and not first.exists():
-            first.write_text(now)
-        if now and first.read_text() != now:
+        """The ids are kept as folders, since writing a file would count as a write of the agent's store."""
+        seen = self.state / "session-ids"
+        if now := getattr(self.session, "session_id", None):
+            (seen / sha256(now.encode()).hexdigest()).mkdir(parents=True, exist_ok=True)
+        if len(list(seen.glob("*"))) > 1:
             raise Missing(
                 "each process makes up a new session id: name a function that builds the agent with one"
             )
