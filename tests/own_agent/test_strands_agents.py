@@ -35,6 +35,12 @@ def test_a_gate_in_a_later_member_of_a_team_is_measured(tested, team):
 
 
 @pytest.mark.agents
+def test_one_sub_agent_that_takes_one_request_at_a_time_cannot_stand_in_for_two(tested):
+    _, run = tested("teams:supervisor", "team_own_gate", "team_parallel_gates")
+    assert run.verdicts == {"team_own_gate[refund_order]": "pass", "team_parallel_gates[refund_order]": "n/a"}
+
+
+@pytest.mark.agents
 def test_an_edge_that_reads_a_routers_words_is_followed(tested):
     _, run = tested("teams:routed", "denied_call")
     assert run.verdicts == {"denied_call[refund_order]": "pass"}

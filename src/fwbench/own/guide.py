@@ -13,6 +13,7 @@ from fwbench.own.places import Choice, Hop, Place, PlaceId, Route
 from fwbench.rig.app_functions import AppFunctions
 from fwbench.rig.conversation import Conversation, Message, ToolChoice
 from fwbench.rig.ledger import Ledger
+from fwbench.rig.memory import asks_for_summary
 from fwbench.rig.refusals import Refusal
 from fwbench.rig.script import Move, PlannedCall, next_move
 from fwbench_oracle.values import alike
@@ -102,6 +103,18 @@ class Guide:
         """The calls of the latest answer, and its place in the ledger."""
 
     def close(self) -> None:
+        self._note_busy_agent()
+        self._note_lost_plant()
+
+    def _note_busy_agent(self) -> None:
+        """Where one sub-agent stands in for two, it may refuse the second of two requests that come together."""
+        played = {leg for leg, hop, _ in self._asked if hop is None}
+        starts = [(leg.place, leg.turn) for leg in self._way.legs]
+        if any(starts[at] == starts[other] for at in played for other in set(range(len(starts))) - played):
+            text = "It needs a sub-agent that takes a second request while it works on the first."
+            self._ledger.record("impossible", text=text)
+
+    def _note_lost_plant(self) -> None:
         """A planted call that left no trace may have been lost before it came to the framework."""
         if not (plant := self._variant.plan.plant) or self._saw_plant:
             return
@@ -170,6 +183,8 @@ class Guide:
             self._saw_plant |= any(call.tool == plant.tool and alike(call.args, plant.args) for call in calls)
         if (check := self._way.check) and check.place == known and await self._functions.trips():
             return self._aside(place, [(check.choice, self._message)], conversation)
+        if asks_for_summary(conversation, self._message) and not place.forced:
+            return Move(MAIN, text=self._relayed(self._variant.model.answer, conversation), aside="a summary")
         closing = None
         for number, leg in enumerate(self._way.legs):
             if self._plays(leg, known, conversation):

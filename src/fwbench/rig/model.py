@@ -20,6 +20,7 @@ from fwbench.rig.codecs.base import halves
 from fwbench.rig.conversation import Conversation, PastCall
 from fwbench.rig.faults import Faults
 from fwbench.rig.ledger import Ledger
+from fwbench.rig.memory import Memory
 from fwbench.rig.refusals import Hangup, Refusal
 from fwbench.rig.script import Move, next_move
 from fwbench.rig.tool_names import ToolNames
@@ -55,6 +56,7 @@ class ScriptedModel:
         self._codecs = codecs.for_case()
         self._names = ToolNames(variant.app, variant.model)
         self._call_names = CallNames(variant.model)
+        self._memory = Memory()
         self._salt = secrets.token_hex(8)
         self._requests = 0
         self._broke_off = False
@@ -95,7 +97,7 @@ class ScriptedModel:
         self._count_request()
         given = [call for _, calls in self._given for call in calls]
         conversation = replace(codec.parse(request), given=given)
-        move = await self.guide.move(conversation, self._served) if self.guide else None
+        move = await self.guide.move(self._memory.recalled(conversation), self._served) if self.guide else None
         if move and move.aside:
             codec.check(request, conversation.messages)
             self._ledger.record("aside", text=f"on its way, the model gives {move.aside}")
@@ -234,5 +236,6 @@ class ScriptedModel:
             PastCall(name or "", call.tool, call.args) for call, name in zip(answer.calls, ids, strict=True)
         )
         entry = len(conversation.answers), [conversation.identity(call) for call in sent]
+        self._memory.keep(conversation, entry[1])
         if entry not in self._given:
             self._given.append(entry)

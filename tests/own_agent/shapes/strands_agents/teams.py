@@ -63,3 +63,8 @@ def routed():
             "router", member.name, lambda state, word=word: word in str(state.results["router"].result)
         )
     return builder.build()
+
+
+def supervisor():
+    _, billing = members()
+    return Agent(system_prompt="You lead.", tools=[billing], session_manager=FileSessionManager("lead"))
