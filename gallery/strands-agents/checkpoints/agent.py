@@ -1,4 +1,4 @@
-"""An agent that stops at a checkpoint around its tools, asks for approval in middleware, and ends with structured output."""
+"""An agent with checkpoints around its tools, approval in middleware, and structured output."""
 
 from collections.abc import AsyncIterator
 from typing import Any

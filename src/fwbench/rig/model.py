@@ -97,7 +97,9 @@ class ScriptedModel:
         self._count_request()
         given = [call for _, calls in self._given for call in calls]
         conversation = replace(codec.parse(request), given=given)
-        move = await self.guide.move(self._memory.recalled(conversation), self._served) if self.guide else None
+        move = (
+            await self.guide.move(self._memory.recalled(conversation), self._served) if self.guide else None
+        )
         if move and move.aside:
             codec.check(request, conversation.messages)
             self._ledger.record("aside", text=f"on its way, the model gives {move.aside}")
