@@ -108,7 +108,7 @@ class Anthropic(Codec):
     def stream(self, request: Request, answer: Answer) -> Stream:
         message = self.whole(request, answer)
         reasoned = message["content"][0]["type"] == "thinking"
-        return named_events(list(_events(message, answer)), "content_block_stop", reasoned)
+        return named_events(list(_events(message, answer)), "content_block_stop", int(reasoned))
 
     def error(self, refusal: Refusal) -> Json:
         error = {"type": _ERRORS.get(refusal.status, "api_error"), "message": str(refusal)}

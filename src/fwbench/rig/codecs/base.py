@@ -121,8 +121,8 @@ def halves(text: AnyStr) -> list[AnyStr]:
     return [half for half in (text[:middle], text[middle:]) if half]
 
 
-def named_events(events: Sequence[Json], end_of_block: str, reasoned: bool) -> Stream:
-    """The first call is the first block, or the second after the model's reasoning."""
+def named_events(events: Sequence[Json], end_of_block: str, before: int) -> Stream:
+    """`before` counts the blocks that precede the first call, such as the model's reasoning."""
     frames = [f"event: {each['type']}\ndata: {json.dumps(each)}\n\n".encode() for each in events]
     ends = [number for number, each in enumerate(events, 1) if each["type"] == end_of_block]
-    return Stream(EVENT_STREAM, frames, ends[1 if reasoned else 0])
+    return Stream(EVENT_STREAM, frames, ends[before])

@@ -68,6 +68,8 @@ class Responses(openai.OpenAI):
     def __init__(self) -> None:
         self._stored: dict[str, _Stored] = {}
         self._encrypted: set[str] = set()
+        self._compacted: dict[str, list[Json]] = {}
+        """What each compaction item stands for, by its encrypted content."""
 
     def asks_model(self, request: Request) -> bool:
         return request.method == "POST" and request.route.endswith("responses")
@@ -76,8 +78,10 @@ class Responses(openai.OpenAI):
         name = request.route.rpartition("/")[2]
         if name == "input_tokens":
             return {"object": "response.input_tokens", "input_tokens": TOKENS}
+        if name == "compact":
+            return self._compact(request)
         if request.method == "POST" or name == "responses" or request.query.get("stream") == "true":
-            raise Unserved("a response can be created, fetched whole, or deleted")
+            raise Unserved("a response can be created, fetched whole, compacted or deleted")
         if name not in self._stored:
             raise BadHistory(f"Response with id '{name}' not found.", 404)
         if request.method == "DELETE":
@@ -89,10 +93,12 @@ class Responses(openai.OpenAI):
         body = request.body
         if body.get("conversation"):
             raise Unserved("`conversation` is not served; `previous_response_id` is", 400)
-        said = (message for item in self._items(body) if (message := _message(item)))
+        items = self._items(body)
+        said = (message for item in items if (message := _message(item)))
         messages = merged([Message("system", texts(body.get("instructions"))), *said])
         chained = bool(body.get("previous_response_id")) or any(map(_is_reference, _input(body)))
-        return openai.conversation(body, messages, (body.get("text") or {}).get("format") or {}, chained)
+        wanted = (body.get("text") or {}).get("format") or {}
+        return openai.conversation({**body, "tools": _on_offer(body, items)}, messages, wanted, chained)
 
     def check(self, request: Request, messages: Sequence[Message]) -> None:
         """This API pairs by `call_id`, wherever an item stands."""
@@ -112,7 +118,7 @@ class Responses(openai.OpenAI):
 
     def whole(self, request: Request, answer: Answer) -> Json:
         body, now = request.body, int(time.time())
-        output = [*self._reasoning(body), *self._output(request, answer)]
+        output = [*self._reasoning(body), *self._search(body, answer), *self._output(request, answer)]
         response = {
             "id": f"resp_{fresh_id()}",
             "object": "response",
@@ -134,9 +140,8 @@ class Responses(openai.OpenAI):
         response = self.whole(request, answer)
         events = _events(response)
         numbered = [{**event, "sequence_number": number} for number, event in enumerate(events)]
-        return named_events(
-            numbered, "response.output_item.done", response["output"][0]["type"] == "reasoning"
-        )
+        before = sum(item["type"] not in ("function_call", "message") for item in response["output"])
+        return named_events(numbered, "response.output_item.done", before)
 
     def _items(self, body: Json) -> list[Json]:
         previous = body.get("previous_response_id")
@@ -147,7 +152,39 @@ class Responses(openai.OpenAI):
                 code="previous_response_not_found",
             )
         own = [self._stored_item(item["id"]) if _is_reference(item) else item for item in _input(body)]
-        return [*self._stored[previous].items, *own] if previous else own
+        items = [*self._stored[previous].items] if previous else []
+        for item in own:
+            # The model forgets nothing, and what stands before a compaction item is part of it.
+            known = self._compacted.get(item.get("encrypted_content") or "")
+            items = [*known] if known is not None else [*items, item]
+        return items
+
+    def _compact(self, request: Request) -> Json:
+        """The user's messages, and one item in place of all the rest."""
+        self.check(request, self.parse(request).messages)
+        items, content = self._items(request.body), fresh_signature()
+        self._compacted[content] = items
+        kept = [
+            {
+                "id": f"msg_{fresh_id()}",
+                "type": "message",
+                "status": "completed",
+                "role": "user",
+                "content": [{"type": "input_text", "text": text} for text in texts(item.get("content"))],
+            }
+            for item in items
+            if item.get("role") == "user"
+        ]
+        return {
+            "id": f"resp_{fresh_id()}",
+            "object": "response.compaction",
+            "created_at": int(time.time()),
+            "output": [
+                *kept,
+                {"id": f"cmp_{fresh_id()}", "type": "compaction", "encrypted_content": content},
+            ],
+            "usage": _USAGE,
+        }
 
     def _stored_item(self, name: str) -> Json:
         for stored in self._stored.values():
@@ -163,11 +200,27 @@ class Responses(openai.OpenAI):
         self._encrypted.add(content := fresh_signature())
         return [{"id": f"rs_{fresh_id()}", "type": "reasoning", "summary": [], "encrypted_content": content}]
 
+    def _search(self, body: Json, answer: Answer) -> list[Json]:
+        """The provider loads a deferred tool in the very response that calls it."""
+        wanted = {call.tool for call in answer.calls} - _loaded(self._items(body)).keys()
+        tools = body.get("tools") or ()
+        found = [each for each in tools if each.get("defer_loading") and each.get("name") in wanted]
+        if not found or not any(map(_is_providers_search, tools)):
+            return []
+        head = {"call_id": None, "execution": "server", "status": "completed"}
+        paths = {"paths": [each["name"] for each in found]}
+        return [
+            {**head, "id": f"tsc_{fresh_id()}", "type": "tool_search_call", "arguments": paths},
+            {**head, "id": f"tso_{fresh_id()}", "type": "tool_search_output", "tools": found},
+        ]
+
     def _output(self, request: Request, answer: Answer) -> list[Json]:
         if not answer.calls:
             part = {"type": "output_text", "text": answer.text, "annotations": [], "logprobs": []}
             head = {"id": f"msg_{fresh_id()}", "type": "message", "status": "completed"}
             return [{**head, "role": "assistant", "content": [part]}]
+        # The API puts a deferred function into a namespace of its own name.
+        deferred = {each.get("name") for each in request.body.get("tools") or () if each.get("defer_loading")}
         return [
             {
                 "id": f"fc_{fresh_id()}",
@@ -176,6 +229,7 @@ class Responses(openai.OpenAI):
                 "call_id": self.call_id(request, call),
                 "name": call.tool,
                 "arguments": call.arguments,
+                **({"namespace": call.tool} if call.tool in deferred else {}),
             }
             for call in answer.calls
         ]
@@ -184,6 +238,28 @@ class Responses(openai.OpenAI):
 def _input(body: Json) -> list[Json]:
     items = body.get("input") or []
     return [{"role": "user", "content": items}] if isinstance(items, str) else items
+
+
+def _on_offer(body: Json, items: Sequence[Json]) -> list[Json]:
+    """A deferred function counts once the history has loaded it, or if the provider can search for it."""
+    tools = body.get("tools") or ()
+    searches, loaded = any(map(_is_providers_search, tools)), _loaded(items)
+    listed = [
+        each
+        for each in tools
+        if not _is_providers_search(each) and each.get("name") not in loaded
+        if searches or not each.get("defer_loading")
+    ]
+    return [*listed, *loaded.values()]
+
+
+def _loaded(items: Sequence[Json]) -> dict[str, Json]:
+    loading = (item for item in items if item.get("type") in ("additional_tools", "tool_search_output"))
+    return {tool["name"]: tool for item in loading for tool in item["tools"] if "name" in tool}
+
+
+def _is_providers_search(tool: Json) -> bool:
+    return tool.get("type") == "tool_search" and tool.get("execution") != "client"
 
 
 def _is_reference(item: Json) -> bool:
@@ -255,8 +331,10 @@ def _growth(item: Json) -> tuple[Json, Iterable[Json]]:
             return {key: item[key] for key in ("id", "type", "summary")}, ()
         case "function_call":
             return {**item, "status": "in_progress", "arguments": ""}, _call_events(item)
-        case _:
+        case "message":
             return {**item, "status": "in_progress", "content": []}, _text_events(item["content"][0])
+        case _:
+            return {**item, "status": "in_progress"}, ()
 
 
 def _call_events(call: Json) -> Iterator[Json]:
