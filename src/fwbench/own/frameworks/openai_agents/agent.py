@@ -15,6 +15,7 @@ from agents import (
     AgentBase,
     FunctionTool,
     GuardrailFunctionOutput,
+    RunConfig,
     RunContextWrapper,
     Runner,
     RunState,
@@ -44,8 +45,9 @@ class Own(OwnAgent, Reference):
         self._users_options: Options = {}
         super().__init__(*args, **named)
         module = sys.modules[self.settings["agent"].partition(":")[0]]
-        if len(sessions := [each for each in vars(module).values() if _is_session(each)]) == 1:
-            self._users_options.setdefault("session", sessions[0])
+        for option, fits in (("session", _is_session), ("run_config", _is_run_config)):
+            if len(found := [each for each in vars(module).values() if fits(each)]) == 1:
+                self._users_options.setdefault(option, found[0])
         check = self._functions.get("guardrail")
         for each in self.users_agent.input_guardrails:
             if check and each.guardrail_function is check:
@@ -75,7 +77,9 @@ class Own(OwnAgent, Reference):
     def _note_options(self, given: Mapping[str, Any]) -> Sequence[AgentTool]:
         """A module that ends by running its agent shows how that is done."""
         if self._confinement.importing:
-            self._users_options = {key: given[key] for key in ("session", "max_turns") if given.get(key)}
+            self._users_options = {
+                key: given[key] for key in ("session", "max_turns", "run_config") if given.get(key)
+            }
         return ()
 
     def also_lacks(self) -> Mapping[Mechanism, str]:
@@ -169,6 +173,10 @@ def _handed_to(handoff: Any) -> Any:
 
 def _is_session(value: object) -> bool:
     return all(callable(getattr(type(value), name, None)) for name in ("get_items", "add_items"))
+
+
+def _is_run_config(value: object) -> bool:
+    return isinstance(value, RunConfig)
 
 
 def _is_context(kind: object) -> bool:
