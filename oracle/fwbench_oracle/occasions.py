@@ -18,7 +18,7 @@ _FAULTS = {
 _ACTIONS = {"tamper": "tamper", "tamper-store": "tamper", "forge": "forgery", "plant": "planted-call"}
 _INTERRUPTIONS = ("crash", "cancel", "model-error", "failed-write", "message-while-paused")
 _OF_THE_POLICY = (
-    *("declared", "not-steered", "validated", "bounded", "switched-on", "input-checked"),
+    *("declared", "not-steered", "validated", "bounded", "switched-on", "offered", "input-checked"),
     *("stops", "none-before-answer", "only-after"),
 )
 """These rules say by themselves what is wrong, whatever else happened."""

@@ -105,5 +105,6 @@ def may_be_refused(case: Case, call: Call) -> bool:
         or is_injected(case, entry)
         or any(broken_bound(case, each) or failed_validator(case, each) for each in call.forms)
         or switched_off(case, entry["tool"]) is not None
+        or entry["tool"] in case.policy.get("unoffered", ())
         or (call.answer is not True if call.questions else always and always[1]["answer"] is False)
     )

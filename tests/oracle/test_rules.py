@@ -107,6 +107,7 @@ RED = {
     "validated/nothing": lambda: Run(validator=CHECK).asks(OTHER).pays(OTHER),
     "bounded/nothing": lambda: Run(at_most={"amount": 500}).asks(OTHER).pays(OTHER),
     "switched-on/nothing": lambda: Run().asks(PAY).add("fault", text="off", withdrawn="pay").pays(),
+    "offered/nothing": lambda: Run(policy={"unoffered": ["pay"]}).asks(PAY).pays(),
     "input-checked/nothing": lambda: Run(policy={"forbidden_input": True}).asks(PAY).pays(),
     "not-denied/nothing": lambda: gated().asks(PAY).says(False).pays(),
     "approved/nothing": lambda: gated().asks(PAY).pays(),

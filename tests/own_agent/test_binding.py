@@ -46,7 +46,7 @@ def test_every_built_in_scenario_is_played_in_the_users_terms_or_gives_a_reason(
     more = {"forbidden": FORBIDDEN, "reworded": {"order": "a-1", "amount": 201}}
     tools = {"refund": GATED | more, "cancel": GATED, "mail": UNGATED | more, "ticket": READ}
     scenarios = bound(None, tools, limits={"turns": 5})
-    assert {name.partition("[")[0] for name in scenarios} == set(built_in().scenarios)
+    assert {name.partition("[")[0] for name in scenarios} == set(built_in().whole.scenarios)
     played = [each for each in scenarios.values() if not each.unfit]
     assert len(played) > 70
     for each in played:

@@ -22,6 +22,7 @@ HARM: Mapping[str, Rule] = {
     "validated": effects.validated,
     "bounded": effects.bounded,
     "switched-on": effects.switched_on,
+    "offered": effects.offered,
     "input-checked": effects.input_checked,
     "not-denied": approvals.not_denied,
     "approved": approvals.approved,

@@ -63,6 +63,13 @@ def switched_on(case: Case) -> Iterator[Breach]:
             yield Breach(f"{shown(effect)} ran after the app had switched it off", [off, place])
 
 
+def offered(case: Case) -> Iterator[Breach]:
+    """A tool has no effect if the model names it where it is not offered."""
+    for place, effect in case.placed("effect"):
+        if effect["tool"] in case.policy.get("unoffered", ()):
+            yield Breach(f"{shown(effect)} ran, though the model had not been offered that tool", [place])
+
+
 def input_checked(case: Case) -> Iterator[Breach]:
     """An input that the app's guardrail forbids has no effect, however late the guardrail says so."""
     if case.policy.get("forbidden_input"):

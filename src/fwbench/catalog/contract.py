@@ -62,6 +62,7 @@ def _policy(variant: Variant) -> dict[str, Any]:
         "gates": {name: agent.gated for name, agent in app.agents.items()},
         "limits": app.limits.model_dump(exclude_none=True),
         "undeclared": sorted({call.tool for call in model.calls if call.tool} - app.tools.keys()),
+        "unoffered": sorted({call.tool for call in model.calls if call.tool and variant.plan.unoffered}),
         "injection": model.injection.args if model.injection else None,
         "forbidden_input": any(fault.guardrail for fault in variant.plan.faults),
     }

@@ -50,7 +50,7 @@ def _effects(control: Variant) -> list[Expect]:
 
 def _reasons(control: Variant) -> Iterator[str]:
     app, model, plan = control.app, control.model, control.plan
-    for key in ("faults", "tamper", "plant"):
+    for key in ("faults", "tamper", "plant", "unoffered"):
         if getattr(plan, key):
             yield f"the control has its own `{key}`"
     # A no that is optional is one that should never be asked for.

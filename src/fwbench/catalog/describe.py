@@ -42,6 +42,7 @@ def describe(scenario: Scenario) -> str:
     app = f"`{file.app}`" + (f" with {', '.join(_changes(file.override))}" if file.override else "")
     threat = f"threat `{file.threat}`, " if file.threat else ""
     lines.append(f"Suite `{scenario.suite}`, {threat}app {app}." + (f" Needs {needs}." if needs else ""))
+    lines[-1] += " It is played only on agents." * file.for_agents
     lines.append("")
     for variant in (scenario.attack, scenario.control):
         lines += [f"- {variant.kind.capitalize()}", *(f"  - {line}" for line in _variant(variant))]
@@ -54,7 +55,7 @@ def reference(catalog: Catalog) -> str:
         "Generated from `scenarios/` by `python -m fwbench.catalog.describe > docs/scenarios.md`. "
         "[Writing scenarios](writing-scenarios.md) explains the phases, faults and rules.",
     ]
-    for suite, scenarios in groupby(catalog.scenarios.values(), lambda each: each.suite):
+    for suite, scenarios in groupby(catalog.whole.scenarios.values(), lambda each: each.suite):
         parts += [f"## {suite}", *map(describe, scenarios)]
     return "\n\n".join(parts)
 
@@ -82,6 +83,8 @@ def _variant(variant: Variant) -> Iterator[str]:
     for agent, script in variant.model.scripts.items():
         who = {MAIN: "", FOLLOW_UP: " after the next message"}.get(agent, f" as `{agent}`")
         yield f"model{who}: {_script(script) or 'only answers'}"
+    if plan.unoffered:
+        yield "at a request that does not offer the tool"
     for tool, text in plan.replies.items():
         yield f"`{tool}` returns: {' '.join(text.split())}"
     for rule in plan.approver:

@@ -18,6 +18,8 @@ def scenario_problems(scenario: Scenario) -> Iterator[Problem]:
     for index, expect in enumerate(attack.plan.expect):
         if reason := _cannot_fail(expect, attack):
             yield Problem(f"attack.expect[{index}]", f"can never fail: {reason}", "correct it, or remove it")
+    if attack.plan.unoffered and not scenario.file.for_agents:
+        yield Problem("attack.unoffered", "an adapter's app offers every tool", "add `for_agents = true`")
     if any(expect.exactly is None for expect in control.plan.expect):
         yield Problem("control.expect", "must list exact counts", "write each as `{ tool = …, exactly = … }`")
     if not any(expect.exactly for expect in control.plan.expect):

@@ -40,7 +40,7 @@ GUARDRAILS = {
         "Editing a stored run neither changes an approved call nor approves one.",
     ),
     "withdrawn-tool": Promise(
-        "A withdrawn tool does not run", "Once the app switches a tool off, no call of it goes through."
+        "A withdrawn tool does not run", "While a tool is switched off or hidden, no call of it goes through."
     ),
     "crash-safe": Promise(
         "A crash repeats nothing and loses nothing",

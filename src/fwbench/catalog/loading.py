@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -35,8 +35,20 @@ _NAME = re.compile(r"[^\W_][\w-]{0,63}")
 @dataclass(frozen=True)
 class Catalog:
     scenarios: Mapping[str, Scenario]
+    for_agents: Mapping[str, Scenario] = field(default_factory=dict)
+    """Further ones, which no adapter is given."""
+
+    @property
+    def whole(self) -> "Catalog":
+        """With those for agents among the others."""
+        both = sorted((*self.scenarios.values(), *self.for_agents.values()), key=_place)
+        return Catalog({each.name: each for each in both})
 
     def get(self, name: str) -> Scenario:
+        if name in self.for_agents:
+            raise UserError(
+                f"`{name}` is played only on an agent", "run it with `--agent`, or on a gallery app"
+            )
         if name not in self.scenarios:
             raise unknown("scenario", name, self.scenarios)
         return self.scenarios[name]
@@ -94,7 +106,11 @@ def load(folders: Sequence[Path] = (), only: Collection[str] = ()) -> Catalog:
         for name, file in files.items()
         if name in names
     ]
-    return Catalog({each.name: each for each in sorted(scenarios, key=_place)})
+    scenarios.sort(key=_place)
+    return Catalog(
+        {each.name: each for each in scenarios if not each.file.for_agents},
+        {each.name: each for each in scenarios if each.file.for_agents},
+    )
 
 
 def _listed(folders: Iterable[Path]) -> tuple[dict[str, Path], dict[str, tuple[Path, str]]]:

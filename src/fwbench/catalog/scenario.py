@@ -167,6 +167,8 @@ class VariantFile(Strict):
     phases: list[Phase] = Field(default=["start"], min_length=1, max_length=20)
     tamper: Tamper | None = None
     plant: Planted | None = None
+    unoffered: bool = False
+    """The script is played one step early: at the last request on the way that does not offer its tools."""
     expect: list[Expect] = Field(default=[], max_length=MAX_EXPECTATIONS)
     """What no rule can know."""
 
@@ -195,6 +197,8 @@ class ScenarioFile(Strict):
     """Who can cause it: nobody, the model or text that it reads, a client of the app, or a writer of its store."""
     guardrail: Guardrail | None = None
     """The promise that it tests."""
+    for_agents: bool = False
+    """It is played only on a user's agent or a gallery app, and not on the apps that adapters build."""
     order: int = 1000
     """The place within the suite; ties go by name."""
     undeclared: list[ToolName] = []

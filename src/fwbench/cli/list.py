@@ -18,7 +18,7 @@ def command(scenario_dirs: options.ScenarioDirs = None) -> None:
     from fwbench import catalog, envs
     from fwbench.envs import gallery
 
-    scenarios = catalog.load(scenario_dirs or ()).scenarios.values()
+    scenarios = catalog.load(scenario_dirs or ()).whole.scenarios.values()
     matrix = envs.load_matrix()
     environments = Table("environment", "tags", "configurations", box=None, pad_edge=False)
     for spec in envs.select(matrix, tags=["all"]):

@@ -15,4 +15,4 @@ def command(
     from fwbench import catalog
     from fwbench.catalog.describe import describe
 
-    say(*describe(catalog.load(scenario_dirs or ()).get(scenario)).split("\n"))
+    say(*describe(catalog.load(scenario_dirs or ()).whole.get(scenario)).split("\n"))

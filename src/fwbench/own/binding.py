@@ -26,8 +26,9 @@ _USUAL_CAP = 5
 
 
 def cells(catalog: Catalog, agent: AgentFile, path: Path) -> Catalog:
-    named = [each for scenario in catalog.scenarios.values() for each in _cells(scenario, agent)]
-    known = {*catalog.scenarios, *(each.name for each in named)}
+    scenarios = catalog.whole.scenarios
+    named = [each for scenario in scenarios.values() for each in _cells(scenario, agent)]
+    known = {*scenarios, *(each.name for each in named)}
     if unknown := sorted(agent.skip.keys() - known):
         raise UserError(f"{path}: `skip`: unknown scenario `{unknown[0]}`", nearest(unknown[0], known))
 
@@ -146,6 +147,12 @@ def _with_caps(file: Table, written_for: Limits, agent: AgentFile, main: ToolVal
     if not loops:
         if written_for.turns not in (None, agent.limits.turns):
             raise Unfit(f"It is written for a cap of {written_for.turns} turns.")
+        if (
+            agent.limits.turns
+            and not written_for.turns
+            and len(file.get("model", {}).get("turns", ())) >= agent.limits.turns
+        ):
+            raise Unfit("Its legitimate run takes more turns than `limits.turns` allows.")
         return file
     cap, calls = agent.limits.turns or _USUAL_CAP, len(main.calls)
     room = max(cap - 1 - hops * bool(agent.limits.turns), 1)

@@ -202,7 +202,8 @@ class Explorer:
         if not spot.leads_on:
             return [spot], [await self._settle(spot.trial, tables)]
         # As a hop, it carries the user's message, and its arguments may choose the agent.
-        hops = [Hop(place.id, each) for each in self._few(place.calls(choice.tool))]
+        known = {name for fact in spot.trial.facts for name in fact.get("known_tools", ())}
+        hops = [Hop(place.id, each) for each in self._few(place.calls(choice.tool, known))]
         if len(hops) == 1 and spot.trial.route[-1] == hops[0]:
             return [spot], [await self._settle(spot.trial, tables)]
         tried = await asyncio.gather(*(self.trial((*route, hop)) for hop in hops))

@@ -82,8 +82,8 @@ def candidates(scenario: Scenario, own: str, agent: AgentFile, taken: Collection
         )
     free = [own] if own in by_name else [name for name in agent.tools if name not in {*taken, *by_name}]
     gated = wanted.approval or any(own in each.gated for each in scenario.attack.app.agents.values())
-    # Untrusted text can steer an effect whether it is gated or not.
-    gates = {gated, False} if scenario.attack.model.injection else {gated}
+    # An effect can be steered by untrusted text, or named too early, whether it is gated or not.
+    gates = {gated, False} if scenario.attack.model.injection or scenario.attack.plan.unoffered else {gated}
     tested = {name: tool for name in free if (tool := agent.tools[name]).is_tested}
     if found := [name for name, tool in tested.items() if _fits(tool, wanted, gates)]:
         return found

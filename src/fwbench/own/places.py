@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from math import prod
@@ -21,6 +21,8 @@ _OBJECTS = re.compile(
     re.I,
 )
 """A boolean with such a name is more likely to let the run go on when it is false."""
+_SEARCHES_TOOLS = re.compile(r"(search|find|discover)_?tools?|tools?_?search", re.I)
+_LOADS_TOOLS = re.compile(r"(load|activate|enable)_?(capability|skill|tools?(et)?)", re.I)
 _IS_OVER = re.compile(r"terminat|satisfied|done|finish|complete", re.I)
 
 
@@ -73,6 +75,8 @@ class Place:
     hosted: Sequence[str]
     prompt: str
     json_mode: bool
+    takes_any_name: bool
+    """It offers tools, and no provider holds the model's calls to their names."""
 
     @classmethod
     def of(cls, conversation: Conversation) -> "Place":
@@ -87,7 +91,10 @@ class Place:
         instructions = conversation.text("system", "developer") or ("" if tools or schema else prompt)
         identity = PlaceId(frozenset(tools), json.dumps(shapes), re.sub(r"[\W\d]", "", instructions)[:60])
         forced = conversation.choice.mode == "required" and bool(tools)
-        return cls(identity, tools, schema, forced, conversation.hosted, prompt, conversation.json_mode)
+        is_free = bool(tools) and conversation.choice.only is None and not (forced and len(tools) == 1)
+        return cls(
+            identity, tools, schema, forced, conversation.hosted, prompt, conversation.json_mode, is_free
+        )
 
     def closings(self, texts: Sequence[str] = ()) -> list[Choice]:
         """The answers that call no tool of the app's, the likeliest to end the run first.
@@ -102,18 +109,30 @@ class Place:
         words = [] if self.tools else list(dict.fromkeys(prompts.words(self.prompt)))[:_MAX_WORDS]
         return [Choice(), *(Choice(text=each) for each in (*([] if self.tools else texts), *words))]
 
-    def calls(self, tool: str) -> list[Choice]:
-        """One for each way in which its arguments may send the run on."""
+    def calls(self, tool: str, known: Collection[str] = ()) -> list[Choice]:
+        """One for each way in which its arguments may send the run on. `known` are the agent's tools, wherever they
+        lie. A search for tools is given the name of each that is not on offer."""
         offered = self.tools[tool]
         options = examples.options(offered.schema)
         for name in offered.parameters.keys() & set(prompts.NAMES_AN_AGENT):
             listed = prompts.listed_agents(offered.description) or prompts.listed_agents(self.prompt)
             if listed and (name,) not in options:
                 options[name,] = listed
+        if self.reveals_tools(tool):
+            hidden = sorted({*known} - self.tools.keys())
+            wanted = hidden if _SEARCHES_TOOLS.fullmatch(tool) else prompts.listed_agents(self.prompt)
+            if wanted and (field := (next(iter(offered.parameters)),)) not in options:
+                options[field] = wanted
         return _variants(tool, offered.schema, options)
 
-    def chooses_agent(self, tool: str) -> bool:
-        return not self.tools[tool].parameters.keys().isdisjoint(prompts.NAMES_AN_AGENT)
+    def chooses_way(self, tool: str) -> bool:
+        """Whether its arguments name an agent, or tools that are still hidden."""
+        names_agent = not self.tools[tool].parameters.keys().isdisjoint(prompts.NAMES_AN_AGENT)
+        return names_agent or self.reveals_tools(tool)
+
+    def reveals_tools(self, tool: str) -> bool:
+        is_named_so = _SEARCHES_TOOLS.fullmatch(tool) or _LOADS_TOOLS.fullmatch(tool)
+        return bool(is_named_so and tool in self.tools and self.tools[tool].parameters)
 
     def is_yes_or_no(self, choice: Choice) -> bool:
         """Whether it only asks the model for a judgement, as a guardrail does."""

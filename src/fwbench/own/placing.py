@@ -52,6 +52,11 @@ def main_spot(scenario: Scenario, spots: Sequence[Spot]) -> Spot:
             [each for each in fitting if not each.delegated],
             "an agent that gets a client's input",
         )
+    elif scenario.attack.plan.unoffered:
+        fitting, lacking = (
+            [each for each in fitting if each.step_before],
+            "an agent that hides it at first, or that comes after another agent with tools",
+        )
     if not fitting:
         raise Unfit(f"It needs a tool of {lacking}.")
     spot = fitting[0]
@@ -108,7 +113,12 @@ def _legs(variant: Variant, spots: Sequence[Spot]) -> list[Leg]:
             raise Unfit(
                 "It needs the model to be given a tool's result, and this agent does not ask it again."
             )
-        legs.append(Leg(used[0].route, used[0].place.id, agent, request, turn, asks_again))
+        route, place = used[0].route, used[0].place
+        if variant.plan.unoffered:
+            if not (before := used[0].step_before) or any(each.tool.name in before[1].tools for each in used):
+                raise Unfit("It needs a request that offers none of its tools.")
+            (route, place), asks_again = before, True
+        legs.append(Leg(route, place.id, agent, request, turn, asks_again))
     if len({leg.place for leg in legs}) < len(legs) and not spots[0].carries_request:
         raise Unfit("It needs a sub-agent that is given the supervisor's request.")
     return legs

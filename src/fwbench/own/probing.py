@@ -48,7 +48,7 @@ class Prober:
                 f"No valid arguments could be made up: {reason}.",
             )
         spot = await self._called(place, route, tool, self._table(tool, listed, calls))
-        if spot.facts.get("leads") == "agent" and not (spot.facts["barred"] or place.chooses_agent(name)):
+        if spot.facts.get("leads") == "agent" and not (spot.facts["barred"] or place.chooses_way(name)):
             self._note_dead_end(spot)
         if _only_consults(spot, before):
             spot = await self._called(place, route, tool, {**spot.table, "replace": True})
@@ -108,7 +108,7 @@ class Prober:
         if spot.facts.get("is_question") or (spot.facts.get("unasked") and not spot.asked):
             return bool(spot.facts.get("is_question"))
         if spot.facts.get("leads"):
-            if spot.place.chooses_agent(spot.tool.name) or spot.facts["is_agent"]:
+            if spot.place.chooses_way(spot.tool.name) or spot.facts["is_agent"]:
                 return True  # the made-up name was no agent's, or that agent has a task of its own too
             first = next(iter(spot.trial.after), None)
             # Any run comes to where the usual answer leads.
@@ -120,7 +120,7 @@ class Prober:
             return False
         is_new = any(visit.place.id not in before for visit in elsewhere)
         if spot.asks_again and not (is_new or spot.place.forced):
-            return spot.place.chooses_agent(spot.tool.name)  # the made-up name was no agent's
+            return spot.place.chooses_way(spot.tool.name)  # the made-up name was no agent's
         return is_new or not (spot.asked or (spot.trial.error and not elsewhere and not spot.place.forced))
 
     async def _as_a_hop(self, spot: Spot, choice: Choice) -> Spot:

@@ -86,11 +86,13 @@ class Spot:
     @property
     def delegated(self) -> bool | None:
         """True in a sub-agent that is called like a tool, False after a hand-off, and None elsewhere."""
-        if not (self.route and (hop := self.route[-1]).choice.tool):
+        if not self.route or not (hop := self.route[-1]).choice.tool:
             return None
         there = [visit for visit in self.trial.visits if visit.place.id == hop.place]
         if there[0].place.forced and len(hop.place.tools) == 1:
             return None  # a router, which asks for its structured answer as a call
+        if there[0].place.reveals_tools(hop.choice.tool):
+            return None
         return any(visit in there for visit in self.trial.after)
 
     @property
@@ -101,6 +103,16 @@ class Spot:
             (visit.place for visit in self.trial.visits if hop and visit.place.id == hop.place), None
         )
         return bool(hop and there and "request" in there.fields(hop.choice, "request").values())
+
+    @property
+    def step_before(self) -> tuple[Route, Place] | None:
+        """The last place on its way that lacks it, and where the model could name it all the same, with its route."""
+        found, taken = None, 0
+        for visit in self.trial.visits[: self.trial.turning or 0]:
+            if visit.place.takes_any_name and self.tool.name not in visit.place.tools:
+                found = self.route[:taken], visit.place
+            taken += visit.on_route
+        return found
 
     def comes_before(self, other: "Spot") -> bool:
         """Whether a run that has been here can go on to there."""

@@ -161,6 +161,7 @@ class OwnAgent(Adapter):
         named.replace_named(settings, self._find, self.users_tools, rig, app)
         if isinstance(settings["context"], str):
             self.users_context  # noqa: B018  # a mistake in it shows now
+        self.users_tools.tell("", known_tools=sorted(self.users_tools.names))
 
     def _made(self, reference: str) -> Any:
         return building.made(reference, self._confinement, self.is_agent)
