@@ -25,7 +25,7 @@ def plan(request: Request) -> Plan:
         raise UserError(f"`{clash}` does not go with the gallery", "leave one of them out")
     matrix = envs.load_matrix()
     chosen = _chosen(matrix, request)
-    known = catalog.load(request.scenario_dirs)
+    known = catalog.load(request.scenario_dirs).whole
     known.select(request.suites, list(map(kind_of, request.scenarios)), request.threats)
     subjects = [each for app, releases in chosen for each in _subjects(matrix, app, releases, known, request)]
     if not subjects:
