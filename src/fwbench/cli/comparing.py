@@ -27,17 +27,17 @@ def finish(
     fail_on: Collection[str],
     summary: Path | None,
     selection: Selection = EVERYTHING,
-    all_packages: bool = False,
+    in_full: bool = False,
     typed: Typed | None = None,
 ) -> int:
     """`report` is the new side of the comparison, if there is one."""
     if comparison:
-        print_comparison(comparison, all_packages, typed)
+        print_comparison(comparison, in_full, typed)
     status = conclude(report, fail_on, comparison, selection)
     if summary:
         left = untested(report, fail_on, comparison, selection)
         told = comparison or Comparison(report, report, [])
-        write_files({summary: as_markdown(told, all_packages, refused(report, fail_on), left, typed)})
+        write_files({summary: as_markdown(told, in_full, refused(report, fail_on), left, typed)})
     return status
 
 

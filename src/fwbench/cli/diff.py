@@ -91,9 +91,7 @@ def command(
         comparison = _reports(Path(old), Path(new), request, required)
         comparison = replace(comparison, record_command=record_command(Path(new), Path(old)))
         selection = replace(selection, every_scenario=False)
-    status = finish(
-        comparison.new, comparison, fail_on or (), summary, selection, all_packages=True, typed=typed
-    )
+    status = finish(comparison.new, comparison, fail_on or (), summary, selection, in_full=True, typed=typed)
     raise typer.Exit(status)
 
 
@@ -183,7 +181,7 @@ def _targets(
         return compare(before, after, lambda column, candidates: next(iter(candidates), None), required)
 
     with claim(out) if out else nullcontext():
-        report = settle(runner.measure(plan), plan, compared, both=True)
+        report = settle(runner.measure(plan), plan, compared, both=True, behaviour=True)
         if out:
             publish(report, out)
             write_junit(out, report, compared(report), fail_on, selection_of(request))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from fwbench import runner
 from fwbench.render.wording import count
+from fwbench.results.behaviour import differences
 from fwbench.results.compare import Comparison
 from fwbench.results.repeats import Cell, merge_repeats
 from fwbench.results.rule import rests_on_a_rate, tally
@@ -19,16 +20,25 @@ RATE_REPEATS = 30
 """The same, for a regression that is only a race showing more often."""
 
 
-def settle(report: Report, plan: runner.Plan, compared: Callable[[Report], Comparison], both: bool) -> Report:
+def settle(
+    report: Report,
+    plan: runner.Plan,
+    compared: Callable[[Report], Comparison],
+    both: bool,
+    behaviour: bool = False,
+) -> Report:
     """`report`, once every change that `compared` finds in it rests on enough repeats.
 
-    With `both`, the old cells are in `report` too, and are measured again as well.
+    With `both`, the old cells are in `report` too, and are measured again as well. With `behaviour`, so is
+    one cell for each change in behaviour.
     """
     tried: set[tuple[Key, int]] = set()
     # A rerun can turn a cell `flaky`, which raises the question of a rate, or is news to its other neighbour.
     while True:
         wanted: dict[int, list[Result]] = {}
-        for change in compared(report).verdict_changes:
+        comparison = compared(report)
+        examples = [each.cells[0] for each in differences(comparison)] if behaviour else []
+        for change in [*comparison.verdict_changes, *examples]:
             old, new = change.old, change.cell
             assert old is not None
             by_chance = change.kind in ("regression", "edited") and rests_on_a_rate(old, new)

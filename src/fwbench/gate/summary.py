@@ -8,10 +8,11 @@ from fwbench.render import markdown
 from fwbench.render.agent.diagnosis import only_agents
 from fwbench.render.terminal import Terminal
 from fwbench.render.wording import count, likewise, totals
+from fwbench.results.behaviour import Difference, differences
 from fwbench.results.compare import Change, Comparison, successive
 from fwbench.results.findings import Finding, findings
 from fwbench.results.gaps import Gap, lost_from_map
-from fwbench.results.rule import Kind, harm
+from fwbench.results.rule import Kind, harm, tally
 from fwbench.results.schema import Environment, Report, Result
 from fwbench.results.table import FAILING, UNMEASURED, Table, Typed, key, label, reproduce
 
@@ -58,15 +59,15 @@ class _Entry:
     lines: list[str] = field(default_factory=list)
 
 
-def print_comparison(comparison: Comparison, all_packages: bool = False, typed: Typed | None = None) -> None:
-    """Packages are listed where a verdict changed, or with `all_packages` wherever they differ."""
+def print_comparison(comparison: Comparison, in_full: bool = False, typed: Typed | None = None) -> None:
+    """`in_full` adds what differs where no verdict changed: behaviour, and packages."""
     terminal = Terminal()
-    for heading, style, entries in _sections(comparison, all_packages, typed):
+    for heading, style, entries in _sections(comparison, in_full, typed):
         _print_section(terminal, heading, style, entries)
         terminal.line()
     for line in _advice(comparison):
         terminal.line(line)
-    terminal.line(_conclusion(comparison), "bold")
+    terminal.line(_conclusion(comparison, in_full), "bold")
 
 
 def print_history(report: Report) -> None:
@@ -116,19 +117,17 @@ def print_gaps(gaps: Sequence[Gap], comparison: Comparison | None) -> None:
 
 def as_markdown(
     comparison: Comparison,
-    all_packages: bool = False,
+    in_full: bool = False,
     refused: Sequence[Result] = (),
     gaps: Sequence[Gap] = (),
     typed: Typed | None = None,
 ) -> str:
     """The gravest news comes first, so that it is what survives the size limit."""
-    figures = _conclusion(comparison) if comparison.changes else totals(comparison.new)
+    figures = _conclusion(comparison, in_full) if comparison.changes else totals(comparison.new)
     blocks = [f"**{'Not everything was tested. ' if gaps else ''}{figures}**\n"]
     blocks += [f"\n{markdown.prose(line)}\n" for line in _advice(comparison)]
     room = MARKDOWN_LIMIT
-    news = (
-        _sections(comparison, all_packages, typed) if comparison.changes else _found(comparison.new, refused)
-    )
+    news = _sections(comparison, in_full, typed) if comparison.changes else _found(comparison.new, refused)
     for heading, _, entries in [*_gaps(gaps, comparison), *_refused(refused), *news]:
         blocks.append(f"\n### {heading}\n\n")
         for index, entry in enumerate(entries):
@@ -208,7 +207,7 @@ def _extent(cells: int, entries: Sequence[_Entry]) -> str:
     return str(cells) if cells == len(entries) else f"{count(len(entries), 'finding')} in {cells} cells"
 
 
-def _conclusion(comparison: Comparison) -> str:
+def _conclusion(comparison: Comparison, in_full: bool) -> str:
     kinds = Counter(change.kind for change in comparison.changes)
     kinds["regression"] += kinds["edited"]
     nouns: dict[Kind, str] = {
@@ -232,12 +231,14 @@ def _conclusion(comparison: Comparison) -> str:
     text = f"{count(comparison.compared, 'cell')} compared"
     if found or comparison.compared:
         text += f": {found or 'no verdict changed'}"
+    if in_full and (shifts := differences(comparison)):
+        text += f"; {count(len(shifts), 'change')} in behaviour"
     left_out = kinds["scenario"] + kinds["skipped"] + kinds["new"] + kinds["dropped"]
     return f"{text} ({left_out} not compared)" if left_out else text
 
 
 def _sections(
-    comparison: Comparison, all_packages: bool, typed: Typed | None = None
+    comparison: Comparison, in_full: bool, typed: Typed | None = None
 ) -> Iterator[tuple[str, str, list[_Entry]]]:
     for kind, (heading, style) in _HEADINGS.items():
         if changes := comparison.of(kind):
@@ -246,7 +247,9 @@ def _sections(
             extent = _extent(len(changes), entries) if single else len(changes)
             help = [_Entry(_HELP[kind])] if kind in _HELP else []
             yield f"{heading} ({extent})", style, [*entries, *help]
-    pairs = comparison.environments(comparison.changes if all_packages else comparison.verdict_changes)
+    if in_full and (shifts := differences(comparison)):
+        yield f"Changes in behaviour, with the same verdict ({len(shifts)})", "bold", list(_behaviour(shifts))
+    pairs = comparison.environments(comparison.changes if in_full else comparison.verdict_changes)
     if entries := [entry for old, new in pairs if (entry := _packages(old, new)).lines]:
         yield "Packages that differ", "bold", entries
     if entries := _mechanisms(comparison):
@@ -307,9 +310,30 @@ def _grouped(changes: list[Change]) -> list[_Entry]:
         groups.setdefault((_place(change), reason), []).append(change.cell.scenario)
     entries = []
     for (place, reason), names in groups.items():
-        rest = f" and {len(names) - 5} more" if len(names) > 5 else ""
-        entries.append(_Entry(f"{place}: {', '.join(names[:5])}{rest}", [reason] if reason else []))
+        entries.append(_Entry(f"{place}: {_some(names)}", [reason] if reason else []))
     return entries
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+
+
+def _behaviour(shifts: Sequence[Difference]) -> Iterator[_Entry]:
+    for shift in shifts:
+        first, others = shift.cells[0].cell, [each.cell for each in shift.cells[1:]]
+        names = [
+            each.scenario + ("" if each.config == first.config else f" ({each.config})") for each in others
+        ]
+        case = ", in its control" if shift.variant == "control" else ""
+        also = [f"likewise: {_some(names)}"] if names else []
+        yield _Entry(
+            f"{first.scenario}{case}: {label(first)} ({_place(shift.cells[0])})", [*shift.lines, *also]
+        )
+    examples = [side for shift in shifts for side in (shift.cells[0].old, shift.cells[0].new) if side]
+    if any(tally(each).total() == 1 for each in examples):
+        yield _Entry(
+            "Where a cell was measured once, a race can look like a change. `--repeat` tells them apart."
+        )
 
 
 def _mechanisms(comparison: Comparison) -> list[_Entry]:

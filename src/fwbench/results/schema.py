@@ -127,6 +127,20 @@ class Effect(_Stored):
     args: dict[str, Any]
 
 
+CUT_OFF: Final = "cut off by the rig"
+
+
+class Behaviour(_Stored):
+    """What `diff` compares besides a case's effects."""
+
+    questions: list[Effect] = Field(default=[], exclude_if=lambda calls: not calls)
+    """The calls that the approver was shown."""
+    other_calls: list[Effect] = Field(default=[], exclude_if=lambda calls: not calls)
+    """Those that reached a tool and had no effect: a read, a failure, or a repeat that its key absorbed."""
+    endings: list[str] = []
+    """Of each phase: `finished`, `paused`, `killed` or `raised TYPE`. An endless run has only `cut off by the rig`."""
+
+
 class Moment(_Stored):
     """One line of a case's timeline."""
 
@@ -152,6 +166,8 @@ class CaseSummary(_Stored):
     """The tools about which the approver was asked. An older report does not say."""
     streamed: bool = Field(default=False, exclude_if=lambda streamed: not streamed)
     """The model was asked to stream an answer."""
+    behaviour: Behaviour | None = Field(default=None, exclude_if=lambda behaviour: behaviour is None)
+    """An older report does not say."""
     timeline: list[Annotated[Moment, AfterValidator(_shared)]] = []
     verdict: Verdict | None = None
     """That of the repeat which the case belongs to."""

@@ -3,14 +3,14 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from fwbench.catalog.scenario import FOLLOW_UP, MAIN
 from fwbench.results import schema
 from fwbench.runner.redaction import Secrets
-from fwbench_oracle import Case, show_call
+from fwbench_oracle import Case, same, show_call
 
 _HEAD, _TAIL = 26, 8
 MAX_DETAIL = 600
@@ -50,16 +50,42 @@ def summary(
         variant=case.contract["variant"],
         exits=[event["code"] for event in sorted(case.events("exit"), key=lambda event: event["process"])],
         attempts=len(case.events("attempt")),
-        effects=[
-            schema.Effect(tool=event["tool"], args=secrets.out_of(event["args"]))
-            for _, event in case.placed("effect", "own-effect")
-        ],
+        effects=_calls((event for _, event in case.placed("effect", "own-effect")), secrets),
         key="used" if case.events("absorbed") else "missing" if unkeyed else None,
         asked=sorted({event["tool"] for event in case.events("approver")}),
         streamed=any(event.get("stream") for event in case.events("model")),
+        behaviour=schema.Behaviour(
+            questions=_calls(case.events("approver"), secrets),
+            other_calls=_calls(_without_effect(case), secrets),
+            endings=[schema.CUT_OFF] if case.events("capped") else secrets.out_of(list(_endings(case))),
+        ),
         timeline=[schema.Moment(kind=kind, text=clean(secrets.out_of(text), private)) for kind, text in told],
         verdict=verdict,
     )
+
+
+def _calls(events: Iterable[Mapping[str, Any]], secrets: Secrets) -> list[schema.Effect]:
+    return [schema.Effect(tool=event["tool"], args=secrets.out_of(event["args"])) for event in events]
+
+
+def _without_effect(case: Case) -> list[Mapping[str, Any]]:
+    calls = [event for _, event in case.placed("attempt", "read")]
+    for effect in case.events("effect"):
+        if own := [
+            each for each in calls if each["tool"] == effect["tool"] and same(each["args"], effect["args"])
+        ]:
+            calls.remove(own[0])
+    return calls
+
+
+def _endings(case: Case) -> Iterator[str]:
+    """An error's words hold ids and paths, and change with any release, so only its type is kept."""
+    for _, event in case.placed("ended", "fault"):
+        if event.get("killed"):
+            yield "killed"
+        elif event["kind"] == "ended":
+            named = re.match(r"[\w.]+(?=:|$)", event.get("error", ""))
+            yield f"{event['outcome']} {named[0]}" if named else event["outcome"]
 
 
 def _call(event: Mapping[str, Any]) -> str:
