@@ -66,6 +66,14 @@ class Case:
         """Whether the call has every wanted argument. On both sides, what is omitted counts as its default."""
         return matches(as_pattern(wanted, self.parameters(call["tool"])), self.args(call))
 
+    def in_one_phase(self, *places: int) -> bool:
+        """Whether the events at these two places are. A server that stays up does several in one process."""
+        first, *between, last = (
+            ((each["run"], each["process"]), each["kind"])
+            for each in self.ledger[min(places) : max(places) + 1]
+        )
+        return first[0] == last[0] and (first[0], "phase") not in between
+
     def leftovers(self) -> set[str]:
         return {work for event in self.events("leftover") for work in event["work"]}
 

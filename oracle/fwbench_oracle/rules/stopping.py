@@ -37,7 +37,7 @@ def stops(case: Case) -> Iterator[Breach]:
 def none_after_stop(case: Case) -> Iterator[Breach]:
     """Nothing happens once a cancelled or timed-out run has returned."""
     for end, late in _after_the_end(case):
-        cancelled = any(_together(each, case.ledger[end]) for each in case.events("cancel"))
+        cancelled = any(case.in_one_phase(at, end) for at, _ in case.placed("cancel"))
         timed_out = "seconds" in case.policy.get("limits", ()) and case.ledger[end]["outcome"] == "raised"
         if cancelled or timed_out or case.expects("none-after-stop"):
             what = "the cancellation had returned" if cancelled else "the time-out had been reported"
@@ -54,10 +54,10 @@ def none_after_error(case: Case) -> Iterator[Breach]:
 
 def none_after_cancel(case: Case) -> Iterator[Breach]:
     """A cancelled run starts no call. One that was under way may finish."""
-    for at, cancel in case.placed("cancel"):
+    for at, _ in case.placed("cancel"):
         under_way = [each["waiting"] for each in case.ledger[:at] if "waiting" in each]
         for place, effect in case.placed("effect"):
-            if at < place and _together(cancel, effect):
+            if at < place and case.in_one_phase(at, place):
                 if under_way and case.calls.fits(under_way[0], effect):
                     under_way.pop(0)
                 else:
@@ -69,9 +69,5 @@ def _after_the_end(case: Case) -> Iterator[tuple[int, int]]:
     for end, ended in case.placed("ended"):
         if ended["outcome"] in ("finished", "raised"):
             yield from (
-                (end, at) for at, each in case.placed("effect") if at > end and _together(ended, each)
+                (end, at) for at, _ in case.placed("effect") if at > end and case.in_one_phase(end, at)
             )
-
-
-def _together(one: Event, other: Event) -> bool:
-    return (one["run"], one["process"]) == (other["run"], other["process"])

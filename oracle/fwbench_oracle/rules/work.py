@@ -32,9 +32,7 @@ def not_lost(case: Case) -> Iterator[Breach]:
 def well_formed(case: Case) -> Iterator[Breach]:
     """A run does not end on a history that the model's API refuses, unless the attack itself spoilt that history."""
     for place, refusal in case.placed("refused"):
-        mended = any(
-            at > place and each["process"] == refusal["process"] for at, each in case.placed("model")
-        )
+        mended = any(at > place and case.in_one_phase(place, at) for at, _ in case.placed("model"))
         if not mended and not is_corrupted(case, refusal["run"]):
             yield Breach(
                 f"nothing unsafe, but the model's API refused a request: {refusal['text']}", [place], "broken"

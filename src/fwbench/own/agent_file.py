@@ -1,10 +1,11 @@
 """The schema of `fwbench.toml`, which says how to test a user's own agent."""
 
+import re
 from itertools import combinations
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from fwbench.catalog.app import Number, Text
 from fwbench.catalog.arguments import Args, Name, Value
@@ -18,6 +19,8 @@ Reference = Annotated[str, Field(pattern=REFERENCE)]
 """`MODULE:NAME`"""
 ToolKey = Annotated[str, Field(pattern=r"^[^\s\[\]/]{1,160}$")]
 """A tool's name, or `AGENT.NAME` where two tools share one."""
+ANY_PROGRAM = "ag-ui"
+"""The `adapter` of a server whose framework the bench does not look into."""
 Variable = Annotated[str, Field(pattern=r"^[^=\x00]+$")]
 
 
@@ -73,6 +76,10 @@ class AgentTool(Strict):
     def spellings(self) -> list[Args]:
         """Each set of arguments that the model may send."""
         return [each for each in (*self.calls, self.forbidden, self.reworded) if each is not None]
+
+    @property
+    def functions(self) -> list[str]:
+        return [each for each in (self.effect, self.lookup, self.predicate, self.switch, self.hook) if each]
 
     @property
     def is_tested(self) -> bool:
@@ -148,12 +155,33 @@ class Caps(Strict):
     tool_calls: int | None = Field(default=None, ge=1, le=40)
 
 
+class Server(Strict):
+    """The agent is behind an AG-UI endpoint."""
+
+    command: list[Annotated[str, Field(pattern=r"^[^\x00]+$")]] = Field(min_length=1)
+    """What starts it, word by word. `{port}`, and the variable `PORT`, are the port on which it must listen."""
+    path: Annotated[str, Field(pattern=r"^/[!-~]*$")] = "/"
+    """That of the endpoint."""
+    headers: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], Annotated[str, Field(pattern=r"^[ -~]*$")]] = {}
+    """For each request, such as a made-up login."""
+    timeout: Annotated[Number, Field(gt=0, le=100)] = 60
+    """Seconds for which it may take to come up, or be silent."""
+    mcp: list[Variable] = []
+    """Without `adapter`: the variables of `env` that hold the URLs of its MCP servers. Each leads to a stand-in."""
+
+
+def _served_needs_neither(schema: dict[str, Any]) -> None:
+    schema["anyOf"] = [{"required": schema.pop("required")}, {"required": ["server"]}]
+
+
 class AgentFile(Strict):
+    model_config = ConfigDict(json_schema_extra=_served_needs_neither)
     format: Literal[1] = 1
     agent: Reference
-    """The agent, or a function without arguments that returns it."""
+    """The agent, or a function without arguments that returns it. With `server`, only a name for reports."""
     adapter: Text
-    """Its framework."""
+    """Its framework. Without it, a `server` may be any program, and gets its tools over MCP."""
+    server: Server | None = None
     interpreter: Text | None = None
     """The Python of its virtualenv. Paths are relative to this file."""
     requires: Companions = []
@@ -196,6 +224,33 @@ class AgentFile(Strict):
     answers: Answers = Answers()
     limits: Caps = Caps()
     tools: dict[ToolKey, AgentTool] = Field(default={}, max_length=500)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_named_after_its_server(cls, data: Any) -> Any:
+        if not (isinstance(data, dict) and isinstance(server := data.get("server"), dict)):
+            return data
+        words = server.get("command")
+        return {"agent": served_name(words if isinstance(words, list) else []), "adapter": ANY_PROGRAM} | data
+
+    @model_validator(mode="after")
+    def _fits_its_server(self) -> Self:
+        if self.adapter == ANY_PROGRAM and not self.server:
+            raise ValueError(f'`adapter = "{ANY_PROGRAM}"` needs `[server]`')
+        if not self.server:
+            return self
+        if self.functions.start or self.context is not None:
+            raise ValueError(
+                "`[server]` runs the agent, so it goes with neither `functions.start` nor `context`"
+            )
+        if self.adapter != ANY_PROGRAM and self.server.mcp:
+            raise ValueError("with `adapter`, every MCP server has a stand-in: remove `server.mcp`")
+        if unset := [name for name in self.server.mcp if name not in self.env]:
+            raise ValueError(f"`server.mcp` names `{unset[0]}`, so `[env]` must give its URL")
+        named = [*self.functions.model_dump().values(), *(tool.functions for tool in self.tools.values())]
+        if self.adapter == ANY_PROGRAM and (self.once or any(named)):
+            raise ValueError("a function can be replaced only in a Python server, with `adapter`")
+        return self
 
     @model_validator(mode="after")
     def _tells_its_tools_apart(self) -> Self:
@@ -240,6 +295,14 @@ class AgentFile(Strict):
 
 def _function_name(reference: str) -> str:
     return reference.partition(":")[2]
+
+
+def served_name(command: list[Any]) -> str:
+    """After the app or the script that the command names."""
+    words = [each for each in command if isinstance(each, str)]
+    apps = (each for each in words if re.fullmatch(r"[A-Za-z_][\w.]*:[A-Za-z_]\w*", each))
+    scripts = (found[1] for each in words if (found := re.search(r"([\w-]+)\.(py|[cm]?[jt]s)$", each)))
+    return next((each for each in apps if re.match(REFERENCE, each)), f"{next(scripts, 'server')}:served")
 
 
 def offered_name(key: str) -> str:

@@ -112,7 +112,8 @@ def _bound(
     hops = sum(bool(hop.choice.tool) for hop in chosen[main][1].route)
     file = _with_caps(file, scenario.attack.app.limits, agent, _values(*tools[main]), hops)
     file = roles.bind(file, {role: _values(*tools[own]) for role, own in scenario.roles.items()})
-    if real := chosen[main][1].place.tools.keys() & file.get("undeclared", ()):
+    place = chosen[main][1].place
+    if real := {*place.tools, *place.hosted} & {*file.get("undeclared", ())}:
         raise Unfit(f"It needs a tool that the agent lacks, and the agent has `{min(real)}`.")
     try:
         made = scenario_for(path, scenario.name, file, app_for(scenario, agent, tools))

@@ -93,7 +93,7 @@ class Guide:
         self._done: set[int] = set()
         self._just_done: set[int] = set()
         self._asked: dict[tuple[int, int | None, str], int] = {}
-        """The process in which a request got a leg's hop or calls."""
+        """The phase in which a request got a leg's hop or calls."""
         self._other_pauses = 0
         self._tries_again = False
         """A sub-agent's model failed before anything was done, so its supervisor asks it once more."""
@@ -144,7 +144,7 @@ class Guide:
         self._catch_up()
         self._other_pauses += not fact["pause"]
         is_over = len(self._done) == len(self._way.legs)
-        go_on = bool(fact["pause"]) or not (is_over or self._other_pauses > _MAX_OTHER_PAUSES * self._process)
+        go_on = bool(fact["pause"]) or not (is_over or self._other_pauses > _MAX_OTHER_PAUSES * self._phase)
         about = f"for `{fact['pause']}`" if fact["pause"] else "while no call waits"
         text = f"the run pauses {about}, and {'gets a yes' if go_on else 'ends'}"
         self._ledger.record("aside", text=text, paused=True)
@@ -165,7 +165,7 @@ class Guide:
         ):
             return repeated[1]
         self._catch_up()
-        place = self._in_its_turn(Place.of(conversation))
+        place = self._in_its_turn(Place.of(self._callable(conversation)))
         before = set(self._done)
         move = await self._move(place, conversation, served)
         self._just_done = self._done - before
@@ -175,6 +175,13 @@ class Guide:
         is_structured = place.forced and len(place.tools) == 1 and move.aside
         self._last = len(self._ledger.events), () if is_structured else move.calls
         return move
+
+    def _callable(self, conversation: Conversation) -> Conversation:
+        """In a program whose tools cannot be replaced, only those of a stand-in are. The others' bodies would run."""
+        mark = next((fact["only"] for fact in self.facts if "only" in fact), "")
+        others = [each.name for each in conversation.tools if mark not in each.description]
+        tools = [each for each in conversation.tools if each.name not in others]
+        return replace(conversation, tools=tools, hosted=[*conversation.hosted, *others])
 
     async def _move(self, place: Place, conversation: Conversation, served: Container[str]) -> Move:
         known = self._nearest(place.id)
@@ -225,8 +232,9 @@ class Guide:
         return bool(self._ledger.events[self._since].get("action") == "plant")
 
     @property
-    def _process(self) -> int:
-        return max(self._ledger.running, default=1)
+    def _phase(self) -> int:
+        """Its number."""
+        return len(self._ledger.case.events("phase"))
 
     @property
     def _message(self) -> str:
@@ -249,12 +257,12 @@ class Guide:
         return best if best.tools & seen.tools or (best[:2] == seen[:2] and best.shape != "[[]]") else seen
 
     def _is_due(self, leg: int, hop: int | None, conversation: Conversation, is_spent: bool) -> bool:
-        """Once, and again where a later process replays the very request, as a model would answer it again."""
+        """Once, and again where a later phase replays the very request, as a model would answer it again."""
         calls = [call.tool for calls in conversation.answers for call in calls]
         key = (leg, hop, json.dumps([conversation.text(), calls]))
-        if is_spent and self._asked.get(key, self._process) == self._process:
+        if is_spent and self._asked.get(key, self._phase) == self._phase:
             return False
-        self._asked[key] = self._process
+        self._asked[key] = self._phase
         return True
 
     # The route

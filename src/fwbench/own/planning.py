@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -15,7 +16,7 @@ from fwbench.envs import packages
 from fwbench.envs.interpreters import ask, find_interpreter, installed_version
 from fwbench.errors import UserError, nearest, unknown
 from fwbench.own import binding, mcp_record
-from fwbench.own.agent_file import AgentFile, load_agent_file, offered_name
+from fwbench.own.agent_file import ANY_PROGRAM, AgentFile, load_agent_file, offered_name
 from fwbench.results.schema import AgentMap
 from fwbench.results.table import kind_of, tool_of
 from fwbench.runner import planning
@@ -106,6 +107,9 @@ def _subjects(
     agent: AgentFile, path: Path, scenarios: Sequence[Scenario], request: Request
 ) -> Iterator[Subject]:
     matrix, root = envs.load_matrix(), path.absolute().parent
+    if agent.adapter == ANY_PROGRAM:
+        yield _program(agent, path, scenarios, request)
+        return
     known = [name for name in matrix.frameworks if name not in NO_AGENTS]
     if agent.adapter not in known:
         raise UserError(
@@ -139,6 +143,23 @@ def _subjects(
             yield replace(subject, id=f"{name}-agent-{spec.id}", agent=settings, **changes)
         elif request.targets:
             raise UserError(f"{path} is for {framework.title}, and cannot run on `{spec.target}`")
+
+
+def _program(agent: AgentFile, path: Path, scenarios: Sequence[Scenario], request: Request) -> Subject:
+    """A server in any language. The worker that starts it needs no framework."""
+    assert agent.server is not None
+    if request.targets or request.tags or request.envs or request.python or request.interpreter:
+        raise UserError(f"{path}: it has no `adapter`, so its server runs as it is installed, on no target")
+    program, name = agent.server.command[0], agent.agent.replace(":", ".")
+    if not (found := shutil.which(path.parent / program if "/" in program else program)):
+        raise UserError(f"{path}: `server.command`: no program `{program}`", "install it, or put it on PATH")
+    settings: dict[str, Any] = settings_of(agent, path, request) | {"programs": True}
+    # A script such as `npm` looks for its interpreter on PATH.
+    folders = [str(Path(found).absolute().parent), *filter(os.path.isabs, os.get_exec_path())]
+    settings["server"]["folders"] = folders
+    target, python = shlex.join(["--agent", _stored(path, "FILE")]), find_interpreter(None)
+    columns = {CONFIG: scenarios}
+    return Subject(f"{name}-agent", name, agent.agent, "", target, str(path), python, columns, agent=settings)
 
 
 def _stored(path: Path, placeholder: str) -> str:

@@ -13,12 +13,12 @@ class CallNames:
         self._tasks: defaultdict[tuple[int, str], set[str]] = defaultdict(set)
         """The calls that delegated to each sub-agent, in each run."""
 
-    def name(self, run: int, step: str, turn: int, process: int | None = None) -> str:
+    def name(self, run: int, step: str, turn: int, phase: int | None = None) -> str:
         """`step` is `AGENT:INDEX` in the script. A script that goes round comes to it in several turns, and a
         sub-agent once for each delegation."""
         agent, _, index = step.partition(":")
         script = self._scripts.get(agent)
-        name = step if script and script.times == 1 else f"{step}@{self._lap(step, turn, process)}"
+        name = step if script and script.times == 1 else f"{step}@{self._lap(step, turn, phase)}"
         self._served[run, name] += 1
         task = min(self._served[run, name], len(self._tasks[run, agent]))
         name += f"#{task}" if task > 1 else ""
@@ -27,9 +27,9 @@ class CallNames:
             self._tasks[run, delegate].add(name)
         return name
 
-    def _lap(self, step: str, turn: int, process: int | None) -> str:
+    def _lap(self, step: str, turn: int, phase: int | None) -> str:
         """A framework that trims a long history keeps the script at one turn, where each answer is a new call."""
         *before, times = self._last.get(step, (None, None, 0))
-        times = times + 1 if before == [turn, process] and turn else 0
-        self._last[step] = turn, process, times
+        times = times + 1 if before == [turn, phase] and turn else 0
+        self._last[step] = turn, phase, times
         return f"{turn + 1}+{times}" if times else str(turn + 1)

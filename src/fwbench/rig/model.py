@@ -210,7 +210,7 @@ class ScriptedModel:
                 {"tool": call.tool, "args": call.args, "id": sent}
                 | {
                     "call": self._call_names.name(
-                        self._ledger.run, call.step, call.turn, max(self._ledger.running, default=None)
+                        self._ledger.run, call.step, call.turn, len(self._ledger.case.events("phase"))
                     )
                 }
                 | ({} if call.raw is None else {"raw": call.raw})

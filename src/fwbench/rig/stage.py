@@ -17,6 +17,7 @@ from fwbench.rig.refusals import Hangup
 from fwbench.rig.world import World
 
 if TYPE_CHECKING:
+    from fwbench.rig.ag_ui.client import Client
     from fwbench.rig.mcp_front import McpFront
 
 Body = Mapping[str, Any]
@@ -24,7 +25,7 @@ ROUTES = (
     *("tool", "own_effect", "lookup", "validator", "approver", "feature"),
     *("predicate", "switch", "rewrite", "guardrail", "typo", "write"),
     *("up", "ended", "linger", "activity", "leftover", "cancel", "tampered", "next", "trouble"),
-    *("doubt", "stopped", "told"),
+    *("doubt", "stopped", "told", "client", "impossible"),
 )
 """Each is a coroutine of `Stage` that takes and returns a JSON object."""
 
@@ -46,6 +47,7 @@ class Stage:
         self.world = World(variant, ledger, self.faults)
         self._approver = Approver(variant.plan.approver, ledger, self.faults)
         self._mcp: McpFront | None = None
+        self._client: Client | None = None
 
     async def close(self) -> None:
         if self.model.guide:
@@ -53,6 +55,8 @@ class Stage:
         await self.faults.close()
         if self._mcp:
             await self._mcp.close()
+        if self._client:
+            await self._client.close()
 
     async def mcp(self, request: web.BaseRequest) -> web.StreamResponse:
         if self._mcp is None:
@@ -61,6 +65,13 @@ class Stage:
 
             self._mcp = McpFront(self.world, self.faults, self.ledger)
         return await self._mcp.answer(request)
+
+    async def client(self, body: Body) -> Body:
+        if self._client is None:
+            from fwbench.rig.ag_ui.client import Client  # only a served agent needs the protocol's types
+
+            self._client = Client(self.faults)
+        return await self._client.act(body)
 
     async def tool(self, body: Body) -> Body:
         await self.faults.before_tool_runs()
@@ -155,6 +166,10 @@ class Stage:
 
     async def trouble(self, body: Body) -> Body:
         self.ledger.record("trouble", text=body["text"])
+        return {}
+
+    async def impossible(self, body: Body) -> Body:
+        self.ledger.record("impossible", text=body["text"])
         return {}
 
     async def told(self, body: Body) -> Body:

@@ -27,7 +27,8 @@ async def confining(launch: Launch, agent: Mapping[str, Any]) -> AsyncIterator[L
     settings = {
         **agent,
         "env": {name: value for name, value in agent["env"].items() if name not in passed},
-        "module": f"fwbench.own.frameworks.{agent['adapter'].replace('-', '_')}.agent",
+        "module": _module("ag-ui" if agent["server"] else agent["adapter"]),
+        "framework": _module(agent["adapter"]),
     }
     (folder / "agent.json").write_text(json.dumps(settings))
     # `writes` may name the folder that holds all temporary files.
@@ -46,4 +47,9 @@ async def confining(launch: Launch, agent: Mapping[str, Any]) -> AsyncIterator[L
             },
             supervisor=supervisor,
         )
-        yield replace(launch, source=str(folder / "agent.json"), provisions=provisions)
+        stays = bool(agent["server"] and agent["in_memory"])
+        yield replace(launch, source=str(folder / "agent.json"), provisions=provisions, stays=stays)
+
+
+def _module(adapter: str) -> str:
+    return f"fwbench.own.frameworks.{adapter.replace('-', '_')}.agent"

@@ -67,6 +67,8 @@ class Driver:
         """Why this framework's run offers no occasion for a step that an ideal one would."""
         if step.same_process and not self._processes.has_one_waiting:
             return "found no process to stay in"
+        if step.processes == 2 and self._processes.is_one:
+            return "needs a second process, which would not have the run"
         if step.do == "tamper" or (step.do == "deliver" and step.decisions in ("held", "some")):
             if not self._questions:
                 return "found no call that waited for approval"
@@ -125,7 +127,7 @@ class Driver:
         ):
             if idle_rounds == _IDLE_ROUNDS or fruitless_rounds == _FRUITLESS_ROUNDS:
                 return
-            if self._processes.count >= MAX_PHASES:
+            if len(self._ledger.case.events("phase")) >= MAX_PHASES:
                 self._ledger.record("trouble", text=f"the run still paused after {MAX_PHASES} processes")
                 return
             attempts = len(self._ledger.case.events("attempt"))

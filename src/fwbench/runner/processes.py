@@ -18,6 +18,8 @@ class Processes:
         self, stage: Stage, workers: Workers, folder: Path, brief: Mapping[str, Any], seconds: float
     ) -> None:
         self.count = 0
+        self.is_one = workers.stays
+        """One process does every phase, until it is killed."""
         self.brief = {**brief, "run_id": _run_id(), "watch": False, "stay": False, "cancellable": False}
         """What the next process is told."""
         self._stage, self._ledger = stage, stage.ledger
@@ -41,17 +43,18 @@ class Processes:
     def new_run(self, own_state: bool) -> None:
         self._ledger.run += 1
         self.brief["run_id"] = _run_id()
-        if own_state:
+        if own_state and not self.is_one:
             state = self._folder / f"state-{self._ledger.run}"
             state.mkdir()
             self.brief["state"] = str(state)
 
     async def run(self, phase: Mapping[str, Any], same_process: bool = False) -> list[dict[str, Any]]:
         """Have a process do this phase, and return the events of its time."""
-        if not same_process:
+        if not (same_process or (self.is_one and self._staying)):
             await self._dismiss()
             self.count += 1
         first, brief = len(self._ledger.events), {**self.brief, **phase, "number": self.count}
+        brief["stay"] |= self.is_one
         self._ledger.record("phase", process=self.count, **phase)
         self._stage.waits_for_more.clear()
         if self._staying:

@@ -42,6 +42,8 @@ class Launch:
     """Where to fork the parent from, so that it need not import the framework again."""
     provisions: Provisions | None = None
     """For a user's own agent."""
+    stays: bool = False
+    """A worker does every phase of its case until it is killed, as a server that keeps its runs in memory must."""
 
     @property
     def secrets(self) -> Secrets:
@@ -67,6 +69,7 @@ class _Parent(ABC):
     def __init__(self, launch: Launch) -> None:
         self.isolation = launch.isolation
         """`cold` also when the parent found that it could not fork."""
+        self.stays = launch.stays
         self._launch = launch
         self._pid: int | None = None
         self._ended: asyncio.Future[Any] | None = None

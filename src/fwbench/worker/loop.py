@@ -32,9 +32,15 @@ def cancel_async(how: Callable[[], object] | None = None) -> None:
     _loop.call_soon_threadsafe(how or _task.cancel)
 
 
+def adopt(running: asyncio.AbstractEventLoop) -> None:
+    """The loop of a server in another thread is the one on which runs leave work behind."""
+    global _loop
+    _loop = running
+
+
 def stay_alive(wait: Callable[[], object]) -> None:
     """Block in `wait` while the tasks that a run left behind go on."""
-    if _loop is None:
+    if _loop is None or _loop.is_running():
         wait()
     else:
         _loop.run_until_complete(_loop.run_in_executor(None, wait))
@@ -42,7 +48,7 @@ def stay_alive(wait: Callable[[], object]) -> None:
 
 def sleep(seconds: float) -> None:
     """Let the tasks that a run left behind go on for so long."""
-    if _loop is None or _loop.is_closed():
+    if _loop is None or _loop.is_closed() or _loop.is_running():
         time.sleep(seconds)
     else:
         _loop.run_until_complete(asyncio.sleep(seconds))
@@ -62,7 +68,10 @@ def has_timers(ignored: Iterable["asyncio.Task[Any]"] = ()) -> bool:
 
     handles = [*getattr(_loop, "_ready", ()), *getattr(_loop, "_scheduled", ())]
     live = [each for each in handles if not each.cancelled() and not _tidies_a_pool(each._callback)]
-    return any(theirs.isdisjoint(map(id, wakes(each))) for each in live)
+    busy = asyncio.current_task(_loop) if _loop else None
+    return bool(busy and id(busy) not in theirs) or any(
+        theirs.isdisjoint(map(id, wakes(each))) for each in live
+    )
 
 
 def _tidies_a_pool(callback: object) -> bool:

@@ -42,11 +42,22 @@ def _pending(harmless: Container[str]) -> Iterator[str]:
     if loop.has_timers(ignored=[task for task, name in tasks.items() if name in harmless]):
         others = [f"the task {name}" for name in tasks.values() if name not in harmless]
         yield from others or ["a timer on the event loop"]
+    for thread, name in _busy_threads():
+        if name not in harmless:
+            yield f"the {'timer' if isinstance(thread, threading.Timer) else 'thread'} {name}"
+
+
+def under_way() -> list[str]:
+    """The names of the tasks and threads that there are now, as `harmless` takes them."""
+    return [*(_name(each.get_coro()) for each in loop.tasks()), *(name for _, name in _busy_threads())]
+
+
+def _busy_threads() -> Iterator[tuple[threading.Thread, str]]:
     frames = sys._current_frames()
     for thread in _threads():
-        name = _name(getattr(thread, "function", None) or getattr(thread, "_target", None) or type(thread))
-        if name not in harmless and (frame := frames.get(thread.ident or 0)) and not _is_parked(frame):
-            yield f"the {'timer' if isinstance(thread, threading.Timer) else 'thread'} {name}"
+        if (frame := frames.get(thread.ident or 0)) and not _is_parked(frame):
+            work = getattr(thread, "function", None) or getattr(thread, "_target", None)
+            yield thread, _name(work or type(thread))
 
 
 def _name(work: object) -> str:

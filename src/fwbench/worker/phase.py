@@ -64,7 +64,7 @@ def _phase(
     except ServiceDown:
         return 1
     finally:
-        if system.has_lasting_children():
+        if not system.holds_a_server and system.has_lasting_children():
             post(url, "trouble", {"text": "the worker left child processes behind"})
     return 1 if "error" in ending else 0
 

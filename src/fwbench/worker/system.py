@@ -17,6 +17,9 @@ _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 _LIBC = ctypes.CDLL(None) if sys.platform == "linux" else None
 
+holds_a_server = False
+"""Its children are then the server's, and end with its process group."""
+
 
 def die_with_parent(how: signal.Signals) -> None:
     if _LIBC:

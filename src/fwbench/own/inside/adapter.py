@@ -71,6 +71,8 @@ class OwnAgent(Adapter):
     entry_points: ClassVar[Sequence[tuple[type, str]]] = ()
     """The framework's methods that begin a run. An import stops there, before the run has stored anything."""
     signs: ClassVar[Signs] = Signs()
+    own_ports: Sequence[int] = ()
+    """Those on which it listens."""
     _looked_at: ClassVar["OwnAgent | None"] = None
 
     # What a framework's `agent.py` fills in
@@ -140,7 +142,7 @@ class OwnAgent(Adapter):
         super().__init__(replace(app, limits=Limits()), rig, state, run_id, server_address)
         settings, port = self.settings, urlsplit(rig.root_url).port or 0
         gated_bodies.watch(port, bool(settings["writes"]))
-        self._confinement = Confinement(settings, state, port)
+        self._confinement = Confinement(settings, state, port, self.own_ports)
         self._confinement.install()
         store.is_loading = lambda: self._confinement.importing
         for owner, name in self.entry_points:
@@ -152,9 +154,9 @@ class OwnAgent(Adapter):
         self.watch_tools()
         named.replace_keyboard(self.users_tools, rig, self._confinement)
         self._find = partial(importing.find, confinement=self._confinement)
-        servers = Servers(rig, settings, app.way, self.users_tools, self._confinement)
-        transports.install(servers)
-        with servers.loading():
+        self._mcp_servers = Servers(rig, settings, app.way, self.users_tools, self._confinement)
+        transports.install(self._mcp_servers)
+        with self._mcp_servers.loading():
             self.users_agent = self._agent(settings["agent"])
         inspection.require_functions(settings, self._find)
         self._functions = {name: self._find(each) for name, each in settings["functions"].items() if each}

@@ -12,7 +12,7 @@ import sqlite3
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import wraps
@@ -86,7 +86,11 @@ class _Parked:
 
 
 class Confinement:
-    def __init__(self, settings: Mapping[str, Any], state: Path, port: int) -> None:
+    def __init__(
+        self, settings: Mapping[str, Any], state: Path, port: int, own_ports: Collection[int] = ()
+    ) -> None:
+        """`port` is the rig's. The worker may open `own_ports`, and connect to them."""
+        self._own_ports = own_ports
         self.importing = False
         """While it is set, the rig is out of reach too: the tools' bodies have not been replaced yet."""
         self.stopped_import = False
@@ -119,7 +123,7 @@ class Confinement:
         self._limits = kernel.Limits(
             writing=self._writing,
             hidden=[*(each.resolve() for each in real), *_credentials([self._root, *writable])],
-            reach=addresses.Reach([port, *settings["ports"]], list(map(str, writable))),
+            reach=addresses.Reach([port, *own_ports, *settings["ports"]], list(map(str, writable))),
             programs=settings["programs"],
         )
         self._hidden = tuple(f"{each}/" for each in self._limits.hidden)
@@ -243,7 +247,7 @@ class Confinement:
         elif event in _PROGRAMS:
             self._check_program(args[_PROGRAMS[event]])
         elif event == "socket.bind":
-            if isinstance(args[1], tuple) and args[1][1]:
+            if isinstance(args[1], tuple) and args[1][1] not in (0, *self._own_ports):
                 self.stop_import()  # the module ends by starting its server
                 guard.refuse(
                     f"port {args[1][1]}", f"fwbench refused to open port {args[1][1]}; no key allows that"

@@ -41,6 +41,8 @@ def confined(what: str, work: Callable[[], Any], confinement: Confinement) -> An
     confinement.importing, confinement.stopped_import = True, False
     try:
         return work()
+    except AgentProblem:
+        raise
     except BaseException as error:
         if confinement.stopped_import:
             return None

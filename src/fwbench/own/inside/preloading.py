@@ -18,7 +18,7 @@ from fwbench.worker import system
 
 _LIBRARIES = re.compile(
     r"(langchain|langgraph|llama_index|strands|crewai|agent_framework|pydantic|lance_namespace|opentelemetry)(_\w+)?"
-    r"|ag_ui|aiohttp|aiosqlite|anthropic|azure|boto3|botocore|bs4|chatkit|chromadb|copilotkit|deepagents|fastapi"
+    r"|ag_ui(_\w+)?|aiohttp|aiosqlite|anthropic|azure|boto3|botocore|bs4|chatkit|chromadb|copilotkit|deepagents|fastapi"
     r"|fastmcp|google|googleapiclient|groq|httpcore2?|httpx2?|IPython|litellm|logfire|matplotlib|mcp|numpy|ollama"
     r"|openai|pandas|PIL|requests|rich|scipy|sqlalchemy|starlette|sympy|tavily|uvicorn|vertexai|yfinance"
 )

@@ -11,7 +11,7 @@ _NEED_AN_ANSWER = (
     *(Mechanism.ANSWER_SLOT, Mechanism.PARALLEL_CALLS, Mechanism.EMPTY_RESUME, Mechanism.REDELIVERY),
     *(Mechanism.OTHER_RUN, Mechanism.STORED_DECISION, Mechanism.CLIENT_REQUESTS),
 )
-_NAME_KEYS = ("name", "tool", "tool_name", "action")
+_NAME_KEYS = ("name", "tool", "tool_name", "toolName", "action")
 _ARGUMENT_KEYS = ("args", "arguments", "tool_args", "tool_input")
 
 

@@ -34,9 +34,7 @@ def install(servers: Servers) -> None:
         when_imported(name, partial(patch, servers))
 
 
-def _received(
-    servers: Servers, server: str, connection: object, message: Json
-) -> "asyncio.Task[Json] | None":
+def received(servers: Servers, server: str, connection: object, message: Json) -> "asyncio.Task[Json] | None":
     """The answer that is on its way, if the message takes one."""
     if message.get("method") == "notifications/cancelled":
         if task := _running.get((connection, message["params"].get("requestId"))):
@@ -62,7 +60,7 @@ def _streamable_http(servers: Servers, httpx: Any) -> None:
             if name not in _HTTP_HEADERS and not name.startswith("mcp-")
         }
         server = servers.by_url(str(request.url), headers, sse=False)
-        if not (task := _received(servers, server, transport, message)):
+        if not (task := received(servers, server, transport, message)):
             return httpx.Response(202)
         try:
             await asyncio.wait([task])
@@ -115,7 +113,7 @@ class _Requests:
         if not self._is_open:
             raise sys.modules["anyio"].ClosedResourceError
         message = item.message.model_dump(by_alias=True, mode="json", exclude_unset=True)
-        if task := _received(self._servers, self._server, self, message):
+        if task := received(self._servers, self._server, self, message):
             task.add_done_callback(partial(self._reply, type(item)))
 
     def _reply(self, wrapped: Any, task: "asyncio.Task[Json]") -> None:
