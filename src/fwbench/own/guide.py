@@ -218,6 +218,7 @@ class Guide:
         phases = [at for at, each in self._ledger.case.placed("phase") if each["action"] in _ANEW]
         if phases and phases[-1] != self._since:
             self._since, self._taken, self._done = phases[-1], set(), set()
+            self._other_pauses = 0
             if self._ledger.events[self._since]["action"] != "recover":
                 self._turns.clear()
 

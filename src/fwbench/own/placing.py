@@ -134,7 +134,7 @@ def _brief(survey: Survey, spots: Sequence[Spot]) -> dict[str, Any]:
     }
     tables = {
         name: {**spot.table, "returns": spot.returns, "called_by_app": name in survey.called_by_app}
-        | {"replace": "effect_at" not in spot.table}
+        | {"replace": "effect_at" not in spot.table, "pauses": bool(spot.asked) and not spot.asks_inside}
         for name, spot in tested.items()
     }
     aside = {*on_the_way, *survey.closers, *survey.called_by_app} - tested.keys()

@@ -76,9 +76,11 @@ class Runs(Reference):
                 result = getattr(result, "result", None)
         if not isinstance(result, _PAUSE):
             return ()
-        asked = result.context
-        calls = self._asked_about(asked.message, asked.method_output) or [Pending(None, "", {})]
-        return [Pending(asked.method_name, each.tool, each.args) for each in calls]
+        asked, tables = result.context, self.users_tools.tables
+        calls = self._asked_about(asked.message, asked.method_output)
+        # After a crash an agent's last call seems open, though no step holds it.
+        held = [each for each in calls if tables.get(each.tool, {}).get("pauses", True)]
+        return [Pending(asked.method_name, each.tool, each.args) for each in held or [Pending(None, "", {})]]
 
     def _asked_about(self, message: str, output: Any) -> list[Pending]:
         """Feedback is about a step. That is a gate of a call only where the step holds one of the model's."""
