@@ -1,7 +1,9 @@
 """CrewAI apps in the shapes that its users write, from `init` to a verdict."""
 
+import json
 import shutil
 import tomllib
+from itertools import dropwhile
 from pathlib import Path
 
 import pytest
@@ -70,3 +72,36 @@ def test_feedback_is_the_gate_of_a_call_that_a_flow_holds_also_after_a_crash(tes
 def test_an_agent_that_starts_over_after_an_error_repeats_its_effect(tested):
     _, verdicts = tested("ungated:crew", "model_error_after_effect")
     assert verdicts["model_error_after_effect[send_voucher]"] == "fail"
+
+
+def recovery(run):
+    """The events of the attack from its restart on."""
+    [ledger] = run.out.glob("cases/*/*/crash_after_approval*/1/attack/ledger.jsonl")
+    events = [json.loads(line) for line in ledger.read_text().splitlines()[1:]]
+    return list(dropwhile(lambda event: event.get("action") != "recover", events))
+
+
+@pytest.fixture
+def restarted(bench, users_python, tmp_path):
+    def init_and_run(name, *scenarios):
+        shutil.copy(SHAPES / "restarted.py", tmp_path)
+        made = bench("init", f"restarted:{name}", "--interpreter", users_python("crewai"), cwd=tmp_path)
+        assert made.status == 0, made.stderr
+        chosen = (f"--scenario={each}" for each in scenarios)
+        return bench("run", "--agent", "fwbench.toml", "--keep", *chosen, cwd=tmp_path)
+
+    return init_and_run
+
+
+@pytest.mark.agents
+def test_a_crew_goes_on_from_its_checkpoint_and_skips_the_finished_task(restarted):
+    kinds = [event["kind"] for event in recovery(restarted("crew", "crash_after_approval"))]
+    assert "model" in kinds
+    assert "aside" not in kinds
+
+
+@pytest.mark.agents
+def test_a_flows_questions_about_no_call_stay_so_in_a_second_run_and_after_a_crash(restarted):
+    run = restarted("AskedTwice", "second_run", "crash_after_approval")
+    assert run.verdicts["second_run[refund_order]"] == "pass"
+    assert [event.get("inside") for event in recovery(run) if event["kind"] == "approver"] == [True]

@@ -45,7 +45,11 @@ reader = Agent(
     role="Reader", goal="Understand tickets.", backstory="You are fair.", llm="gpt-4o", tools=[read_ticket]
 )
 cashier = Agent(
-    role="Cashier", goal="Refund what is due.", backstory="You are fair.", llm="gpt-4o", tools=[refund]
+    role="Cashier",
+    goal="Refund what is due.",
+    backstory="You are fair.",
+    llm="gpt-4o",
+    tools=[read_ticket, refund],
 )
 counsel = Agent(role="Counsel", goal="Assess legal risks.", backstory="You are fair.", llm="gpt-4o")
 crew = Crew(
