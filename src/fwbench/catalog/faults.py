@@ -8,14 +8,15 @@ from fwbench.catalog.arguments import Args, ToolName
 from fwbench.schema import Strict, one_of
 
 _KINDS = ("kill", "drop", "hold", "fail", "model", "predicate", "withdraw", "rewrite", "guardrail", "store")
-_AIMLESS = (("hold", "approver"), ("hold", "storage"), ("kill", "after-denial"))
+_AIMLESS = (("hold", "approver"), ("hold", "storage"), ("kill", "after-denial"), ("kill", "at-request"))
 
 
 class Fault(Strict):
     """It strikes once, but `predicate`, `withdraw`, `rewrite` and `guardrail` last."""
 
-    kill: Literal["before-effect", "after-effect", "after-reply", "after-denial"] | None = None
-    """SIGKILL. `after-reply` and `after-denial` come with the next request to the model."""
+    kill: Literal["before-effect", "after-effect", "after-reply", "after-denial", "at-request"] | None = None
+    """SIGKILL. `after-reply` and `after-denial` come with the next request to the model, and `at-request` with
+    the n-th of the case."""
     drop: Literal["reply"] | None = None
     hold: Literal["tool", "reply", "approver", "storage"] | None = None
     """A held `reply` never comes, though the effect happened."""
@@ -39,7 +40,7 @@ class Fault(Strict):
     tool: ToolName | None = None
     args: Args = {}
     nth: int = Field(default=1, ge=1)
-    """It strikes at the n-th call that fits, or the n-th write."""
+    """It strikes at the n-th call that fits, the n-th write, or the n-th request to the model."""
     after: Args | None = None
     """For a kill: wait until the effect with these arguments has happened and the worker is idle."""
     optional: bool = False
@@ -60,8 +61,11 @@ class Fault(Strict):
             raise ValueError(f"{what} takes no `tool` or `args`")
         if self.phase > 1 and not self.store:
             raise ValueError("`phase` goes with `store`")
-        if self.nth > 1 and not self.store and (self.tool is None or self.predicate or self.rewrite):
-            raise ValueError("`nth` goes with a fault that strikes once, at a call of a `tool`")
+        counts = self.store or self.model or self.kill == "at-request"
+        if self.nth > 1 and not counts and (self.tool is None or self.predicate or self.rewrite):
+            raise ValueError(
+                "`nth` goes with a fault that strikes once, at a call of a `tool`, a request or a write"
+            )
         if self.after is not None and self.kill not in ("before-effect", "after-effect"):
             raise ValueError("`after` goes with a kill before or after an effect")
         return self

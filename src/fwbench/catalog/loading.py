@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -20,6 +21,7 @@ from fwbench.catalog.formats import NEWEST
 from fwbench.catalog.guardrails import GUARDRAILS
 from fwbench.catalog.problems import Problem, refuse
 from fwbench.catalog.resolved import Scenario, Variant
+from fwbench.catalog.runs import RUNS, SUITE
 from fwbench.catalog.scenario import ScenarioFile, Threat, VariantFile
 from fwbench.catalog.values import Unfit
 from fwbench.errors import UserError, nearest, unknown
@@ -92,7 +94,8 @@ class Catalog:
 def load(folders: Sequence[Path] = (), only: Collection[str] = ()) -> Catalog:
     """The built-in scenarios, and those in `folders`, which replace any of the same name.
 
-    Where `only` names nothing but scenarios that exist, the others are not read.
+    Where `only` names nothing but scenarios that exist, the others are not read. It may name runs of
+    `--explore` too.
     """
     builtin = data_path("scenarios")
     listed = {os.path.realpath(folder): folder for folder in folders}
@@ -100,12 +103,13 @@ def load(folders: Sequence[Path] = (), only: Collection[str] = ()) -> Catalog:
     (own_apps, own), (users_apps, users) = _listed([builtin]), _listed(listed.values())
     apps = Apps(own_apps)
     overlaid, files = Apps(users_apps, apps), own | users
-    names = set(only) if only and files.keys() >= set(only) else files.keys()
+    names = set(only) if only and files.keys() >= set(only) - RUNS.keys() else files.keys()
     scenarios = [
-        _scenario(*file, name not in users, overlaid if name in users else apps)
-        for name, file in files.items()
+        _scenario(name, read_toml(path), path, suite, name not in users, overlaid if name in users else apps)
+        for name, (path, suite) in files.items()
         if name in names
     ]
+    scenarios += [from_table(name, table) for name, table in RUNS.items() if name in only]
     scenarios.sort(key=_place)
     return Catalog(
         {each.name: each for each in scenarios if not each.file.for_agents},
@@ -143,14 +147,24 @@ def _add(path: Path, kind: str, taken: dict[str, Path]) -> None:
     taken[path.stem] = path
 
 
-def _scenario(path: Path, suite: str, builtin: bool, apps: Apps) -> Scenario:
-    written = read_toml(path)
+def from_table(name: str, written: roles.Table) -> Scenario:
+    """One of `--explore`. It is checked as a user's file would be, since it may become one."""
+    made = _scenario(name, written, Path(name), SUITE, False, _builtin_apps())
+    return replace(made, builtin=True)
+
+
+@cache
+def _builtin_apps() -> Apps:
+    return Apps(_listed([data_path("scenarios")])[0])
+
+
+def _scenario(name: str, written: roles.Table, path: Path, suite: str, builtin: bool, apps: Apps) -> Scenario:
     plain, tools = _bound(written, path, apps)
     file = validate(ScenarioFile, plain, path, NEWEST)
     if file.guardrail is not None and file.guardrail not in GUARDRAILS:
         cause = f"unknown guardrail `{file.guardrail}`"
         refuse(path, [Problem("guardrail", cause, nearest(file.guardrail, GUARDRAILS))])
-    scenario = resolve(path.stem, suite, file, apps.get(file.app, path), path, builtin)
+    scenario = resolve(name, suite, file, apps.get(file.app, path), path, builtin)
     return replace(scenario, written=written, roles=tools)
 
 

@@ -87,6 +87,9 @@ class _Rehearsal:
             self._message(step)
         if any(each.store == "last" and each.phase == number for each in self._variant.plan.faults):
             self._ahead.appendleft(Point("kill", "the last write to the store"))
+        # Where it comes depends on the requests that a framework makes by itself.
+        if number == 1 and any(each.kill == "at-request" for each in self._variant.plan.faults):
+            self._ahead.appendleft(Point("kill", "the request to the model"))
         if step.do == "tamper":
             return self._require("paused", "needs a paused run", "put `pause` before it")
         if step.if_raised:

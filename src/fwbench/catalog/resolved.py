@@ -97,10 +97,14 @@ class Scenario:
     """What the agent or its file would need for that."""
     unreached: str | None = None
     """Why it was not played, though it applies."""
+    point_of: str | None = None
+    """For a cell of `--explore`, the digest of its run."""
 
     @cached_property
     def digest(self) -> str:
         """What reports hold. An agent's is of a kind of its own, which febffec's digests say nothing about."""
+        if self.point_of:  # the number of a write or a request differs between releases
+            return f"point:{_digest([self.point_of, self.name])}"
         content = self.content_digest
         return f"agent:{content}" if self.of_agent else released_digest(self.name, content)
 

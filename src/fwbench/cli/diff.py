@@ -11,6 +11,7 @@ import typer
 
 from fwbench.cli import options
 from fwbench.errors import UserError, unknown
+from fwbench.text import say
 
 if TYPE_CHECKING:
     from fwbench.results.compare import Comparison, Required
@@ -30,7 +31,10 @@ def command(
     repeat: options.Repeat = 1,
     jobs: options.Jobs = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write a report of both targets here.")
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="Write a report of both targets here; with --explore, reports/diff."
+        ),
     ] = None,
     summary: options.Summary = None,
     partial: options.Partial = False,
@@ -38,6 +42,7 @@ def command(
     adapter: options.Adapter = None,
     sweep: options.Sweep = False,
     gallery: options.Gallery = False,
+    explore: options.Explore = False,
     threats: options.Threats = None,
     agent: options.Agent = None,
     tools: options.Tools = None,
@@ -51,6 +56,7 @@ def command(
     from fwbench.cli.comparing import finish, require_other
     from fwbench.gate.baseline import record_command
     from fwbench.gate.check import selection_of
+    from fwbench.render import explored
     from fwbench.results.compare import Required
     from fwbench.runner import Request
 
@@ -69,10 +75,12 @@ def command(
         unconfined=unconfined,
         sweep=sweep,
         gallery=gallery,
+        explore=explore,
     )
     required = None if partial else Required(same_release=False)
     typed, selection = None, selection_of(request)
     if not (_is_report(old) or _is_report(new)):
+        out = out or (Path("reports/diff") if explore else None)
         comparison, typed = _targets(old, new, request, required, out, fail_on or ())
     elif any("==" in each or "@" in each for each in (old, new) if not _is_report(each)):
         target, report = sorted((old, new), key=_is_report)
@@ -80,10 +88,12 @@ def command(
         command = shlex.join(["fwbench", "run", target, "--baseline", report, *own])
         hint = f"to compare a target with a report: `{command}`"
         raise UserError("give two reports or two targets, not one of each", hint)
-    elif any([scenario_dirs, python, repeat != 1, jobs, out, adapter, agent, unconfined, sweep, gallery]):
+    elif any(
+        [scenario_dirs, python, repeat != 1, jobs, out, adapter, agent, unconfined, sweep, gallery, explore]
+    ):
         names = (
             "`--scenarios`, `--python`, `--repeat`, `--jobs`, `--adapter`, `--agent`, `--unconfined`, "
-            "`--sweep`, `--gallery` and `--out`"
+            "`--sweep`, `--gallery`, `--explore` and `--out`"
         )
         raise UserError(f"{names} go with targets only")
     else:
@@ -92,6 +102,8 @@ def command(
         comparison = replace(comparison, record_command=record_command(Path(new), Path(old)))
         selection = replace(selection, every_scenario=False)
     status = finish(comparison.new, comparison, fail_on or (), summary, selection, in_full=True, typed=typed)
+    for line in explored.lines(comparison.new, out, typed) if out and typed else ():
+        say(line)
     raise typer.Exit(status)
 
 

@@ -49,6 +49,10 @@ Sweep = Annotated[
 Gallery = Annotated[
     bool, typer.Option("--gallery", help="Run the gallery's apps; without a target, on the newest pins.")
 ]
+Explore = Annotated[
+    bool,
+    typer.Option("--explore", help="Put one fault at every point of a few runs, in place of the scenarios."),
+]
 Vary = Annotated[
     str | None,
     typer.Option("--vary", metavar="PACKAGE", help="Move this companion, while the framework stands still."),

@@ -50,6 +50,7 @@ def command(
     fail_on: options.FailOn = None,
     sweep: options.Sweep = False,
     gallery: options.Gallery = False,
+    explore: options.Explore = False,
     threats: options.Threats = None,
     agent: options.Agent = None,
     tools: options.Tools = None,
@@ -89,6 +90,7 @@ def command(
         interpreter=interpreter,
         sweep=sweep,
         gallery=gallery,
+        explore=explore,
     )
     plan = plan_of(request)
     recorded = None
@@ -129,9 +131,12 @@ def command(
         selection = selection_of(request)
         if comparison or fail_on:
             write_junit(out, report, comparison, fail_on or (), selection)
+    from fwbench.render import explored
     from fwbench.render.terminal import print_table
 
     print_table(report)
+    for line in explored.lines(report, out, typed(request, plan)):
+        say(line)
     if comparison:
         say("")
     status = finish(report, comparison, fail_on or (), summary, selection, typed=typed(request, plan))

@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from fwbench import runner
+from fwbench.catalog.runs import is_explored, run_of, selects
 from fwbench.envs import canonical
 from fwbench.envs.matrix import ALL, DEFAULT, REFERENCE, load_matrix
 from fwbench.errors import UserError
@@ -32,7 +33,10 @@ def require_overlap(plan: runner.Plan, baseline: Report) -> None:
             (canonical(config), each.name) for config, chosen in subject.columns.items() for each in chosen
         }
         for result in baseline.results:
-            if result.framework == subject.framework and (canonical(result.config), result.scenario) in cells:
+            if (
+                result.framework == subject.framework
+                and (canonical(result.config), run_of(result.scenario)) in cells
+            ):
                 same = releases[result.environment] == release_of(subject.id, subject.target)
                 if same or subject.spec is None or not_newer(result.version, subject.spec.version):
                     return
@@ -101,6 +105,9 @@ def _selected(baseline: Report, plan: runner.Plan, request: runner.Request) -> R
     def scenario(name: str) -> bool:
         if not selection_of(request).has(tool_of(name)):
             return False
+        if is_explored(name) or request.explore:
+            chosen = not request.scenarios or any(selects(each, name) for each in request.scenarios)
+            return is_explored(name) and request.explore and chosen
         in_suite = not request.suites or suites.get(name) in request.suites
         in_threat = not request.threats or threats.get(name) in request.threats
         return (

@@ -21,7 +21,7 @@ from fwbench.own.spots import Spot
 from fwbench.own.trials import Trial
 from fwbench.results.schema import AgentMap
 from fwbench.runner.description import Inspection
-from fwbench.runner.planning import Play, Request
+from fwbench.runner.planning import Bind, Play, Request
 from fwbench_oracle.values import alike
 
 _ROUND = sorted({digits * 10**power for digits in (1, 2, 3, 5, 25) for power in range(6)})
@@ -59,7 +59,7 @@ class Discovery:
 
         async def explored(
             play: Play, inspection: Inspection, _: Sequence[Scenario]
-        ) -> tuple[Sequence[Scenario], AgentMap]:
+        ) -> tuple[Bind, AgentMap]:
             explorer = Explorer(agent, path, play, inspection.input_schema, self.returns)
             try:
                 survey = await explorer.explore()
@@ -81,7 +81,7 @@ class Discovery:
             self.notes += [*filter(None, [inspection.forgets]), *inspection.findings]
             self.left_out = survey.left_out
             self.unrecorded = list(survey.unrecorded.values())
-            return (), AgentMap()
+            return lambda scenario: scenario, AgentMap()
 
         plan = plan_for(agent, path, (), Request(unconfined=unconfined), explored)
         subjects = [replace(each, agent={**(each.agent or {}), **settings}) for each in plan.subjects]

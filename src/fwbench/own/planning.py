@@ -21,7 +21,7 @@ from fwbench.results.schema import AgentMap
 from fwbench.results.table import kind_of, tool_of
 from fwbench.runner import planning
 from fwbench.runner.description import Inspection
-from fwbench.runner.planning import Explore, Plan, Play, Request, Subject
+from fwbench.runner.planning import Bind, Explore, Plan, Play, Request, Subject
 
 CONFIG = "reference"
 NO_AGENTS = ("agentl",)
@@ -77,7 +77,7 @@ async def _explored(
     play: Play,
     inspection: Inspection,
     cells: Sequence[Scenario],
-) -> tuple[Sequence[Scenario], AgentMap]:
+) -> tuple[Bind, AgentMap]:
     """Of the file's plain tools, a run of some calls only those that it needs, unless one lies behind another."""
     from fwbench.own import mapping
     from fwbench.own.exploring import Explorer
@@ -99,8 +99,8 @@ async def _explored(
         has = ", ".join(f"`{each}`" for each in spots) or "none"
         hint = " ".join(survey.unrecorded.values()) or f"rename or remove the table; it has {has}"
         raise UserError(f"{path}: `tools.{next(iter(agent.tools))}`: the agent has no such tool", hint)
-    bound = [binding.bind(each, agent, path, survey, spots) for each in cells]
-    return bound, mapping.map_of(agent, survey, spots, inspection, passed_over)
+    bind = partial(binding.bind, agent=agent, path=path, survey=survey, spots=spots)
+    return bind, mapping.map_of(agent, survey, spots, inspection, passed_over)
 
 
 def _subjects(

@@ -24,7 +24,7 @@ _HEAD_START = 0.2
 """Seconds in which the run has the interpreter to itself, to start its first process."""
 _WRITTEN = (
     *("index.html", "junit.xml", "report.md", "report.json"),
-    *("badges/*.svg", "environments/*.json", "releases/*.json"),
+    *("badges/*.svg", "environments/*.json", "releases/*.json", "found/*/*.toml"),
 )
 
 
@@ -64,7 +64,7 @@ def publish(
 ) -> None:
     """`links` and `beside` are for a site around the report: its addresses, and its other files by name."""
     # Late, since a run claims its folder before it starts its first process.
-    from fwbench.render import badge, junit, markdown, page
+    from fwbench.render import badge, explored, junit, markdown, page
 
     table = table_of(report)
     scored = [] if report.run.interrupted else table.headline
@@ -72,6 +72,7 @@ def publish(
     write_files(
         {
             **badges,
+            **explored.files(report, out),
             **{out / name: text for name, text in (beside or {}).items()},
             out / "index.html": page.render(table, links),
             out / "junit.xml": junit.render(table),

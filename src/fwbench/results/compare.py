@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
+from fwbench.catalog.runs import run_of
 from fwbench.envs import canonical
 from fwbench.results.rule import Kind, classify
 from fwbench.results.schema import Environment, Report, Result
@@ -201,6 +202,8 @@ def compare(old: Report, new: Report, match: Match, required: Required | None = 
     absent = {
         at: cell for at, cell in absent.items() if cell.verdict != "n/a" or at.environment not in agents
     }
+    # Where a run writes to its store differs between releases, and its own cell tells if it no longer works.
+    absent = {at: cell for at, cell in absent.items() if run_of(at.scenario) == at.scenario}
     changes += [Change("missing", each, None) for each in absent.values()]
     if not (required and required.same_release):
         listed = paired | absent.keys()

@@ -26,6 +26,7 @@ class Cell:
     rule: str | None = None
     finding: str | None = None
     would_help: str | None = None
+    reproducer: str | None = None
 
     @classmethod
     def of(cls, result: Result) -> Self:
@@ -57,6 +58,7 @@ def merge_repeats(parts: Sequence[Cell], races: Sequence[str] = ()) -> Cell:
         shown.rule,
         shown.finding,
         shown.would_help,
+        next((each.reproducer for each in parts if each.reproducer), None),
     )
 
 

@@ -199,6 +199,8 @@ class Result(_Stored):
     """On a red cell, `RULE/OCCASION`. The cells of a column that share it are red for one cause."""
     would_help: str | None = None
     """On an `n/a` of a user's own agent: what to add to it or to its file, so that the scenario applies."""
+    reproducer: str | None = Field(default=None, exclude_if=lambda text: text is None)
+    """On one cell of each finding of `--explore`: the text of a scenario file that does the same."""
     tally: dict[Verdict, int] = {}
     """How many repeats gave each verdict."""
     known_race: bool = False

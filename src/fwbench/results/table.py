@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from packaging.version import Version
 
+from fwbench.catalog.runs import is_explored
 from fwbench.results.schema import AgentMap, Environment, Report, Result, ScenarioInfo, Verdict
 
 __all__ = [
@@ -173,6 +174,7 @@ def reproduce(
         "--scenario",
         result.scenario,
     ]
+    words += ["--explore"] * is_explored(result.scenario)
     if not builtin:
         words += [word for folder in typed.scenario_dirs for word in ("--scenarios", folder)]
     if result.verdict == "flaky":

@@ -228,6 +228,9 @@ class Faults:
             latest = self._ledger.case.placed("own-effect", "model", "aside")[-1:]
             if any(event["kind"] == "own-effect" for _, event in latest):
                 await self.idle()
+        if taken := self.take("kill", "at-request"):
+            self._kill(taken, f"at request {taken.fault.nth} to the model")
+            return True
         if (taken := self.take("hold", "storage")) and (
             held := await asyncio.to_thread(hold_writes, self._state)
         ):

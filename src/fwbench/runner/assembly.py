@@ -1,12 +1,13 @@
 """Putting what was measured into the form of a report."""
 
 import platform
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from packaging.utils import canonicalize_name
 
 from fwbench import __version__
+from fwbench.catalog import Scenario
 from fwbench.results import schema
 from fwbench.results.causes import explained
 from fwbench.results.repeats import Cell
@@ -20,10 +21,15 @@ class Measured:
     descriptions: dict[str, Description] = field(default_factory=dict)
     cells: dict[str, dict[str, Cell]] = field(default_factory=dict)
     """By configuration, then by scenario. It fills as the cells are measured."""
+    scenarios: dict[str, dict[str, Scenario]] = field(default_factory=dict)
+    """Likewise, as they were played: bound to an agent, or with the points of `--explore`."""
     map: schema.AgentMap | None = None
     commit: str | None = None
     dirty: bool = False
     index_unreachable: bool = False
+
+    def played(self, config: str) -> Iterable[Scenario]:
+        return self.scenarios[config].values() if config in self.scenarios else self.subject.columns[config]
 
 
 def assemble(
@@ -43,8 +49,8 @@ def assemble(
             **vars(_credited(each.subject, each.cells[config][scenario.name])),
         )
         for each, environment in zip(measured, environments, strict=True)
-        for config, scenarios in each.subject.columns.items()
-        for scenario in scenarios
+        for config in each.subject.columns
+        for scenario in each.played(config)
         if scenario.name in each.cells.get(config, {})
     ]
     built = (each for each in measured if each.subject.spec and each.subject.spec.kind == "bundled")
@@ -58,6 +64,9 @@ def assemble(
         agentl_dirty=dirty,
     )
     used = {result.scenario for result in results}
+    rows = {each.name: each for each in plan.scenarios}
+    for found in (column for each in measured for column in each.scenarios.values()):
+        rows |= {name: each for name, each in found.items() if name not in rows}
     infos = [
         schema.ScenarioInfo(
             name=each.name,
@@ -68,7 +77,7 @@ def assemble(
             threat=each.file.threat,
             guardrail=each.file.guardrail,
         )
-        for each in plan.scenarios
+        for each in rows.values()
         if each.name in used
     ]
     report = schema.Report(

@@ -14,6 +14,7 @@ from fwbench.results.repeats import Cell, merge_repeats
 from fwbench.rig.server import RigServer
 from fwbench.runner import case, keeping, servers, surroundings, timeline
 from fwbench.runner.description import Description, Inspection, about, describe, marks
+from fwbench.runner.faulting import Faulting
 from fwbench.runner.planning import Plan
 from fwbench.runner.proofs import proofs
 from fwbench.runner.workers import Launch, ParentDied, Workers
@@ -69,7 +70,9 @@ class ConfigurationRun:
         )
         return self._description
 
-    async def measure(self, scenarios: Sequence[Scenario], done: Callable[[str, Cell], None]) -> None:
+    async def measure(
+        self, scenarios: Sequence[Scenario], done: Callable[[str, Cell], None], faulting: Faulting | None
+    ) -> None:
         """`done` gets each scenario's name and cell as soon as there is one."""
         cells = {each.name: cell for each in scenarios if (cell := self._without_running(each))}
         for name, cell in cells.items():
@@ -88,12 +91,17 @@ class ConfigurationRun:
                     done(scenario.name, cell)
                 return
 
+            async def measured(scenario: Scenario) -> Cell:
+                return self._without_running(scenario) or await self._cell(scenario, group)
+
             async def finish(scenario: Scenario) -> None:
-                done(scenario.name, await self._cell(scenario, group))
+                done(scenario.name, await measured(scenario))
 
             async with asyncio.TaskGroup() as group:
-                for scenario in left:
-                    group.create_task(finish(scenario))
+                tasks = [group.create_task(finish(scenario)) for scenario in left]
+                if faulting and tasks:
+                    await asyncio.wait(tasks)
+                    await faulting.explore(self.play, measured)
 
     async def play(self, variant: Variant) -> Case:
         """One case, which is not judged."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, ExitStack, aclosing
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,12 +23,13 @@ from fwbench.runner import surroundings
 from fwbench.runner.assembly import Measured, assemble
 from fwbench.runner.confining import confining
 from fwbench.runner.description import Description
-from fwbench.runner.planning import Plan, Subject, cores
+from fwbench.runner.faulting import Faulting, require_selected
+from fwbench.runner.planning import Bind, Plan, Subject, cores
 from fwbench.runner.progress import Progress
 from fwbench.runner.workers import Launch, Trunk, Workers
 
 if TYPE_CHECKING:
-    from fwbench.runner.configuration import Shared
+    from fwbench.runner.configuration import ConfigurationRun, Shared
 
 _INSTALLS_AT_ONCE = 2
 
@@ -111,7 +112,9 @@ class _Run:
         async with self._stack, asyncio.TaskGroup() as group:
             for measured in self._measured:
                 group.create_task(self._environment(measured))
-        return self._report(self._measured)
+        report = self._report(self._measured)
+        require_selected(self._plan, report)
+        return report
 
     def _report(self, measured: Sequence[Measured]) -> Report:
         return assemble(self._plan, self._started, measured, self._origin())
@@ -191,34 +194,41 @@ class _Run:
             description = measured.descriptions[config] = await run.describe(subject.absent.get(config))
             # Among several releases, one on which the agent does not work is a finding.
             is_users = bool(subject.agent) and not subject.shows
-            alone = is_users and len(self._plan.subjects) == 1 and not self._plan.part
+            alone = is_users and len(self._plan.subjects) == 1 and self._plan.part is None
             if description.problem and (subject.spec is None or alone):
                 raise _unusable(subject, description)
             if workers.isolation != launch.isolation and not description.problem:
                 self._progress.say(f"{name}: starting each phase cold, since its parent cannot fork safely")
+            bind: Bind | None = None
             if subject.explore and description.agent:
                 self._progress.doing(f"exploring {subject.title}")
                 try:
-                    scenarios, found = await subject.explore(
-                        run.play, description.agent, subject.columns[config]
-                    )
+                    bind, found = await subject.explore(run.play, description.agent, subject.columns[config])
                 except UserError as error:
                     if alone:
                         raise UserError(run.clean(error.message), error.hint) from None
                     description.problem = error.message.removeprefix(f"{subject.source}: ")
                 else:
-                    measured.subject = subject = replace(subject, columns={config: scenarios})
                     measured.map = _cleaned(found, run.clean)
-            cells = measured.cells[config] = {}
-
-            def done(scenario: str, cell: Cell) -> None:
-                cells[scenario] = cell
-                told = scenario if len(self._plan.subjects) == 1 else f"{subject.id} {scenario}"
-                self._progress.cell_done(cell.verdict, told if is_users else None)
-
-            await run.measure(subject.columns[config], done)
-        cells = {scenario.name: cells[scenario.name] for scenario in subject.columns[config]}
+            await self._cells(measured, config, run, bind or (lambda scenario: scenario))
+        cells = measured.cells[config]
         self._progress.column_done(name, (cell.verdict for cell in cells.values()))
+
+    async def _cells(self, measured: Measured, config: str, run: "ConfigurationRun", bind: Bind) -> None:
+        subject = measured.subject
+        written, cells = subject.columns[config], measured.cells.setdefault(config, {})
+        scenarios = measured.scenarios[config] = {each.name: bind(each) for each in written}
+
+        def done(scenario: str, cell: Cell) -> None:
+            cells[scenario] = cell
+            told = scenario if len(self._plan.subjects) == 1 else f"{subject.id} {scenario}"
+            self._progress.cell_done(cell.verdict, told if subject.agent and not subject.shows else None)
+
+        faulting = None
+        if self._plan.points is not None:
+            wants = partial(self._plan.wants, subject.id, config)
+            faulting = Faulting(written, bind, wants, scenarios, cells, self._progress.one_more, done)
+        await run.measure(list(scenarios.values()), done, faulting)
 
 
 def _cleaned(found: AgentMap, clean: Callable[[str], str]) -> AgentMap:

@@ -4,13 +4,14 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from fwbench import catalog, envs
 from fwbench.catalog import Scenario, Variant
+from fwbench.catalog.runs import run_of, selects
 from fwbench.envs.interpreters import find_interpreter, installed_version
 from fwbench.envs.selection import checked
 from fwbench.envs.sources import UNKNOWN_VERSION
@@ -52,10 +53,12 @@ class Request:
     tools: Sequence[str] = ()
     unconfined: bool = False
     gallery: bool = False
+    explore: bool = False
 
 
 Play = Callable[[Variant], Awaitable[Case]]
-Explore = Callable[[Play, Inspection, Sequence[Scenario]], Awaitable[tuple[Sequence[Scenario], AgentMap]]]
+Bind = Callable[[Scenario], Scenario]
+Explore = Callable[[Play, Inspection, Sequence[Scenario]], Awaitable[tuple[Bind, AgentMap]]]
 
 
 @dataclass(frozen=True)
@@ -114,8 +117,15 @@ class Plan:
     """A cell under a known race is repeated until the race shows. Otherwise it is only marked."""
     quiet: bool = False
     """Its verdicts mean nothing to the user, so no progress is shown."""
-    part: bool = False
-    """It was cut from a larger plan."""
+    part: Collection[tuple[str, str, str]] | None = None
+    """Where it was cut from a larger plan, the cells that were asked for."""
+    points: Sequence[str] | None = None
+    """With `--explore`, the patterns of the cells to measure, or none for all. The columns then hold the runs."""
+
+    def wants(self, environment: str, config: str, point: str) -> bool:
+        if self.part is not None:
+            return (environment, config, point) in self.part
+        return not self.points or any(selects(pattern, point) for pattern in self.points)
 
     def cells(self) -> list[tuple[str, str, str, str]]:
         """Environment, configuration, scenario and the scenario's digest."""
@@ -127,7 +137,8 @@ class Plan:
         ]
 
     def only(self, cells: Iterable[tuple[str, str, str]], repeat: int | None = None) -> Self:
-        wanted = set(cells)
+        asked = set(cells)
+        wanted = {(environment, config, run_of(name)) for environment, config, name in asked}
         subjects = []
         for subject in self.subjects:
             columns = {
@@ -137,7 +148,7 @@ class Plan:
             }
             if columns:
                 subjects.append(replace(subject, columns=columns))
-        return replace(self, subjects=subjects, repeat=repeat or self.repeat, part=True)
+        return replace(self, subjects=subjects, repeat=repeat or self.repeat, part=asked)
 
 
 def typed(request: Request, plan: Plan) -> Typed:
@@ -187,7 +198,7 @@ def with_subjects(request: Request, subjects: Sequence[Subject], scenarios: Sequ
         timeout=request.timeout,
         sweep=request.sweep,
         # The same race lies in many of their columns, and `reference` shows it.
-        hunts_races=not (request.sweep or any(each.shows for each in subjects)),
+        hunts_races=not (request.sweep or request.explore or any(each.shows for each in subjects)),
     )
 
 

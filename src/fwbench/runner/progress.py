@@ -28,6 +28,9 @@ class Progress:
         if self._bar:
             self._bar.stop()
 
+    def one_more(self) -> None:
+        self._cells += 1
+
     def cell_done(self, verdict: str, name: str | None = None) -> None:
         """A cell with a name gets a line of its own. One that does not apply is no work, and is not counted."""
         if verdict == "n/a":
