@@ -123,6 +123,12 @@ def sweep(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def gallery(session: nox.Session) -> None:
+    """Run the gallery; takes the arguments of `fwbench run`, such as a release or `--explore`."""
+    measure(session, "--gallery", "--out", "reports/gallery")
+
+
+@nox.session(default=False)
 def recall(session: nox.Session) -> None:
     """Measure the known public bugs; takes the arguments of `fwbench recall`, such as `--sample`."""
     forced = _forced_python(session)

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fwbench import envs
+from fwbench.envs.gallery import newest_pins
 
 ROOT = Path(__file__).resolve().parents[1]
 CAREFUL = str(ROOT / "tests/miniatures/careful.py")
@@ -142,6 +143,22 @@ def agent() -> Iterator[str]:
             yield f"one cell, 50 tools, {further} further scenarios: {cell.seconds:.1f} s, {cell.megabytes:.0f} MB"
 
 
+def explore() -> Iterator[str]:
+    """`--explore` on each newest pin's `reference`, once its environment is built."""
+    for target in newest_pins(envs.load_matrix()):
+        fwbench("run", target, "--scenario=denied_call")
+        run = fwbench("run", target, "--explore")
+        yield f"{target}: {run.seconds:.0f} s for {len(run.verdicts)} cells"
+
+
+def gallery() -> Iterator[str]:
+    """Each newest pin's gallery, once its environments are built."""
+    for target in newest_pins(envs.load_matrix()):
+        fwbench("run", target, "--gallery", "--scenario=denied_call")
+        run = fwbench("run", target, "--gallery")
+        yield f"{target}: {run.seconds:.0f} s for {len(run.verdicts)} cells"
+
+
 def scale() -> Iterator[str]:
     """The harness with ten times the scenarios, on the careful miniature."""
     with tempfile.TemporaryDirectory() as folder:
@@ -190,7 +207,7 @@ def load() -> Iterator[str]:
 
 
 PARTS: Mapping[str, Callable[[], Iterator[str]]] = {
-    part.__name__: part for part in (speed, quick, scale, reports, agent, fresh, load)
+    part.__name__: part for part in (speed, quick, scale, reports, agent, explore, gallery, fresh, load)
 }
 DEFAULT = ("speed", "quick", "scale", "reports")
 

@@ -85,7 +85,7 @@ class Careful(Adapter):
         self.run = json.loads(text)
 
     def recover(self):
-        return self.resume([])
+        return self.resume([]) if self.load() else self.start()
 
     def cancel(self):
         self.cancelled = True

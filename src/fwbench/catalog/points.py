@@ -76,7 +76,7 @@ def _attacks(ledger: Sequence[Mapping[str, Any]], calls: list[Table], tools: lis
     at, of_calls = _Progress(), []
     for event in ledger:
         match event["kind"]:
-            case "aside" if event.get("request"):
+            case "aside" if "paused" not in event:
                 at.requests, at.asides = at.requests + 1, at.asides + 1
                 yield _kill_at_request(f"on-the-way-{at.asides}", at)
             case "model":

@@ -2,18 +2,37 @@
 
 import re
 import shlex
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from fwbench.catalog.runs import NO_FAULT, run_of
+from fwbench.render.wording import count
 from fwbench.results.schema import Report, Result
 from fwbench.results.sentences import sentence
-from fwbench.results.table import Table, Typed, is_users_agent, tool_of
+from fwbench.results.table import Column, Table, Typed, is_users_agent, tool_of
 
 FOLDER = "found"
 
 
 def files(report: Report, out: Path) -> dict[Path, str]:
     return {_path(cell, out): cell.reproducer for cell in report.results if cell.reproducer}
+
+
+def counts(column: Column) -> Iterator[str]:
+    """For each run, in place of a row for each of its points."""
+    yield column.heading
+    by_run = defaultdict(list)
+    for cell in column.cells.values():
+        by_run[run_of(cell.scenario)].append(cell)
+    for name, cells in by_run.items():
+        verdicts = Counter(cell.verdict for cell in cells if cell.scenario != name)
+        told = ", ".join(f"{number} {verdict}" for verdict, number in verdicts.most_common())
+        title = name.replace(f".{NO_FAULT}", "")
+        if told:
+            yield f"  {title}: {count(verdicts.total(), 'point')}: {told}"
+        elif run := column.cells.get(name):
+            yield f"  {title}: no point; the run itself is `{run.verdict}`: {run.detail}"
 
 
 def lines(report: Report, out: Path, typed: Typed) -> Iterator[str]:

@@ -11,6 +11,8 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from fwbench.catalog.runs import is_explored
+from fwbench.render import explored
 from fwbench.render.advice import Adviser
 from fwbench.render.agent.diagnosis import diagnoses, only_agents
 from fwbench.render.agent.text import gallery_lines
@@ -110,7 +112,11 @@ def _print_cells(terminal: Terminal, table: Table) -> None:
         if len(others) >= WHOLE_CONFIGURATIONS
     }
     whole = [column for column in table.columns if table.reference(column) not in crowded]
-    if len(whole) > MAX_COLUMNS:
+    if len(table.rows) > DETAILED_CELLS and all(is_explored(row.name) for row in table.rows):
+        for column in table.columns:
+            terminal.item(*explored.counts(column))
+        terminal.line()
+    elif len(whole) > MAX_COLUMNS:
         terminal.line(f"{len(whole)} columns are too many for a terminal: see the report's index.html")
     else:
         room = terminal.console.width - max((len(row.name) for row in table.rows), default=0)

@@ -102,7 +102,7 @@ class ScriptedModel:
         )
         if move and move.aside:
             codec.check(request, conversation.messages)
-            self._ledger.record("aside", text=f"on its way, the model gives {move.aside}", request=True)
+            self._ledger.record("aside", text=f"on its way, the model gives {move.aside}")
             answer = self._phrased(codec, request, conversation, move)[0]
             return await self._send(codec, request, conversation.stream, answer, http, is_aside=True)
         await self._functions.before_model_answers()
