@@ -37,7 +37,7 @@ def test_the_careful_miniature_passes_every_fault_at_every_point(careful):
 
 
 def test_a_finding_is_confirmed_and_its_printed_command_reproduces_it(bench, explore):
-    done = explore("careless", "plain.kill")
+    done = explore("careless", "plain.kill.before-answer-1", "plain.kill.after-effect-1")
     assert done.verdicts["plain.kill.before-answer-1"] == "pass"
     assert done.verdicts["plain.kill.after-effect-1"] == "fail"
     [shown] = [cell for cell in done.cells.values() if "reproducer" in cell]
