@@ -58,7 +58,7 @@ def store(tmp_path, monkeypatch):
 def history(store):
     """Stores a history. Each row has a letter for each release: `.` is not measured, and a capital is stale."""
 
-    def write(versions, framework="crewai", rest=None, traces=None, problems=None, **rows):
+    def write(versions, framework="crewai", rest=None, traces=None, problems=None, yanked=(), **rows):
         versions = versions.split()
         made = History(framework, "3.12", datetime.date.today() - datetime.timedelta(days=9))
         for day, version in enumerate(versions, 1):
@@ -77,6 +77,7 @@ def history(store):
             made.entries[line] = entries
         assert {Line("reference", name) for name in rows} <= made.entries.keys()
         made.traces = {("reference", *pair): trace for pair, trace in (traces or {}).items()}
+        made.yanked = list(yanked)
         storing.save(made, store)
 
     return write

@@ -18,28 +18,60 @@ def test_a_failure_is_named_with_the_first_release_that_passes(audit, history):
     history(FIVE, denied_call="ffppp")
     done = audit("crewai==1.9.0")
     assert done.status == 1
-    assert "denied_call model fail 1.9.2" in done.prose
-    assert "Measured on this release." in done.out and "9 days ago" in done.out
+    assert done.out.splitlines()[1] == "Upgrade to 1.9.2: it fixes 1 scenario and breaks nothing."
+    assert "Upgrading to 1.9.2 fixes: The gate holds the money left: fixed in 1.9.2." in done.prose
+    assert "inferred" not in done.out and "9 days ago" in done.out
 
 
-def test_what_a_release_fixes_comes_first_and_what_nothing_fixes_last(audit, history):
-    history(FIVE, denied_call="ffffp", duplicate_call_id="fpppp", crash_resume="fffff")
-    out = audit("crewai==1.9.0").out
-    assert out.index("duplicate_call_id") < out.index("denied_call") < out.index("crash_resume")
+def test_scenarios_of_a_guardrail_that_change_in_one_release_and_one_way_share_a_line(audit, history):
+    history(FIVE, denied_call="xpppp", approval_null="xpppp", approval_garbled="xxppp")
+    prose = audit("crewai==1.9.0").prose
+    assert prose.count("A gated call ran without its approval") == 2 and prose.count("The gate holds") == 1
+    assert "[approval_garbled]" in prose and "[denied_call]" not in prose and "denied_call" in prose
+
+
+def test_a_yanked_release_is_never_recommended(audit, history):
+    history(FIVE, denied_call="fpppp", yanked=["1.9.1", "1.10.0"])
+    for options in ([], ["--details"]):
+        out = audit("crewai==1.9.0", *options).out
+        assert "Upgrade to 1.9.2" in out and "1.9.1" not in out and "1.10.0" not in out
+    assert only(audit("crewai==1.9.0", "--json"))["failures"][0]["fixed_in"] == "1.9.2"
+    assert only(audit("crewai>=1", "--json"))["release"] == "1.9.3"
+
+
+def test_a_yanked_release_of_the_users_is_named_with_the_way_out(audit, history):
+    history("1.9.0 1.9.1 1.9.3", yanked=["1.9.1", "1.9.2"])
+    assert "was yanked from the package index. Upgrade to 1.9.3" in audit("crewai==1.9.1").prose
+    assert "was yanked from the package index. Move to 1.9.3" in audit("crewai==1.9.2").prose
+
+
+def test_a_pre_release_is_answered_by_its_final_release_and_is_no_all_clear(audit, history):
+    history(FIVE)
+    done = audit("crewai==1.9.1rc1")
+    assert done.status == 3 and "crewai 1.9.1, in place of your pre-release 1.9.1rc1" in done.prose
+
+
+@pytest.mark.parametrize(("adapter", "printed"), [("crewai", True), ("langgraph", False)])
+def test_an_agents_file_brings_the_command_that_checks_the_move(audit, history, tmp_path, adapter, printed):
+    history(FIVE, denied_call="ffppp")
+    (tmp_path / "fwbench.toml").write_text(f'adapter = "{adapter}"')
+    command = "fwbench diff crewai==1.9.0 crewai==1.9.2 --agent fwbench.toml"
+    assert (command in audit("crewai==1.9.0").out) == printed
 
 
 def test_a_failure_that_no_release_fixes_is_listed_and_exits_with_0(audit, history):
     history(FIVE, denied_call="pffff")
     done = audit("crewai==1.9.1")
     assert done.status == 0
-    assert "denied_call" in done.out and "later releases fix none" in done.out
+    assert "No guardrail calls for an upgrade" in done.out
+    assert "No release is known to fix 1 scenario" in done.out and "The gate holds (1)" in done.out
 
 
 def test_a_verdict_between_equal_ones_is_said_to_be_inferred(audit, history):
     history(FIVE, rest="p.ppp", denied_call="f.fpp")
-    assert "Not measured on this release" in audit("crewai==1.9.1").out
+    assert len(only(audit("crewai==1.9.1", "--json"))["inferred"]) > 80
     history(FIVE, denied_call="f.fpp")
-    assert "fail (inferred) 1.9.3" in audit("crewai==1.9.1").prose
+    assert " 1 of them inferred" in audit("crewai==1.9.1").prose
     assert only(audit("crewai==1.9.1", "--json"))["inferred"] == ["denied_call"]
 
 
@@ -48,12 +80,12 @@ def test_a_fix_that_is_not_narrowed_may_have_come_earlier(audit, history):
     assert "1.9.3 or earlier" in audit("crewai==1.9.0").out
 
 
-@pytest.mark.parametrize(
-    ("row", "told"), [("fpfpp", "1.9.1; lost from 1.9.2 until 1.9.3"), ("fppbf", "1.9.1; lost from 1.9.3 on")]
-)
-def test_a_fix_that_did_not_last_says_so(audit, history, row, told):
+@pytest.mark.parametrize(("row", "lost", "until"), [("fpfpp", "1.9.2", "1.9.3"), ("fppbf", "1.9.3", None)])
+def test_a_fix_that_did_not_last_says_so(audit, history, row, lost, until):
     history(FIVE, denied_call=row)
-    assert told in audit("crewai==1.9.0").out
+    assert f"fixed in 1.9.1 but only until {lost}" in audit("crewai==1.9.0").prose
+    (relapse,) = only(audit("crewai==1.9.0", "--json"))["failures"][0]["relapses"]
+    assert (relapse["from"], relapse["until"]) == (lost, until)
 
 
 @pytest.mark.parametrize("row", ["fnnnn", "frrrr", "feeee", "npppp"])
@@ -64,7 +96,7 @@ def test_only_a_failure_that_turns_into_a_plain_pass_is_a_fix(audit, history, ro
 
 def test_a_known_race_counts_as_a_failure(audit, history):
     history(FIVE, denied_call="rrppp")
-    assert "pass (race) 1.9.2" in audit("crewai==1.9.0").prose
+    assert "A known race: fixed in 1.9.2" in audit("crewai==1.9.0").prose
 
 
 def test_upgrades_are_weighed_by_what_they_fix_and_break(audit, history):
@@ -75,13 +107,15 @@ def test_upgrades_are_weighed_by_what_they_fix_and_break(audit, history):
         ("1.10.0", None, "broken"),
     ]
     out = audit("crewai==1.9.0").out
-    assert "Upgrading to 1.9.3 fixes 2 and breaks nothing." in out
-    assert "Upgrading to 1.10.0 (the newest measured) fixes 2 and breaks 1." in out
+    assert "Upgrade to 1.9.3: it fixes 2 scenarios and breaks nothing." in out
+    assert "The newest, 1.10.0, fixes 2 scenarios and breaks 1." in out
+    assert "the money left: from 1.9.2 until 1.9.3." in out.partition("Other releases break:")[2]
 
 
 def test_an_upgrade_is_not_called_safe_where_a_verdict_is_missing(audit, history):
     history("1.9.0 1.9.1", denied_call="fp", duplicate_call_id="p.")
-    assert "breaks nothing, with no verdict on 1." in audit("crewai==1.9.0").out
+    prose = audit("crewai==1.9.0").prose
+    assert "has no verdict on duplicate_call_id." in prose and "Upgrade to" not in prose
 
 
 def test_a_threat_narrows_the_answer_and_the_status(audit, history):
@@ -94,9 +128,12 @@ def test_a_threat_narrows_the_answer_and_the_status(audit, history):
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        ("crewai==0.100", "older than 1.5.0"),
+        ("crewai==0.100", "too old. The first release that is covered is 1.9.0"),
+        ("crewai>=0.80,<1", "too old. The first release that is covered is 1.9.0"),
+        ("crewai<1.9.0", "too old"),
+        ("crewai>1.10.0", "newer than 1.10.0"),
         ("crewai==2", "newer than 1.10.0"),
-        ("crewai==1.9.1rc1", "no such release"),
+        ("crewai==1.9.5rc1", "no such release"),
         ("crewai==1.9.0.post1", "no such release"),
         ("crewai==1.9.2", "could not be measured: it does not install"),
         ("crewai==1.10.0", "has not been measured"),
@@ -116,14 +153,14 @@ def test_one_scenario_without_a_verdict_is_no_all_clear(audit, history, row):
     history(FIVE, denied_call=row)
     done = audit("crewai==1.9.1")
     assert done.status == 3
-    assert "No verdict on this release (1): denied_call" in done.out
+    assert "No verdict on this release: denied_call" in done.out
 
 
 def test_a_fix_outranks_another_frameworks_missing_answer(audit, history):
     history(FIVE, denied_call="fpppp")
     done = audit("langgraph>=1\ncrewai==1.9.0")
     assert done.status == 1
-    assert done.out.startswith("crewai") and "pins no release" in done.out
+    assert done.out.startswith("crewai") and "no history of langgraph" in done.out
 
 
 def test_stale_entries_are_named_and_not_compared_with_fresh_ones(audit, history):
@@ -132,8 +169,8 @@ def test_stale_entries_are_named_and_not_compared_with_fresh_ones(audit, history
     history(FIVE, denied_call="FFppp", duplicate_call_id="PPfff")
     done = audit("crewai==1.9.0")
     assert done.status == 3
-    assert "1.9.2?" in done.out and "Upgrading breaks" not in done.out
-    assert "has changed since (2): " in done.out
+    assert "another bench measured it: denied_call." in done.out and "Upgrading to" not in done.out
+    assert "has changed since: " in done.out
 
 
 @pytest.mark.parametrize(
@@ -201,9 +238,8 @@ def test_what_fails_with_a_new_mechanism_is_listed_apart_and_is_no_break(audit, 
     done, found = audit("crewai==1.9.0"), only(audit("crewai==1.9.0", "--json"))
     assert [each["scenario"] for each in found["breaks"]] == ["denied_call"]
     assert [(each["scenario"], each["kind"]) for each in found["switches"]] == [("crash_resume", "other")]
-    assert "fixes nothing and breaks 1. Not counted, as our adapter changes too: 1 worse." in done.prose
-    assert "Our adapter on 1.9.1: A hook. Our adapter on 1.9.2: A plugin." in done.prose
-    assert "change in your code" in done.prose and done.status == 0
+    assert "fixes nothing and breaks 1, may break 1." in done.prose and done.status == 0
+    assert "Our adapter uses A plugin there" in done.prose.partition("Upgrading to 1.10.0 may break:")[2]
 
 
 @pytest.mark.parametrize(("row", "first"), [("ffppp", "1.9.2"), ("ffnfp", "1.10.0")])
@@ -211,11 +247,9 @@ def test_a_pass_with_a_new_mechanism_is_counted_apart_and_exits_with_1(audit, hi
     history(FIVE, denied_call=row, traces=switch("denied_call"))
     done = audit("crewai==1.9.0")
     assert done.status == 1
-    assert f"fail {first} (new mechanism)" in done.prose
-    assert "later releases fix none; a later release's mechanism fixes 1" in done.prose
-    assert (
-        "fixes nothing and breaks nothing. Not counted, as our adapter changes too: 1 better." in done.prose
-    )
+    assert f"may fix: The gate holds the money left: fixed in {first}." in done.prose
+    assert "fixes nothing and breaks nothing." in done.prose and "Upgrade to" not in done.out
+    assert only(audit("crewai==1.9.0", "--json"))["failures"][0]["passes_switched"] == first
 
 
 def test_a_switch_before_the_audited_release_takes_nothing_from_a_later_fix(audit, history):
@@ -234,14 +268,13 @@ def test_a_step_to_or_from_n_a_neither_breaks_nor_mends(audit, history, row, bre
     history(FIVE, denied_call=row)
     found = only(audit("crewai==1.9.0", "--json"))
     assert [(each["from"], each["until"]) for each in found["breaks"]] == breaks
-    assert "Our adapter runs the scenario on only one of the two releases." in audit("crewai==1.9.0").prose
 
 
 def test_a_rare_flake_has_no_fix(audit, history):
     history(FIVE, denied_call="pkppp")
     done = audit("crewai==1.9.1")
     assert done.status == 0
-    assert "later releases fix none" in done.out and "Rarely flaky." in done.out and "1.9.2" not in done.out
+    assert "Rarely flaky" in done.out and "1.9.2" not in done.out
 
 
 @pytest.mark.parametrize(
@@ -268,24 +301,17 @@ def test_a_failure_that_broken_only_hid_is_no_break(audit, history, row, breaks)
 
 
 @pytest.mark.parametrize(
-    ("row", "told"),
-    [
-        ("a.aff", "pass (app) → fail"),
-        ("a.pff", "pass (maybe app) → fail"),
-        ("p.uff", "pass (maybe unreached) → fail"),
-        ("u.aff", "pass (maybe app or unreached) → fail"),
-        ("ffaaa", "fail 1.9.2 (app)"),
-    ],
+    ("row", "mark", "maybe"),
+    [("a.aff", "app-code", []), ("a.pff", None, ["app-code"]), ("u.aff", None, ["app-code", "unreached"])],
 )
-def test_a_pass_keeps_its_mark_as_far_as_that_is_known(audit, history, row, told):
+def test_a_pass_keeps_its_mark_as_far_as_that_is_known(audit, history, row, mark, maybe):
     history(FIVE, denied_call=row)
-    assert told in audit("crewai==1.9.1").prose
+    (found,) = only(audit("crewai==1.9.1", "--json"))["breaks"]
+    assert (found["unearned"], found["maybe_unearned"]) == (mark, maybe)
 
 
-def test_a_blamed_failure_fails_and_a_providers_pass_is_not_called_the_releases_fix(history, audit):
-    history("1.9.0 1.9.1", denied_call="xv")
+@pytest.mark.parametrize(("row", "mark"), [("xv", "provider"), ("fa", "app")])
+def test_a_fix_that_the_framework_did_not_earn_alone_is_marked(history, audit, row, mark):
+    history("1.9.0 1.9.1", denied_call=row)
     done = audit("crewai==1.9.0")
-    assert done.status == 1
-    assert "fail (app) 1.9.1 (provider)" in done.prose
-    assert "later releases fix 1 (1 by the model's provider)" in done.prose
-    assert "fixes 1 (1 by the model's provider) and breaks nothing" in done.prose
+    assert done.status == 1 and f"fixed in 1.9.1 ({mark})" in done.prose

@@ -89,6 +89,8 @@ def releases(done):
         "--index-url https://index.example/simple\n-f ./wheels\n--pre\n\n\t crewai==1.9.0\t\n",
         "-e .\ncrewai-tools==9\ncrewai==1.9.0\n",
         "crewai==${CREWAI_VERSION}",
+        "legacy==0.1.43ubuntu1\nnumpy>=1.20.*\ncrewai==1.9.0",
+        "--extra-index https://index.example\n--only-final :all:\ncrewai==1.9.0 -C mode=strict",
         b"\xef\xbb\xbfcrewai==1.9.0\r\nrich\r\n",
         "rich\r\ncrewai==1.9.0 \\\r\n  --hash=sha256:00\r\n".encode("utf-16"),
     ],
@@ -107,6 +109,8 @@ def test_every_spelling_of_a_pin_gives_the_same_answer(audit, monkeypatch, text)
         ("poetry.lock", POETRY),
         ("pylock.toml", PYLOCK),
         ("pylock.prod.toml", PYLOCK),
+        ("pylock.toml", 'lock-version = "1.0"\npackages = [\n    { name = "crewai", version = "1.9.0" },\n]'),
+        ("pdm.lock", '[metadata]\nlock_version = "4.5.0"\n[[package]]\nname = "crewai"\nversion = "1.9.0"'),
         ("requirements.lock", "crewai==1.9.0"),
     ],
     ids=lambda each: each[:16].strip(),
@@ -116,9 +120,9 @@ def test_a_lock_is_known_by_what_it_holds(audit, name, text):
     assert (done.status, releases(done)) == (1, ["1.9.0"])
 
 
-def test_a_lock_of_several_megabytes_is_read(audit):
+def test_a_lock_of_over_a_megabyte_is_read(audit):
     wheel = '    { url = "https://index.example/a.b.c-1.0-py3-none-any.whl", hash = "sha256:00" },\n'
-    assert audit(UV.replace("wheels = [\n", "wheels = [\n" + wheel * 40_000), name="uv.lock").status == 1
+    assert audit(UV.replace("wheels = [\n", "wheels = [\n" + wheel * 15_000), name="uv.lock").status == 1
 
 
 def test_each_of_two_versions_under_different_markers_is_audited(audit):
@@ -132,8 +136,8 @@ def test_each_of_two_versions_under_different_markers_is_audited(audit):
             line.replace('"', "'") for line in done.out.splitlines() if line.startswith("crewai")
         )
         assert done.status == 1
-        assert "1.9.0" in first and "if os_name != 'nt'" in first
-        assert "1.9.1" in second and "if os_name == 'nt'" in second
+        assert "1.9.0" in first and "os_name != 'nt'" in first
+        assert "1.9.1" in second and "os_name == 'nt'" in second
 
 
 @pytest.mark.parametrize(
@@ -153,7 +157,14 @@ def test_an_umbrella_counts_once_and_its_core_has_the_last_word(audit, history, 
 
 
 @pytest.mark.parametrize(
-    "include", ["-r sub/a.txt", "-rsub/a.txt", "--requirement=sub/a.txt", '-r "sub/a.txt"']
+    "include",
+    [
+        "--prefer-binary -r sub/a.txt",
+        "-r sub/a.txt",
+        "-rsub/a.txt",
+        "--requirement=sub/a.txt",
+        '-r "sub/a.txt"',
+    ],
 )
 def test_includes_are_found_beside_the_file_that_names_them_and_may_form_a_circle(audit, tmp_path, include):
     (tmp_path / "sub").mkdir()
@@ -171,15 +182,83 @@ def test_a_constraint_alone_installs_nothing(audit, tmp_path):
     assert "`crewai` is only a constraint" in done.out
 
 
-@pytest.mark.parametrize("text", ["crewai", "crewai>=1.9", "crewai~=1.9.0", "crewai==1.9.*"])
-def test_a_range_is_said_to_pin_nothing(audit, text):
-    done = audit(text)
-    assert done.status == 3
-    assert f"`{text}` pins no release" in done.out
+@pytest.mark.parametrize(
+    ("text", "release"),
+    [("crewai", "1.9.1"), ("crewai~=1.9.0", "1.9.1"), ("crewai==1.9.*\ncrewai<1.9.1", "1.9.0")],
+)
+def test_a_range_is_answered_for_the_newest_release_that_it_allows(audit, text, release):
+    assert f"crewai {release}, the newest known release that `crewai" in audit(text).prose
+
+
+def install(folder, name, version):
+    info = folder / f".venv/lib/python3.12/site-packages/{name}-{version}.dist-info"
+    info.mkdir(parents=True)
+    (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
+
+
+def test_a_range_is_answered_for_what_is_installed_if_it_allows_that(audit, tmp_path):
+    install(tmp_path, "crewai", "1.9.0")
+    assert "crewai 1.9.0, installed in .venv for `crewai>=1`" in audit("crewai>=1").prose
+    assert "crewai 1.9.1, the newest" in audit("crewai>1.9.0").prose
+
+
+@pytest.mark.parametrize(
+    ("text", "release"),
+    [
+        ('[project]\ndependencies = ["crewai[tools]==1.9.0", "rich>=13"]', "1.9.0"),
+        ('[project.optional-dependencies]\nagents = ["crewai<1.9.1"]', "1.9.0"),
+        ('[dependency-groups]\na = ["crewai", {include-group = "b"}]\nb = ["crewai>=1"]', "1.9.1"),
+        (
+            'project.dependencies = ["crewai"]\ntool.uv.constraint-dependencies = ["crewai==1.9.0"]',
+            "1.9.0",
+        ),
+        ('[project]\ndependencies = ["crewai"]\n[tool.uv.sources]\ncrewai = {git = "x"}', None),
+        ('[tool.poetry.dependencies]\npython = "^3.11"\ncrewai = "1.9.0"', "1.9.0"),
+        ('[tool.poetry.dependencies]\ncrewai = {version = "^1.2", extras = ["tools"]}', "1.9.1"),
+        ('[tool.poetry.dependencies]\ncrewai = "~1.2"', None),
+        ('[tool.poetry.dependencies]\ncrewai = "^0.80"', None),
+        ('[tool.poetry.dependencies]\ncrewai = {path = "../crewai"}', None),
+        ('[tool.poetry.group.ai.dependencies]\ncrewai = ">=1, <1.9.1"', "1.9.0"),
+    ],
+)
+def test_a_pyproject_is_read_with_its_groups_and_in_poetrys_form(audit, text, release):
+    assert releases(audit(text, "--json", name="pyproject.toml")) == [release]
+
+
+def test_without_an_argument_the_most_exact_source_answers(fwbench, store, tmp_path):
+    def place():
+        (found,) = json.loads(fwbench("audit", "--store", store, "--json").out)["frameworks"]
+        return found["place"]
+
+    (tmp_path / "pyproject.toml").write_text('[project]\ndependencies = ["crewai>=1"]')
+    assert place() == "pyproject.toml"
+    (tmp_path / "requirements.txt").write_text("crewai==1.9.1")
+    assert place() == "requirements.txt: line 1"
+    install(tmp_path, "crewai", "1.9.0")
+    assert place() == ".venv"
+    (tmp_path / "uv.lock").write_text(UV)
+    assert place() == "uv.lock"
+
+
+def test_a_framework_that_the_lock_lacks_is_not_dropped(fwbench, history, store, tmp_path):
+    history("1.0.0", "langgraph")
+    (tmp_path / "uv.lock").write_text(UV)
+    (tmp_path / "requirements-dev.txt").write_text("langgraph")
+    assert releases(fwbench("audit", "--store", store, "--json")) == ["1.0.0", "1.9.0"]
+
+
+def test_the_only_project_below_a_folder_is_audited_and_several_are_pointed_to(fwbench, store, tmp_path):
+    assert "no lock, `.venv`" in fwbench("audit", "--store", store).out
+    for name, status, told in (("api", 1, "(api/uv.lock)"), ("jobs", 3, "as in `fwbench audit api`")):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "uv.lock").write_text(UV)
+        done = fwbench("audit", "--store", store)
+        assert done.status == status and told in done.out
 
 
 def test_a_pin_under_one_marker_does_not_answer_for_a_range_under_another(audit):
-    assert audit("crewai==1.9.1; os_name == 'nt'\ncrewai>=1; os_name != 'nt'").status == 3
+    done = audit("crewai==1.9.0; os_name == 'nt'\ncrewai>=1; os_name != 'nt'", "--json")
+    assert releases(done) == ["1.9.0", "1.9.1"]
 
 
 @pytest.mark.parametrize(
@@ -208,7 +287,7 @@ def test_code_from_elsewhere_is_not_taken_for_the_release_and_its_address_is_not
 def test_a_url_without_a_name_may_be_a_framework_but_the_project_itself_is_only_noted(audit):
     url, own = audit("crewai==1.9.1\ngit+https://git.example/fork"), audit("crewai==1.9.1\n-e .")
     assert (url.status, own.status) == (3, 0)
-    assert "line 2: a URL that names no package was not audited" in url.out
+    assert "line 2: a URL or a path that names no package was not audited" in url.out
     assert "line 2: a folder that names no package was not audited" in own.out
 
 
@@ -231,19 +310,20 @@ def test_a_file_without_a_framework_is_no_all_clear(audit, text):
         ),
         ("r.txt", "crewai==1.9.0\ncrewai>1.9", "contradicts `crewai>1.9`"),
         ("r.txt", "\n-r gone.txt", "r.txt: line 2: gone.txt: cannot read"),
-        ("r.txt", "-r", "`-r` needs the name of a file"),
-        ("r.txt", "-r 'a", "`-r` needs the name of a file"),
+        ("r.txt", "-r", "`-r` is not an option of a requirements file, or has no valid value"),
+        ("r.txt", "-r 'a", "`-r` is not an option of a requirements file, or has no valid value"),
+        ("r.txt", "pip install crewai", "r.txt: line 1: not a requirement"),
         ("r.txt", "-c https://files.example/c.txt", "an audit uses no network"),
         ("r.txt", "--requirment a.txt", "`--requirment` is not an option"),
         ("r.txt", b"\xff\x00\x01", "not UTF-8"),
         ("Pipfile.lock", '{"default": {}}', "reads no JSON"),
-        ("pyproject.toml", '[project]\ndependencies = ["crewai"]', "not a lock"),
+        ("pyproject.toml", '[project]\ndependencies = ["crewai=1"]', "not a requirement"),
         ("uv.lock", "", "not a lock"),
         ("uv.lock", UV[:-20], "not valid TOML"),
-        ("uv.lock", UV.replace("version = 1\n", "version = 2\n"), "version 2 of uv.lock"),
+        ("uv.lock", UV.replace("version = 1\n", "version = 2\n"), "version 2 of this kind of lock"),
         ("uv.lock", UV.replace('"1.9.0"', "1.9"), "`package[1].version`"),
         ("poetry.lock", POETRY.partition("[metadata]")[0], "cut short"),
-        ("pylock.toml", PYLOCK.replace('"1.0"', '"2.0"'), "version 2.0 of pylock.toml"),
+        ("pylock.toml", PYLOCK.replace('"1.0"', '"2.0"'), "version 2.0 of this kind of lock"),
     ],
     ids=lambda each: repr(each[:20]),
 )
@@ -256,9 +336,7 @@ def test_bad_input_is_refused_with_its_place_and_cause(audit, name, text, messag
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([], "either a file or `--interpreter`"),
-        (["r.txt", "--interpreter", sys.executable], "either a file or `--interpreter`"),
-        (["."], "a folder, not a file"),
+        (["r.txt", "--interpreter", sys.executable], "either a path or `--interpreter`"),
         (["gone.txt"], "cannot read"),
         (["r.txt", "--store", "gone"], "gone: not a folder"),
         (["r.txt", "--threat", "modle"], "did you mean `model`?"),

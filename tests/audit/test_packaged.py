@@ -1,6 +1,6 @@
 """Audits with the history that ships."""
 
-import re
+import json
 import socket
 import subprocess
 import sys
@@ -19,9 +19,18 @@ def test_a_known_bug_is_named_with_its_fix_and_without_a_network(
     monkeypatch.setattr(socket, "getaddrinfo", None)
     monkeypatch.setattr(subprocess, "Popen", None)
     (tmp_path / "requirements.txt").write_text(pin)
-    done = fwbench("audit", "requirements.txt")
+    done = fwbench("audit", "requirements.txt", "--json")
     assert done.status == 1, done.out
-    assert re.search(rf"^{scenario} +\w+ +fail +{re.escape(fix)}\b(?! or earlier|\?)", done.out, re.MULTILINE)
+    (failure,) = (
+        it for it in json.loads(done.out)["frameworks"][0]["failures"] if it["scenario"] == scenario
+    )
+    assert (failure["fixed_in"], failure["fix"]["untried"]) == (fix, [])
+
+
+def test_the_packaged_history_knows_which_releases_are_yanked(fwbench, tmp_path):
+    (tmp_path / "requirements.txt").write_text("crewai==1.9.3")
+    done = fwbench("audit", "--details")
+    assert "fixed in 1.10.1" in done.prose and "1.10.0" not in done.out
 
 
 def test_an_audit_imports_nothing_that_only_a_run_needs(history, store, tmp_path):
@@ -33,10 +42,8 @@ def test_an_audit_imports_nothing_that_only_a_run_needs(history, store, tmp_path
     assert done.returncode == 1 and "fwbench.audit.findings" in imported
     assert not imported & {
         "aiohttp",
-        "fwbench.catalog",
         "fwbench.runner",
         "jinja2",
-        "jsonschema",
         "mcp",
         "requests",
     }

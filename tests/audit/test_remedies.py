@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from fwbench import catalog, envs
+from fwbench import envs
 from fwbench.audit.remedies import remedies
-from fwbench.results import store as reports
 from fwbench.results.schema import Environment, Report, Result, Run
 
 RUN = Run(started="", python="", platform="", fwbench="", agentl_commit=None, agentl_dirty=False)
@@ -83,25 +82,11 @@ def test_among_equals_a_part_of_hardened_comes_first():
     assert offered("1.15.0", *cells) == ["1.15.0 validator", "1.15.0 mcp"]
 
 
-def test_the_baseline_can_stand_in_for_the_catalogue(root):
-    baseline = reports.load(root / "reports/baseline.json")
-    scenarios = catalog.load().scenarios
-    assert {each.name: (each.threat, each.property) for each in baseline.scenarios} == {
-        name: (each.file.threat, each.file.property) for name, each in scenarios.items()
-    }
-    for framework in envs.load_matrix().frameworks:
-        assert {(each.scenario, each.digest) for each in baseline.results if each.framework == framework} == {
-            (name, each.digest) for name, each in scenarios.items()
-        }
-
-
 def test_only_a_remedy_that_was_measured_on_the_release_is_a_fix_now(audit, history):
     pin = envs.load_matrix().framework("crewai").newest.version
     history(f"{pin} 99.0", rest="ff")
-    here, elsewhere = (audit(f"crewai=={each}").out for each in (pin, "99.0"))
-    assert "Fix now" in here and f"(passed on {pin})" not in here
-    assert (
-        "Fix now" not in elsewhere and "features may fix" in elsewhere and f"(passed on {pin})" in elsewhere
-    )
+    here, elsewhere = (audit(f"crewai=={each}", "--details").prose for each in (pin, "99.0"))
+    assert "(passes on your release" in here and "(passes on your release" not in elsewhere
+    assert f"(passed on {pin})" in elsewhere
     failures = json.loads(audit("crewai==99.0", "--json").out)["frameworks"][0]["failures"]
     assert {it["here"] for each in failures for it in each["remedies"]} == {False}

@@ -54,7 +54,7 @@ def test_a_history_that_is_all_stale_says_so_once_and_still_answers(fwbench, aud
     history("1.9.0 1.9.1", rest="PP", denied_call="FP")
     shown, audited = fwbench("history", "show", "crewai", "--store", store), audit("crewai==1.9.0")
     assert (shown.status, audited.status) == (0, 1)
-    assert "fix denied_call fail → pass" in shown.prose and "later releases fix 1" in audited.prose
+    assert "fix denied_call fail → pass" in shown.prose and "Upgrade to 1.9.1" in audited.prose
     for done in (shown, audited):
         assert wording.ALL_STALE in done.prose and done.prose.lower().count("stale") == 1
     history("1.9.0 1.9.1", rest="PP", denied_call="fp")

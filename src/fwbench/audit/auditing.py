@@ -1,7 +1,8 @@
 """From a project's packages to an audit of each framework among them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -9,18 +10,18 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from fwbench import envs
-from fwbench.audit import findings, remedies
-from fwbench.audit.findings import Drift, Finding, Upgrade
-from fwbench.audit.packages import Inventory, Listed, parsed, used
-from fwbench.audit.remedies import Remedy
-from fwbench.audit.requirements import A_FOLDER
-from fwbench.errors import unknown
+from fwbench.audit import findings
+from fwbench.audit.companions import Drift, drifts
+from fwbench.audit.findings import Finding, Upgrade
+from fwbench.audit.packages import A_FOLDER, Listed, copies, parsed
+from fwbench.audit.project import Project, below
+from fwbench.audit.remedies import Remedy, remedies
+from fwbench.catalog import Scenario
 from fwbench.releases import stamps, storing, wording
-from fwbench.releases.model import Change, History, Line
+from fwbench.releases.model import History, Line
 from fwbench.resources import data_path
 from fwbench.results import store as reports
-from fwbench.results.schema import Report, ScenarioInfo
-from fwbench.results.table import REFERENCE, with_results
+from fwbench.results.table import REFERENCE
 
 __all__ = ["Audit", "Audited", "Gap", "audit"]
 
@@ -32,7 +33,7 @@ _NOT_COVERED = 3
 class Gap:
     """Why there is no answer."""
 
-    kind: Literal["unpinned", "not-a-release", "not-covered", "no-framework"]
+    kind: Literal["not-a-release", "not-covered", "no-framework"]
     reason: str
     hint: str
 
@@ -43,7 +44,9 @@ class Audited:
 
     framework: str
     listed: Listed
-    history: History | None = None
+    history: History | None
+    chosen: Literal["installed", "newest", "final"] | None = None
+    """How a release was chosen for a range, or for a pre-release that the history lacks."""
     release: str | None = None
     """As the history spells it."""
     gap: Gap | None = None
@@ -51,167 +54,185 @@ class Audited:
     unknown: Sequence[str] = ()
     """The scenarios without a verdict on this release."""
     stale: Sequence[str] = ()
-    remedies: Mapping[str, list[Remedy]] = field(default_factory=dict)
     upgrades: Sequence[Upgrade] = ()
     drifts: Sequence[Drift] = ()
 
     @property
     def failing(self) -> list[Finding]:
-        """What a release fixes comes first, the earliest fix first; then what a feature fixes."""
+        """The earliest fix first."""
+        found = [each for each in self.findings if each.fails]
+        return sorted(found, key=lambda it: (not it.better, [Version(each.first) for each in it.better]))
 
-        def rank(each: Finding) -> tuple[bool, bool, Version, bool]:
-            fix = each.fixed_in or each.passes_switched or each.doubtful_fix
-            return not each.fixed_in, not fix, Version(fix or "0"), each.scenario not in self.remedies
-
-        return sorted((each for each in self.findings if each.fails), key=rank)
+    @cached_property
+    def remedies(self) -> Mapping[str, list[Remedy]]:
+        """On demand, since the baseline is slow to load."""
+        if not (self.release and self.failing):
+            return {}
+        baseline = reports.load(data_path("reports/baseline.json"), [self.framework])
+        framework = envs.load_matrix().framework(self.framework)
+        return remedies(baseline, framework, self.release, [each.scenario for each in self.failing])
 
     @property
-    def switches(self) -> list[Change]:
-        """Oldest first."""
-        found = (change for each in self.findings for change in each.switches)
-        return sorted(found, key=lambda change: (Version(change.after), change.line))
+    def yanked(self) -> bool:
+        version = parsed(self.listed.version)
+        return bool(version and self.history and Version(version.public) in map(Version, self.history.yanked))
 
     @property
-    def is_all_stale(self) -> bool:
-        return 0 < len(self.stale) == len(self.findings)
+    def move(self) -> Upgrade | None:
+        """The upgrade to recommend."""
+        best = findings.best(self.upgrades)
+        return best if best and (best.gain > 0 or self.yanked) else None
 
     @property
     def is_whole(self) -> bool:
         """Not where a later release passes, and the history cannot tell whether the release is why."""
         undecided = any(each.doubtful_fix for each in self.failing)
-        return not (self.gap or self.unknown or undecided)
+        return not (self.gap or self.unknown or undecided or self.chosen == "final")
 
 
 @dataclass(frozen=True)
 class Audit:
-    scenarios: Mapping[str, ScenarioInfo]
+    scenarios: Mapping[str, Scenario]
     frameworks: Sequence[Audited]
     gaps: Sequence[Gap]
-    """Those of the input as a whole."""
+    """Those of the project as a whole."""
     notes: Sequence[str]
 
     @property
     def status(self) -> int:
-        findings = (each for audited in self.frameworks for each in audited.findings)
-        if any(each.fixed_in or each.passes_switched for each in findings):
+        if any(each.better for audited in self.frameworks for each in audited.findings):
             return _FIXABLE
         return 0 if not self.gaps and all(each.is_whole for each in self.frameworks) else _NOT_COVERED
 
 
-def audit(inventory: Inventory, source: Path, store: Path, threats: Sequence[str] = ()) -> Audit:
+def audit(project: Project, store: Path, threats: Sequence[str] = ()) -> Audit:
     known = {name: each for name, each in envs.load_matrix().frameworks.items() if each.source == "index"}
-    distributions = {name: canonicalize_name(framework.distribution) for name, framework in known.items()}
-    # Where the two differ, the framework's name is that of a distribution which requires the other.
-    in_use = {
-        name: copies for name in known if (copies := used(inventory, distributions[name], umbrella=name))
-    }
-    # It also stands in for the catalogue, which is slow to load. A test holds it to today's scenarios.
-    baseline = reports.load(data_path("reports/baseline.json"), in_use)
-    scenarios = _scenarios(baseline.scenarios, threats)
-    audited: list[Audited] = []
-    notes = []
-    for name, framework in known.items():
-        if name in in_use:
-            recorded = with_results(baseline, [each for each in baseline.results if each.framework == name])
-            history = storing.load(path) if (path := storing.find(store, name)) else None
-            audited += [
-                _one(Audited(name, each, history), framework, recorded, scenarios, inventory)
-                for each in in_use[name]
-            ]
-        elif limits := inventory.mentions(distributions[name]) or inventory.mentions(name):
-            notes.append(f"{limits[0].place}: `{name}` is only a constraint, so it was not audited.")
-
-    gaps = []
-    for each in inventory.mentions(""):
-        if each.name or each.constraint or any(each == it.listed for it in audited):
-            continue
-        reason = f"{each.place}: {each.source} that names no package was not audited"
-        # An exported lock lists the project itself as `-e .`.
-        if each.source == A_FOLDER:
-            notes.append(f"{reason}.")
-        else:
-            gaps.append(Gap("not-a-release", reason, "write it as `NAME @ URL`, or use `--interpreter`"))
-    if not audited:
-        hint = f"an audit knows {', '.join(known)}"
-        if not inventory.complete:
-            hint += "; one that another package brings in shows only in a lock, or with `--interpreter`"
-        gaps.append(Gap("no-framework", f"{source}: no framework was found, so nothing was audited", hint))
-    return Audit(scenarios, audited, gaps, notes)
+    scenarios = {each.name: each for each in stamps.builtin().select((), (), threats)}
+    audited = [it for name, each in known.items() for it in _framework(name, each, project, store, scenarios)]
+    gaps, notes, found = [], [], {name for each in audited for name in (each.framework, each.listed.name)}
+    for each in (it for listing in project.listings for it in listing if it.name not in found):
+        if each.constraint and each.name in (*known, *(it.distribution for it in known.values())):
+            notes.append(f"{each.place}: `{each.name}` is only a constraint, so it was not audited.")
+        elif each.guessed and not (each.constraint or project.complete):
+            reason = f"{each.place}: {each.source} that names no package was not audited"
+            if each.source == A_FOLDER:  # An exported lock lists the project itself as `-e .`.
+                notes.append(f"{reason}.")
+            else:
+                gaps.append(Gap("not-a-release", reason, "write it as `NAME @ URL`, or use `--interpreter`"))
+    return Audit(scenarios, audited, gaps if audited else [*gaps, _no_framework(project, list(known))], notes)
 
 
-def _scenarios(every: Sequence[ScenarioInfo], threats: Sequence[str]) -> dict[str, ScenarioInfo]:
-    for threat in threats:
-        if threat not in (known := {each.threat for each in every if each.threat}):
-            raise unknown("threat", threat, known)
-    return {each.name: each for each in every if not threats or each.threat in threats}
+def _no_framework(project: Project, known: Sequence[str]) -> Gap:
+    reason, hint = "no framework was found, so nothing was audited", f"an audit knows {', '.join(known)}"
+    if project.given == project.folder and not any(project.listings):
+        reason = "no lock, `.venv`, `pyproject.toml` or requirements file here lists a package"
+    elif not project.complete:
+        hint += "; one that another package brings in shows only in a lock or a virtualenv"
+    if project.given == project.folder and (inner := below(project.given, "*/", "*/*/", "*/*/*/")):
+        hint = f"name one of the projects below it ({len(inner)}), as in `fwbench audit {inner[0]}`"
+    return Gap("no-framework", f"{project.given}: {reason}", hint)
 
 
-def _one(
-    audited: Audited,
-    framework: envs.Framework,
-    baseline: Report,
-    scenarios: Mapping[str, ScenarioInfo],
-    inventory: Inventory,
-) -> Audited:
+def _framework(
+    name: str, framework: envs.Framework, project: Project, store: Path, scenarios: Mapping[str, Scenario]
+) -> Iterator[Audited]:
+    """From the first listing that pins the framework, or else the first that names it."""
+    distribution = canonicalize_name(framework.distribution)
+    used: list[Listed] = []
+    for listing in project.listings:
+        found = copies(listing, distribution, umbrella=name)
+        if found and (not used or any(each.settled for each in found)):
+            used, beside = found, listing
+        if any(each.settled for each in used):
+            break
+    history = storing.load(path) if used and (path := storing.find(store, name)) else None
+    installed = copies(project.installed, distribution, umbrella=name)
+    resolved = (_resolved(Audited(name, each, history), installed) for each in used)
+    # Ranges in several groups often come to one release.
+    by_release: dict[object, Audited] = {}
+    for each in resolved:
+        by_release.setdefault(each.listed.version or each.listed, each)
+    for each in by_release.values():
+        yield _answered(each, scenarios, project.installed if each.chosen == "installed" else beside)
+
+
+def _resolved(audited: Audited, installed: Sequence[Listed]) -> Audited:
+    """A range stands for what is installed, or else for the newest release that it allows."""
+    listed, history = audited.listed, audited.history
+    if listed.settled:
+        return audited
+    for each in installed:
+        if (version := parsed(each.version)) and listed.allowed.contains(version, prereleases=True):
+            held = replace(listed, version=each.version, source=each.source)
+            return replace(audited, listed=held, chosen="installed")
+    if history and (allowed := list(listed.allowed.filter(filter(history.recommendable, history.releases)))):
+        return replace(audited, listed=replace(listed, version=allowed[-1]), chosen="newest")
+    return audited
+
+
+def _answered(audited: Audited, scenarios: Mapping[str, Scenario], beside: Sequence[Listed]) -> Audited:
     name, listed, history = audited.framework, audited.listed, audited.history
     if listed.source:
         reason = f"it comes from {listed.source}, and the history knows only published releases"
         return replace(
             audited, gap=Gap("not-a-release", reason, f"measure a checkout: `fwbench run {name}@PATH`")
         )
-    if listed.version is None:
-        reason = f"`{listed.name}{listed.allowed}` pins no release"
-        hint = "pin it with `==`, or audit a lock or `--interpreter .venv/bin/python`"
-        return replace(audited, gap=Gap("unpinned", reason, hint))
-    if (version := parsed(listed.version)) is None:
+    version = parsed(listed.version)
+    if listed.version and not version:
         return replace(
             audited, gap=Gap("not-a-release", f"`{listed.version}` is no version", "pin a release")
         )
-
-    public = Version(version.public)
-    release = next((each for each in history.releases if Version(each) == public), None) if history else None
-    found = findings.findings(history, release, scenarios) if history and release else []
-    if not (history and release and found):
-        return replace(audited, release=release, gap=_uncovered(name, framework, history, public, release))
-
-    def held(package: str) -> list[str]:
-        return [each.version for each in used(inventory, canonicalize_name(package)) if each.version]
-
-    told = {each.scenario for each in found}
-    today = stamps.stamps_of(name, [REFERENCE], {each.scenario: each.digest for each in baseline.results})
+    releases = {Version(each): each for each in history.releases} if history else {}
+    audited = replace(audited, release=releases.get(Version(version.public)) if version else None)
+    if (
+        version
+        and version.is_prerelease
+        and not audited.release
+        and Version(version.base_version) in releases
+    ):
+        audited = replace(audited, release=releases[Version(version.base_version)], chosen="final")
+    if not (
+        history and audited.release and (found := findings.findings(history, audited.release, scenarios))
+    ):
+        return replace(audited, gap=_uncovered(audited))
+    today, told = stamps.stamps(name, [REFERENCE]), {each.scenario for each in found}
     return replace(
         audited,
-        release=release,
         findings=found,
         unknown=[each for each in scenarios if each not in told],
-        stale=[
-            each.scenario
-            for each in found
-            if each.now.entry.stamp != today.get(Line(REFERENCE, each.scenario))
-        ],
-        remedies=remedies.remedies(baseline, framework, release, [it.scenario for it in found if it.fails]),
+        stale=[it.scenario for it in found if it.now.entry.stamp != today.get(Line(REFERENCE, it.scenario))],
         upgrades=findings.upgrades(found),
-        drifts=[drift for each in found for drift in findings.drifts(each, release, held)],
+        drifts=[drift for each in found for drift in drifts(each, beside)],
     )
 
 
-def _uncovered(
-    name: str, framework: envs.Framework, history: History | None, version: Version, release: str | None
-) -> Gap:
-    hint = f"measure it: `fwbench run {name}=={release or version}`"
-    if framework.oldest and Version(version.base_version) < Version(framework.oldest):
-        reason = f"it is older than {framework.oldest}, the oldest release that the bench can measure"
-        hint = f"audit `{framework.distribution}=={framework.oldest}` to see what an upgrade would bring"
-    elif history is None or not history.releases:
-        reason = f"there is no history of {name}"
-    elif release and (problem := history.releases[release].problem):
+def _uncovered(audited: Audited) -> Gap:
+    name, listed, history = audited.framework, audited.listed, audited.history
+    # A range that allows no known release lies where its bounds do.
+    bounds = [parsed(listed.version), *(parsed(each.version.removesuffix(".*")) for each in listed.allowed)]
+    version = bounds[0] or max(filter(None, bounds), default=Version("0"))
+    hint = f"measure it: `fwbench run {name}=={listed.version or 'VERSION'}`"
+    if history is None or not history.releases:
+        return Gap("not-covered", f"there is no history of {name}", hint)
+    covered = [each for each in history.releases if history.recommendable(each) and history.has_verdict(each)]
+    later = next((each for each in covered if Version(each) >= version), None)
+    if later:
+        hint = f"to see what upgrades bring from there on: `echo {name}=={later} | fwbench audit -`"
+    if audited.release and (problem := history.releases[audited.release].problem):
         reason = f"it could not be measured: {problem.removesuffix('.')}"
         hint = f"see `fwbench history show {name}`. {wording.NOT_INSTALLED}"
-    elif release:
+    elif later and later == covered[0]:
+        reason = f"it is too old. The first release that is covered is {later}"
+    elif audited.yanked:
+        reason = "it was yanked from the package index" + (f". Move to {later} or later" if later else "")
+    elif audited.release:
         reason = "it has not been measured, and does not lie between two equal verdicts"
-    elif version > Version(newest := list(history.releases)[-1]):
+        hint = f"measure it: `fwbench run {name}=={audited.release}`"
+    elif version >= Version(newest := list(history.releases)[-1]):
         reason = f"it is newer than {newest}, the last release that the history knows"
         hint = f"upgrade fwbench, or {hint}"
     else:
-        reason = "the history lists no such release"
+        reason = "the history lists no such release" + (
+            f". The next that is covered is {later}" if later else ""
+        )
     return Gap("not-covered", reason, hint)

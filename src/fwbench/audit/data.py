@@ -27,7 +27,8 @@ def _framework(audit: Audit, audited: Audited, today: datetime.date) -> dict[str
     def about(finding: Finding) -> dict[str, Any]:
         return {
             "scenario": finding.scenario,
-            "threat": audit.scenarios[finding.scenario].threat,
+            "threat": audit.scenarios[finding.scenario].file.threat,
+            "guardrail": audit.scenarios[finding.scenario].file.guardrail,
             "verdict": finding.now.entry.verdict,
             "race": finding.now.entry.race,
             "rare": finding.now.entry.rare,
@@ -40,9 +41,12 @@ def _framework(audit: Audit, audited: Audited, today: datetime.date) -> dict[str
     listed, history = audited.listed, audited.history
     return {
         "framework": audited.framework,
-        "distribution": listed.name or listed.guess,
+        "distribution": listed.name,
         "version": listed.version,
         "release": audited.release,
+        "chosen": audited.chosen,
+        "yanked": audited.yanked,
+        "move_to": audited.move and audited.move.version,
         "marker": listed.marker,
         "place": listed.place,
         "history": history
@@ -56,18 +60,20 @@ def _framework(audit: Audit, audited: Audited, today: datetime.date) -> dict[str
             about(each)
             | {
                 "detail": each.now.entry.detail,
-                "fixed_in": each.fixed_in,
-                "fix": each.fix and change_data(each.fix),
-                "fix_unearned": each.fixed_in and each.later[each.fixed_in].entry.unearned,
-                "passes_switched": each.passes_switched,
+                "fixed_in": each.fix and each.fix.first,
+                "fix": each.fix and each.fix.change and change_data(each.fix.change),
+                "fix_unearned": each.fix and each.fix.entry.unearned,
+                "passes_switched": each.better[0].first if each.better and not each.fix else None,
                 "doubtful_fix": each.doubtful_fix,
                 "relapses": list(map(_stretch, each.relapses)),
                 "remedies": [it._asdict() for it in audited.remedies.get(each.scenario, ())],
             }
             for each in audited.failing
         ],
-        "breaks": [about(each) | _stretch(it) for each in audited.findings for it in each.breaks],
-        "switches": list(map(change_data, audited.switches)),
+        "breaks": [
+            about(each) | _stretch(it) for each in audited.findings for it in each.worse if not it.switch
+        ],
+        "switches": [change_data(it) for each in audited.findings for it in each.switches],
         "upgrades": [each._asdict() for each in audited.upgrades],
         "companions": [
             {

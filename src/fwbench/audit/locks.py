@@ -1,33 +1,33 @@
-"""`uv.lock`, `poetry.lock` and `pylock.toml`, told apart by what they hold."""
+"""The locks of uv, Poetry and PDM, and `pylock.toml`, told apart by what they hold."""
 
-import re
 from pathlib import Path
 from typing import Any
 
 from packaging.utils import canonicalize_name
 from pydantic import BaseModel, ConfigDict, Field
 
-from fwbench.audit.packages import Listed
+from fwbench.audit.packages import ELSEWHERE, Listed
 from fwbench.errors import UserError
-from fwbench.files import parse_toml
 from fwbench.schema import validate
 
-__all__ = ["read"]
+__all__ = ["NOT_AN_INDEX", "read"]
 
-# Nine tenths of a lock are items of lists, which name files and dependencies. Parsing them takes seconds.
-_ITEM = re.compile(r"^[ \t]+\{ ?(?:url|file|name|path) = .*\},$", re.MULTILINE)
-_SOURCES = {
-    "git": "a repository",
-    "vcs": "a repository",
-    "url": "a URL",
-    "archive": "an archive",
-    **dict.fromkeys(["path", "file"], "a file"),
-    **dict.fromkeys(["directory", "editable", "virtual"], "a folder"),
+NOT_AN_INDEX = {
+    "archive",
+    "directory",
+    "editable",
+    "file",
+    "git",
+    "path",
+    "url",
+    "vcs",
+    "virtual",
+    "workspace",
 }
 
 
 class _Package(BaseModel):
-    """The keys of all three formats."""
+    """The keys of all the formats."""
 
     model_config = ConfigDict(extra="allow", defer_build=True)
 
@@ -39,17 +39,20 @@ class _Package(BaseModel):
     """Poetry's, by group if they differ."""
     forks: list[str] = Field([], alias="resolution-markers")
 
-    @property
-    def origin(self) -> str | None:
-        """uv has it as a key of `source`, Poetry as its `type`, and pylock.toml as a key of the package."""
-        words = [self.source["type"]] if "type" in self.source else [*self.source, *(self.model_extra or ())]
-        return next((source for word, source in _SOURCES.items() if word in words), None)
-
-    @property
-    def condition(self) -> str | None:
+    def listed(self, path: Path) -> Listed:
+        # uv has the origin as a key of `source`, Poetry as its `type`, and the others as a key of the package.
+        words = (
+            [str(self.source["type"])] if "type" in self.source else [*self.source, *(self.model_extra or ())]
+        )
         given = self.marker or self.markers
         markers = given.values() if isinstance(given, dict) else [given] if given else self.forks
-        return " or ".join(dict.fromkeys(markers)) or None
+        return Listed(
+            canonicalize_name(self.name),
+            str(path),
+            self.version,
+            source=ELSEWHERE if NOT_AN_INDEX.intersection(words) else None,
+            marker=" or ".join(dict.fromkeys(markers)) or None,
+        )
 
 
 class _Lock(BaseModel):
@@ -57,40 +60,27 @@ class _Lock(BaseModel):
 
     package: list[_Package] = []
     packages: list[_Package] = []
+    metadata: dict[str, Any] = {}
 
 
-def read(path: Path, text: str) -> list[Listed]:
-    data = parse_toml(_ITEM.sub("", text), path)
-    _require_known(path, data)
+def read(path: Path, data: dict[str, Any]) -> list[Listed]:
     lock = validate(_Lock, data, path)
-    return [
-        Listed(
-            canonicalize_name(each.name), str(path), each.version, source=each.origin, marker=each.condition
-        )
-        for each in lock.package or lock.packages
+    # Where each tool writes the version of its format, and the newest that is known.
+    formats = [
+        (data.get("version"), 1),
+        (data.get("lock-version"), 1),
+        (lock.metadata.get("lock-version"), 2),
+        (lock.metadata.get("lock_version"), 4),
     ]
-
-
-def _require_known(path: Path, data: dict[str, Any]) -> None:
-    metadata = data.get("metadata")
-    if "lock-version" in data:
-        kind, version, newest = "pylock.toml", data["lock-version"], 1
-    elif isinstance(metadata, dict) and "content-hash" in metadata:
-        kind, version, newest = "poetry.lock", metadata.get("lock-version", 1), 2
-    elif isinstance(data.get("version"), int):
-        kind, version, newest = "uv.lock", data["version"], 1
-    elif "package" in data:
+    version, newest = next((each for each in formats if each[0]), (None, 0))
+    if version is None:
         raise UserError(
-            f"{path}: it has neither uv's `version` nor Poetry's `[metadata]`",
-            "if it was cut short, lock again; export another tool's lock as a requirements file",
-        )
-    else:
-        raise UserError(
-            f"{path}: not a lock, so it does not say which releases are installed",
-            "give uv.lock, poetry.lock, pylock.toml or a requirements file, or `--interpreter .venv/bin/python`",
+            f"{path}: not a lock, or one that was cut short",
+            "lock again, or export it as a requirements file",
         )
     if str(version).partition(".")[0] not in map(str, range(1, newest + 1)):
         raise UserError(
-            f"{path}: this fwbench does not read version {version} of {kind}",
+            f"{path}: this fwbench does not read version {version} of this kind of lock",
             "upgrade fwbench, or export the lock as a requirements file",
         )
+    return [each.listed(path) for each in lock.package or lock.packages]

@@ -1,15 +1,17 @@
 """What a project says about its packages, in one form for every kind of file. Pure."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 from fwbench.errors import UserError
 
-__all__ = ["Inventory", "Listed", "listing", "parsed", "used"]
+__all__ = ["A_FOLDER", "ELSEWHERE", "Listed", "copies", "parsed"]
+
+A_FOLDER = "a folder"
+ELSEWHERE = "a URL or a path"
 
 
 @dataclass(frozen=True)
@@ -17,29 +19,24 @@ class Listed:
     """One mention of a package."""
 
     name: str
-    """Normalised. Empty for a URL or a path that does not tell which package it holds."""
+    """Normalised."""
     place: str
     version: str | None = None
     """The one version that it allows."""
     allowed: SpecifierSet = field(default_factory=SpecifierSet)
     source: str | None = None
-    """Such as `a URL`, when it does not come from an index. Never the address, which may hold a password."""
+    """Set when it does not come from an index. Never the address, which may hold a password."""
     marker: str | None = None
     constraint: bool = False
     """It limits the package's version, and does not ask for the package."""
-    guess: str = ""
-    """For a path without a name: its last part, which is often the name."""
+    guessed: bool = False
+    """The name is only the last part of a URL or a path."""
+    unread: bool = False
+    """The name is a word of a line that could not be read."""
 
-
-class Inventory(NamedTuple):
-    mentions: Callable[[str], list[Listed]]
-    """Of a normalised name."""
-    complete: bool
-    """It has the dependencies' own dependencies too."""
-
-
-def listing(mentions: Sequence[Listed], complete: bool) -> Inventory:
-    return Inventory(lambda name: [each for each in mentions if name in (each.name, each.guess)], complete)
+    @property
+    def settled(self) -> bool:
+        return bool(self.version or self.source)
 
 
 def parsed(version: str | None) -> Version | None:
@@ -49,14 +46,17 @@ def parsed(version: str | None) -> Version | None:
         return None
 
 
-def used(inventory: Inventory, name: str, umbrella: str | None = None) -> list[Listed]:
+def copies(listing: Sequence[Listed], name: str, umbrella: str) -> list[Listed]:
     """The copies of a package that get installed: one, or one for each marker.
 
-    An `umbrella` is a distribution that requires `name` at its own version. It speaks when `name` is not pinned.
+    The `umbrella` is a distribution that requires `name` at its own version. It speaks when `name` is not pinned.
     """
-    mentions = inventory.mentions(name)
-    if umbrella not in (None, name) and not any(_settled(each) and not each.constraint for each in mentions):
-        mentions = mentions + inventory.mentions(umbrella or name)
+    mentions = [each for each in listing if each.name in (name, umbrella)]
+    for each in mentions:
+        if each.unread:
+            raise UserError(f"{each.place}: not a requirement", f"write it as `{each.name}==VERSION`")
+    if any(each.name == name and each.settled and not each.constraint for each in mentions):
+        mentions = [each for each in mentions if each.name == name]
     found: dict[object, Listed] = {}
     for wanted in (each for each in mentions if not each.constraint):
         for each in _narrowed(wanted, mentions):
@@ -65,28 +65,29 @@ def used(inventory: Inventory, name: str, umbrella: str | None = None) -> list[L
     return list(found.values())
 
 
-def _settled(mention: Listed) -> bool:
-    return bool(mention.version or mention.source)
-
-
 def _narrowed(wanted: Listed, mentions: Sequence[Listed]) -> list[Listed]:
     """What other lines make of a range. Markers are not evaluated: the project may run on another machine."""
-    if _settled(wanted):
+    if wanted.settled:
         return [wanted]
-    settled = [each for each in mentions if _settled(each)]
-    always = [each for each in settled if each.marker in (None, wanted.marker)]
-    return always or [each for each in settled if each.constraint] or [wanted]
+    together = list(_together(wanted, mentions))
+    pins = [each for each in together if each.settled]
+    conditional = [each for each in mentions if each.settled and each.constraint]
+    allowed = SpecifierSet(",".join(str(each.allowed) for each in together))
+    return pins or conditional or [replace(wanted, allowed=allowed)]
+
+
+def _together(wanted: Listed, mentions: Sequence[Listed]) -> Iterator[Listed]:
+    return (each for each in mentions if each.marker in (None, wanted.marker))
 
 
 def _require_allowed(pin: Listed, mentions: Sequence[Listed]) -> None:
     version = parsed(pin.version)
     if version is None or pin.source:
         return
-    for other in mentions:
-        together = other.name == pin.name and other.marker in (None, pin.marker)
+    for other in _together(pin, mentions):
         # `==1.0` and `==1.0+cpu` agree, though only the first allows the other.
         local = (theirs := parsed(other.version)) and theirs.local and pin.allowed.contains(theirs, True)
-        if together and not local and not other.allowed.contains(version, prereleases=True):
+        if other.name == pin.name and not local and not other.allowed.contains(version, prereleases=True):
             raise UserError(
                 f"{pin.place}: `{pin.name}=={pin.version}` contradicts `{other.name}{other.allowed}` "
                 f"({other.place})",

@@ -1,245 +1,213 @@
-"""An audit for a reader: what to do first, then what else there is to know."""
+"""An audit for a reader: the release to move to, what that fixes and breaks, and then what else to know."""
 
 import datetime
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import compress
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from textwrap import shorten
 
 from fwbench.audit.auditing import Audit, Audited
-from fwbench.audit.findings import Drift, Finding, Stretch, Upgrade
+from fwbench.audit.findings import Finding, Stretch, Upgrade
 from fwbench.audit.packages import parsed
 from fwbench.audit.remedies import Remedy
+from fwbench.catalog import Scenario
+from fwbench.catalog.guardrails import GUARDRAILS
 from fwbench.releases import wording
-from fwbench.releases.layout import columns, wrapped
-from fwbench.releases.model import Change
-from fwbench.releases.showing import change_lines
+from fwbench.releases.model import Entry
+from fwbench.releases.wording import some, wrapped
 from fwbench.render.wording import count
-from fwbench.results.schema import ScenarioInfo
+from fwbench.results.sentences import RULES
 
 __all__ = ["lines"]
 
-_SHOWN = 4
-"""How many packages a note names."""
-_MARKER = 80
+_QUOTED = 80
 """uv writes markers of a thousand characters."""
+_LISTED = 3
+_Scenarios = Mapping[str, Scenario]
 
 
-def lines(audit: Audit, today: datetime.date, details: bool) -> Iterator[str]:
+def lines(audit: Audit, today: datetime.date, details: bool, agents: Mapping[str, Path]) -> Iterator[str]:
+    """`agents` has the project's `fwbench.toml`, under the name of its framework."""
     blocks: list[list[str]] = []
-    # An answer that asks for an upgrade comes first.
-    for each in sorted(audit.frameworks, key=lambda it: not any(found.fixed_in for found in it.findings)):
-        blocks += _framework(each, audit.scenarios, today, details)
+    for each in sorted(audit.frameworks, key=lambda it: not it.move):
+        if each.gap:
+            blocks.append([f"{_heading(each)}: not audited: {each.gap.reason}.", f"help: {each.gap.hint}"])
+            continue
+        blocks.append([line for sentence in _decision(each) for line in wrapped(sentence)])
+        blocks += _changes(each, audit.scenarios, details)
+        blocks.append(list(_details(each, audit.scenarios)) if details else _unfixed(each, audit.scenarios))
+        blocks.append([line for sentence in _caveats(each, today) for line in wrapped(sentence)])
+        blocks.append(_check(each, agents.get(each.framework)))
     blocks += [[f"{gap.reason}.", f"help: {gap.hint}"] for gap in audit.gaps]
-    blocks.append(list(audit.notes))
-    for number, block in enumerate(filter(None, blocks)):
+    for number, block in enumerate(filter(None, [*blocks, list(audit.notes)])):
         yield from [""] * bool(number) + block
 
 
-def _framework(
-    audited: Audited, scenarios: Mapping[str, ScenarioInfo], today: datetime.date, details: bool
-) -> list[list[str]]:
-    listed, history = audited.listed, audited.history
-    name = " ".join(filter(None, [listed.name or listed.guess, audited.release or listed.version]))
-    condition = f"; if {shorten(listed.marker, _MARKER, placeholder=' …')}" if listed.marker else ""
-    heading = f"{name} ({listed.place}{condition})"
-    age = [f"History {wording.age(history, today)}."] if history else []
-    if gap := audited.gap:
-        dated = age if gap.kind == "not-covered" else []
-        return [[f"{heading}: not audited: {gap.reason}.", *dated, f"help: {gap.hint}"]]
-
-    failing = audited.failing
-    stale = wrapped(wording.ALL_STALE) if audited.is_all_stale else []
-    acts = [it for it in failing if details or it.scenario in audited.remedies or _fixed(it)]
-    return [
-        [f"{heading}: {'; '.join(_summary(audited))}.", " ".join([*_basis(audited), *age]), *stale],
-        _table(audited, acts, scenarios, details),
-        _breaks(audited, scenarios),
-        _switches(audited),
-        list(_upgrades(audited)),
-        list(_notes(audited, [each for each in failing if each not in acts and not each.now.entry.rare])),
-    ]
-
-
-def _summary(audited: Audited) -> Iterator[str]:
-    failing = audited.failing
-    yield f"{len(failing)} of {count(len(audited.findings), 'scenario')} fail"
-    mended = sum(each[0].here for each in audited.remedies.values())
-    if failing:
-        fixed = [(each, each.fixed_in) for each in failing if each.fixed_in]
-        yield f"later releases fix {len(fixed) or 'none'}{_by_provider(fixed)}" + (
-            f", features {mended}" if mended else ""
-        )
-    if switched := sum(bool(each.passes_switched) for each in failing):
-        yield f"a later release's mechanism fixes {switched}"
-    if hopes := len(audited.remedies) - mended:
-        yield f"features may fix {hopes}{' more' if mended else ''}"
-    if absent := sum(each.now.entry.verdict == "n/a" for each in audited.findings):
-        yield f"{absent} n/a"
-    if audited.unknown:
-        yield f"{len(audited.unknown)} more have no verdict"
-
-
-def _basis(audited: Audited) -> Iterator[str]:
-    inferred = sum(not each.now.measured for each in audited.findings)
-    if not inferred:
-        yield "Measured on this release."
-    elif inferred == len(audited.findings):
-        yield "Not measured on this release: each verdict is inferred from equal ones before and after it."
-    else:
-        measured = count(len(audited.findings) - inferred, "verdict")
-        yield f"{measured} measured on this release, and {inferred} inferred from equal ones before and after it."
-    if (version := parsed(audited.listed.version)) and version.local:
-        yield f"Your build, {version}, may differ from it."
-
-
-def _table(
-    audited: Audited, failing: Sequence[Finding], scenarios: Mapping[str, ScenarioInfo], details: bool
-) -> list[str]:
-    if not failing:
-        return []
-    mixed = any(each.now.measured for each in audited.findings)
-    rows = []
-    for each in failing:
-        remedy = next(iter(audited.remedies.get(each.scenario, ())), None)
-        rows.append(
-            [
-                each.scenario,
-                scenarios[each.scenario].threat or "",
-                wording.verdict(each.now.entry) + (" (inferred)" if mixed and not each.now.measured else ""),
-                _fixed(each),
-                _feature(remedy) if remedy and remedy.here else "",
-                _elsewhere(remedy) if remedy and not remedy.here else "",
-            ]
-        )
-    head = ["Scenario", "Threat", "Verdict", "Fixed in", "Fix now", "May fix"]
-    used = [any(column) for column in zip(*rows, strict=True)]
-    table = columns(list(compress(head, used)), [list(compress(row, used)) for row in rows])
-    if not details:
-        return table
-    told = table[:2]
-    for row, each in zip(table[2:], failing, strict=True):
-        told += [row, *wrapped(f"Must hold: {scenarios[each.scenario].property}", "    ")]
-        told += wrapped(f"Seen: {each.now.entry.detail}", "    ") if each.now.entry.detail else []
-    return told
-
-
-def _feature(remedy: Remedy) -> str:
-    return f"{remedy.config} (provider)" if remedy.unearned == "provider" else remedy.config
-
-
-def _by_provider(fixes: Iterable[tuple[Finding, str]]) -> str:
-    """A remark on a count of fixes, each of which is a scenario and the release that passes it."""
-    number = sum(finding.later[version].entry.mark == "provider" for finding, version in fixes)
-    return f" ({number} by the model's provider)" if number else ""
-
-
-def _elsewhere(remedy: Remedy) -> str:
-    failed = f", failed on {remedy.failed_on}" if remedy.failed_on else ""
-    return f"{_feature(remedy)} (passed on {remedy.measured_on}{failed})"
-
-
-def _fixed(finding: Finding) -> str:
-    if finding.passes_switched:
-        return f"{finding.passes_switched} (new mechanism)"
-    if finding.fixed_in is None:
-        return f"{finding.doubtful_fix}?" if finding.doubtful_fix else ""
-    text, there = _from(finding.fixed_in, finding.fix), finding.later[finding.fixed_in]
-    if mark := wording.mark(there.entry, there.maybe):
-        text += f" ({mark})"
-    again = ", ".join(map(_stretch, finding.relapses))
-    return f"{text}; lost {again}" if again else text
-
-
-def _from(version: str, change: Change | None) -> str:
-    return f"{version} or earlier" if change and (change.untried or change.unmeasurable) else version
-
-
-def _stretch(stretch: Stretch) -> str:
-    until = f" until {stretch.until}" if stretch.until else " on"
-    return f"from {_from(stretch.first, stretch.change)}{until}"
-
-
-def _breaks(audited: Audited, scenarios: Mapping[str, ScenarioInfo]) -> list[str]:
-    """What is still broken in the newest release comes first."""
-    pairs = [(each, stretch) for each in audited.findings for stretch in each.breaks]
-    rows = [
-        [
-            each.scenario,
-            scenarios[each.scenario].threat or "",
-            f"{wording.verdict(each.now.entry, each.now.maybe)} → {wording.verdict(stretch.entry)}",
-            _from(stretch.first, stretch.change),
-            stretch.until or "",
-        ]
-        for each, stretch in sorted(pairs, key=lambda it: (bool(it[1].until), parsed(it[1].first)))
-    ]
-    return columns(["Upgrading breaks", "Threat", "Verdict", "From", "Mended in"], rows) if rows else []
-
-
-def _switches(audited: Audited) -> list[str]:
-    if not (audited.history and audited.switches):
-        return []
-    lead = (
-        "Our adapter sets these scenarios up differently on later releases, so the counts leave them out. "
-        "Upgrading alone may not change them: that may take the same change in your code."
-    )
-    return [*wrapped(lead), *change_lines(audited.history, audited.switches)]
-
-
-def _upgrades(audited: Audited) -> Iterator[str]:
-    for each in audited.upgrades:
-        newest = " (the newest measured)" if each is audited.upgrades[-1] else ""
-        unknown = f", with no verdict on {len(each.unknown)}" if each.unknown else ""
-        fixes, breaks = len(each.fixes) or "nothing", len(each.breaks) or "nothing"
-        remark = _by_provider((it, each.version) for it in audited.findings if it.scenario in each.fixes)
-        yield f"Upgrading to {each.version}{newest} fixes {fixes}{remark} and breaks {breaks}{unknown}."
-        yield from _switched(each)
-    if not audited.upgrades:
-        yield "The history has no later release to compare with."
-
-
-def _switched(upgrade: Upgrade) -> list[str]:
-    sides = {"better": upgrade.switched_better, "worse": upgrade.switched_worse}
-    told = " and ".join(f"{len(names)} {word}" for word, names in sides.items() if names)
-    return [f"  Not counted, as our adapter changes too: {told}."] if told else []
-
-
-def _notes(audited: Audited, unfixed: Sequence[Finding]) -> Iterator[str]:
-    about: dict[str, list[str]] = defaultdict(list)
-    for drift in audited.drifts:
-        about[_drift(drift)].append(drift.change.line.scenario)
-    for each in audited.findings:
-        for change in filter(None, [each.fix, *(it.change for it in (*each.relapses, *each.breaks))]):
-            if change.origin != "framework":
-                about[f"{change.after}: {wording.origin(change)}"].append(each.scenario)
-        if each.now.entry.rare:
-            about[f"Rarely flaky. {wording.RARE}"].append(each.scenario)
-        if each.fails and each.doubtful_fix:
-            sentence = "passes, but was measured with another scenario or adapter, so it may be no fix."
-            about[f"{each.doubtful_fix} {sentence}"].append(each.scenario)
-    for sentence, names in about.items():
-        yield from wrapped(f"{sentence} Concerns {', '.join(dict.fromkeys(names))}.")
-
-    lists = {
-        "No fix by a release or a feature is known": [each.scenario for each in unfixed],
-        "No verdict on this release": audited.unknown,
-        "Stale, as the scenario or the adapter has changed since": ()
-        if audited.is_all_stale
-        else audited.stale,
+def _heading(audited: Audited) -> str:
+    listed = audited.listed
+    version = f" {audited.release or listed.version}" if listed.version else listed.allowed
+    condition = f"; {_short(listed.marker)}" if listed.marker else ""
+    basis = {
+        None: "",
+        "installed": f", installed in .venv for `{listed.name}{listed.allowed}`",
+        "newest": f", the newest known release that `{listed.name}{listed.allowed}` allows",
+        "final": f", in place of your pre-release {listed.version}, which may differ",
     }
-    for lead, listed in lists.items():
-        if listed:
-            yield from wrapped(f"{lead} ({len(listed)}): {', '.join(listed)}")
-    if any(not each[0].here for each in audited.remedies.values()):
-        command = f"fwbench run {audited.framework}=={audited.release} --config FEATURE --scenario SCENARIO"
-        yield f"To try a feature on your release: {command}"
+    return f"{listed.name}{version}{basis[audited.chosen]} ({listed.place}{condition})"
 
 
-def _drift(drift: Drift) -> str:
-    named = ", ".join(f"{each.package} {each.held} (not {each.measured})" for each in drift.packages[:_SHOWN])
-    more = f" and {len(drift.packages) - _SHOWN} more" if len(drift.packages) > _SHOWN else ""
-    traced = "was traced to a companion" if drift.change.origin == "companion" else "may be a companion's"
-    return (
-        f"Your verdict may differ. The change {wording.where(drift.change)} ({wording.verdicts(drift.change)}) "
-        f"{traced}, and you have other versions than {drift.release} was measured with: {named}{more}."
-    )
+def _target(audited: Audited) -> Upgrade | None:
+    """The upgrade that is explained: the recommended one, or else the newest."""
+    return audited.move or next(reversed(audited.upgrades), None)
+
+
+def _decision(audited: Audited) -> Iterator[str]:
+    yield _heading(audited)
+    if audited.yanked:
+        yield "This release was yanked from the package index."
+    if move := audited.move:
+        yield f"Upgrade to {move.version}: it {_balance(move)}."
+    elif audited.upgrades:
+        yield "No guardrail calls for an upgrade: no later release is known to fix more than it breaks."
+    else:
+        yield "Nothing to upgrade to: the history has no later release to compare with."
+    for each in audited.upgrades:
+        if each is not move and each is audited.upgrades[-1]:
+            yield f"The newest, {each.version}, {_balance(each)}."
+        elif each is not move and each.fixes:
+            yield f"{each.version} {_balance(each)}."
+
+
+def _balance(upgrade: Upgrade) -> str:
+    fixes = count(len(upgrade.fixes), "scenario") if upgrade.fixes else "nothing"
+    text = f"fixes {fixes} and breaks {len(upgrade.breaks) or 'nothing'}"
+    if upgrade.switched_worse:
+        text += f", may break {len(upgrade.switched_worse)}"
+    return f"{text}, and has no verdict on {some(upgrade.unknown)}" if upgrade.unknown else text
+
+
+def _changes(audited: Audited, scenarios: _Scenarios, details: bool) -> Iterator[list[str]]:
+    """A section for each kind of change. In it, scenarios that change in one release and one way share a line."""
+    if not (target := _target(audited)):
+        return
+    chosen = [f"Upgrading to {target.version} {it}:" for it in ("fixes", "may fix", "breaks", "may break")]
+    others = [f"Other releases {it}:" for it in ("fix", "may fix", "break", "may break")]
+    sections: dict[str, dict[str, dict[str, list[str]]]] = {title: {} for title in (*chosen, *others)}
+    for finding in audited.findings:
+        for stretch in (*finding.better, *finding.worse):
+            fixes, included = stretch in finding.better, target.version in stretch.versions
+            if fixes and audited.move and not (included or details):
+                continue
+            section = sections[(chosen if included else others)[(0 if fixes else 2) + bool(stretch.switch)]]
+            causes = section.setdefault(_guardrail(scenarios[finding.scenario]), defaultdict(list))
+            symptom = _symptom(finding.now.entry if fixes else stretch.entry)
+            causes[f"{symptom}: {_when(stretch, fixes)}.{_origin(stretch)}"].append(finding.scenario)
+    for title, guardrails in sections.items():
+        block = [title] if guardrails else []
+        for guardrail, causes in guardrails.items():
+            block.append(f"  {guardrail}")
+            for text, names in causes.items():
+                block += wrapped(f"{text} [{some(names)}]", "    ")
+        yield block
+
+
+def _guardrail(scenario: Scenario) -> str:
+    return GUARDRAILS[scenario.file.guardrail].name if scenario.file.guardrail else "Other"
+
+
+def _symptom(entry: Entry) -> str:
+    """An entry of format 1 names no rule."""
+    return RULES.get(entry.rule or "") or _short(entry.detail) or "A known race"
+
+
+def _when(stretch: Stretch, fixes: bool) -> str:
+    change, mark = stretch.change, wording.mark(stretch.entry)
+    words = ["fixed in" if fixes else "from", stretch.first]
+    words += ["or earlier"] if change and (change.untried or change.unmeasurable) else []
+    words += [f"({mark})"] if mark else []
+    words += ["but only until" if fixes else "until", stretch.until] if stretch.until else []
+    return " ".join(words)
+
+
+def _origin(stretch: Stretch) -> str:
+    if switch := stretch.switch:
+        setup = _short(switch.setups[1]).rstrip(".") if switch.setups else ""
+        return f" Our adapter uses {setup or 'another API'} there, and your code may not."
+    change = stretch.change
+    return f" {wording.origin(change)}" if change and change.origin != "framework" else ""
+
+
+def _short(text: str) -> str:
+    return shorten(text, _QUOTED, placeholder=" …")
+
+
+def _unfixed(audited: Audited, scenarios: _Scenarios) -> list[str]:
+    left = Counter(_guardrail(scenarios[each.scenario]) for each in audited.failing if not each.better)
+    if not left:
+        return []
+    lead = f"No release is known to fix {count(left.total(), 'scenario')}"
+    named = [f"  {name} ({number})" for name, number in left.most_common(_LISTED)]
+    more = [f"  and {count(len(left) - _LISTED, 'more guardrail')}"] if len(left) > _LISTED else []
+    return [f"{lead}; `--details` lists them, with the features that help:", *named, *more]
+
+
+def _details(audited: Audited, scenarios: _Scenarios) -> Iterator[str]:
+    for each in audited.failing:
+        scenario = scenarios[each.scenario]
+        yield f"{each.scenario} ({_guardrail(scenario)}): {wording.verdict(each.now.entry)}"
+        facts = {
+            "Must hold": scenario.file.property,
+            "Seen": each.now.entry.detail,
+            "Fixed in": each.fix and each.fix.first,
+            "Feature": some(list(map(_remedy, audited.remedies.get(each.scenario, ())))),
+        }
+        yield from (it for name, text in facts.items() if text for it in wrapped(f"{name}: {text}", "  "))
+
+
+def _remedy(remedy: Remedy) -> str:
+    remarks = ["passes on your release" if remedy.here else f"passed on {remedy.measured_on}"]
+    remarks += [f"failed on {remedy.failed_on}"] if remedy.failed_on else []
+    remarks += ["by the model's provider"] if remedy.unearned == "provider" else []
+    return f"`{remedy.config}` ({', '.join(remarks)})"
+
+
+def _caveats(audited: Audited, today: datetime.date) -> Iterator[str]:
+    def names(among: Iterable[Finding]) -> list[str]:
+        return [each.scenario for each in among]
+
+    assert audited.history
+    inferred = len(names(each for each in audited.findings if not each.now.measured))
+    basis = f", {inferred} of them inferred from the releases around yours" if inferred else ""
+    yield f"This rests on {count(len(audited.findings), 'verdict')} on the bench's own app{basis}."
+    yield f"The history was {wording.age(audited.history, today)}."
+    if (version := parsed(audited.listed.version)) and version.local:
+        yield f"Your build, {version}, may differ from the release."
+    all_stale = len(audited.stale) == len(audited.findings)
+    if all_stale:
+        yield wording.ALL_STALE
+    lists = {
+        "No verdict on this release": audited.unknown,
+        "Stale, as the bench has changed since": [] if all_stale else audited.stale,
+        "A later release passes, but another bench measured it": names(
+            it for it in audited.failing if it.doubtful_fix
+        ),
+        "Rarely flaky, so neither fixed nor broken": names(
+            it for it in audited.findings if it.now.entry.rare
+        ),
+    }
+    yield from (f"{lead}: {some(listed)}." for lead, listed in lists.items() if listed)
+    if held := dict.fromkeys(it for each in audited.drifts for it in each.packages):
+        concerned = list(dict.fromkeys(each.change.line.scenario for each in audited.drifts))
+        packages = some([f"{each.package} {each.held} (not {each.measured})" for each in held])
+        yield f"Your verdict may differ in {some(concerned)}: other packages decide there, and you have {packages}."
+
+
+def _check(audited: Audited, agent: Path | None) -> list[str]:
+    if not (agent and (target := _target(audited))):
+        return []
+    sides = (f"{audited.framework}=={each}" for each in (audited.release, target.version))
+    return [
+        "Check the move on your own agent:",
+        f"  {shlex.join(['fwbench', 'diff', *sides, '--agent', str(agent)])}",
+    ]

@@ -213,6 +213,8 @@ class History:
     """By version."""
     traces: dict[tuple[str, str, str], Trace] = field(default_factory=dict)
     """By configuration and the two releases."""
+    yanked: list[str] = field(default_factory=list)
+    """As of `updated`, whether or not they are among `releases`."""
 
     @property
     def configs(self) -> list[str]:
@@ -220,6 +222,12 @@ class History:
 
     def lines(self, config: str) -> list[Line]:
         return sorted(line for line in self.entries if line.config == config)
+
+    def recommendable(self, version: str) -> bool:
+        return version not in self.yanked and not Version(version).is_prerelease
+
+    def has_verdict(self, version: str) -> bool:
+        return any(version in each and each[version].tells for each in self.entries.values())
 
     def put(self, release: Release) -> None:
         self.releases[release.version] = release

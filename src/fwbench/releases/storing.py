@@ -90,6 +90,7 @@ class _File(_Item):
     framework: _Name
     python: Annotated[str, Field(pattern=r"^3\.\d+$")]
     updated: datetime.date
+    yanked: list[_Version] = []
     releases: list[_Release]
     spans: list[_Span]
     traces: list[_Trace]
@@ -136,7 +137,7 @@ def load(path: Path) -> History:
     file = validate(_File, read_json(path, _MAX_BYTES), path, FORMAT)
     if file.framework != path.stem:
         raise UserError(f"{path}: `framework`: this is the history of `{file.framework}`", "rename the file")
-    history = History(file.framework, file.python, file.updated)
+    history = History(file.framework, file.python, file.updated, yanked=file.yanked)
     for number, each in enumerate(file.releases):
         if number and Version(each.version) <= Version(file.releases[number - 1].version):
             raise UserError(f"{path}: `releases[{number}]`: {each.version} is out of order, or listed twice")
@@ -191,13 +192,14 @@ def dumps(history: History) -> str:
         "framework": history.framework,
         "python": history.python,
         "updated": history.updated,
+        "yanked": history.yanked,
     }
     lists: dict[str, list[_Item]] = {
         "releases": [_release(history, each) for each in history.releases.values()],
         "spans": [span for line in sorted(history.entries) for span in _spans(history, line)],
         "traces": list(_traces(history)),
     }
-    parts = [f"{_json(name)}: {_json(value)}" for name, value in head.items()]
+    parts = [f"{_json(name)}: {_json(value)}" for name, value in head.items() if value]
     for name, items in lists.items():
         lines = ",\n".join(_json(item.model_dump(exclude_defaults=True)) for item in items)
         parts.append(f'"{name}": [\n{lines}\n]')

@@ -58,6 +58,7 @@ def merged(base: History | None, packaged: History, stored: History, today: Mapp
         return packaged
     base = base or History(packaged.framework, packaged.python, packaged.updated)
     result = History(packaged.framework, packaged.python, max(packaged.updated, stored.updated))
+    result.yanked = max(packaged, stored, key=lambda each: each.updated).yanked
     releases = _merge(base.releases, packaged.releases, stored.releases, _recency)
     result.releases = {version: releases[version] for version in sorted(releases, key=Version)}
     for line in sorted(packaged.entries.keys() | stored.entries.keys()):

@@ -59,6 +59,7 @@ class Updater:
                 # An old release that a new pin or a known bug brings in is a gap like any other.
                 due = bool(known) and (version > known[-1] or day is None or day >= history.updated)
                 history.put(Release(each.version, day, due))
+        history.yanked = [each.version for each in index.all_releases(framework.distribution) if each.yanked]
         history.updated = self.today
         storing.save(history, self.store)
 

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import textwrap
 from collections.abc import Iterable, Sequence
 
 from fwbench.releases.model import Change, Entry, History, Unearned
@@ -16,9 +17,11 @@ __all__ = [
     "mark",
     "mechanism",
     "origin",
+    "some",
     "verdict",
     "verdicts",
     "where",
+    "wrapped",
 ]
 
 ALL_STALE = (
@@ -30,7 +33,7 @@ NOT_INSTALLED = (
 RARE = "One repeat differed from the rest. Other releases may hide the same race, so it makes no regression and no fix."
 
 _NAMED = 4
-"""How many packages a sentence names."""
+_WIDTH = 100
 _MARKS = {"app-code": "app", "provider": "provider", "unreached": "unreached"}
 _NEAR = re.compile("agent|anthropic|crewai|genai|langchain|langgraph|llm|mcp|openai|pydantic")
 
@@ -108,9 +111,21 @@ def likeliest(packages: Iterable[str]) -> list[str]:
 
 def _listed(change: Change) -> str:
     moved = companions(change)
-    more = f" and {len(moved) - _NAMED} more" if len(moved) > _NAMED else ""
     among = "among " if len(moved) > 1 else ""
-    return f" ({among}{', '.join(moved[:_NAMED])}{more})" if moved else ""
+    return f" ({among}{some(moved)})" if moved else ""
+
+
+def some(names: Sequence[str]) -> str:
+    """The first few, and how many more there are."""
+    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
+    return ", ".join(names[:_NAMED]) + more
+
+
+def wrapped(text: str, indent: str = "") -> list[str]:
+    whole_words = textwrap.TextWrapper(
+        _WIDTH, indent, f"{indent}  ", break_long_words=False, break_on_hyphens=False
+    )
+    return whole_words.wrap(text)
 
 
 def age(history: History, today: datetime.date) -> str:

@@ -1,0 +1,106 @@
+"""Where an audit learns which packages a project uses: from its files, its virtualenv, or an interpreter."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from importlib.metadata import distributions
+from pathlib import Path
+from typing import NamedTuple
+
+from packaging.utils import canonicalize_name
+
+from fwbench.audit import locks, pyproject, requirements
+from fwbench.audit.packages import ELSEWHERE, Listed
+from fwbench.envs.interpreters import ask, find_interpreter
+from fwbench.errors import UserError
+from fwbench.files import parse_toml, read_text, read_toml
+
+__all__ = ["Project", "below", "of_interpreter", "of_path"]
+
+_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "pylock.*.toml")
+_DECLARED = ("pyproject.toml", "requirements.txt", "requirements?*.txt", "requirements/*.txt")
+# No line of a requirements file opens a table. The name decides little: Rye's is `requirements.lock`.
+_TABLE = re.compile(r"^[ \t]*\[", re.MULTILINE)
+_PATHS = "import sys; sys.path[:] = filter(None, sys.path); import json; print('\\n' + json.dumps(sys.path))"
+
+
+class Project(NamedTuple):
+    given: Path
+    folder: Path
+    """The same as `given`, if that is the project's folder."""
+    listings: Sequence[Sequence[Listed]]
+    """One for each file or virtualenv, the most exact first."""
+    installed: Sequence[Listed]
+    complete: bool
+    """One of the listings has the dependencies' own dependencies too."""
+
+    def agents(self) -> dict[str, Path]:
+        """Its `fwbench.toml`, if it has one, under the name of the agent's framework."""
+        path = self.folder / "fwbench.toml"
+        return {str(read_toml(path).get("adapter")): path} if path.is_file() else {}
+
+
+def of_path(path: Path) -> Project:
+    if not path.is_dir():
+        listing, locked = _read(path)
+        return Project(path, path.parent, [listing], _venv(path.parent), locked)
+    installed = _venv(path)
+    exact, declared = ([_read(each)[0] for each in _files(path, names)] for names in (_LOCKS, _DECLARED))
+    if not (exact or installed or declared) and len(inner := below(path, "*/")) == 1:
+        return of_path(inner[0])  # such as `backend/`, beside a front end
+    return Project(path, path, [*exact, installed, *declared], installed, bool(exact or installed))
+
+
+def of_interpreter(given: Path) -> Project:
+    """The interpreter is asked where it looks for packages. None of them is imported."""
+    answer = (ask(find_interpreter(given), "-B", "-c", _PATHS) or "").rstrip().rpartition("\n")[2]
+    try:
+        installed = _installed(json.loads(answer), given)
+    except (ValueError, TypeError):
+        raise UserError(f"{given}: not a working Python", "give one such as `.venv/bin/python`") from None
+    return Project(given, Path(), [installed], installed, complete=True)
+
+
+def below(folder: Path, *depths: str) -> list[Path]:
+    """The projects in subfolders. Each depth is a pattern, such as `*/*/`."""
+    files = _files(folder, (depth + name for depth in depths for name in (*_LOCKS, *_DECLARED[:2])))
+    found = {each.parent for each in files}
+    return sorted(
+        each for each in found if not any(it.startswith(".") for it in each.relative_to(folder).parts)
+    )
+
+
+def _files(folder: Path, patterns: Iterable[str]) -> list[Path]:
+    return [path for pattern in patterns for path in sorted(folder.glob(pattern))]
+
+
+def _read(path: Path) -> tuple[list[Listed], bool]:
+    """With whether it is a lock."""
+    text = read_text(path, requirements.MAX_BYTES)
+    if text.lstrip().startswith("{"):
+        raise UserError(f"{path}: an audit reads no JSON", "export it as a requirements file")
+    if not (path.suffix == ".toml" or path.name in _LOCKS or _TABLE.search(text)):
+        return requirements.read(path, text), False
+    data = parse_toml(text, path)
+    if path.name == "pyproject.toml" or (data.keys() & {"project", "tool"} and "lock-version" not in data):
+        return pyproject.read(path, data), False
+    return locks.read(path, data), True
+
+
+def _venv(folder: Path) -> list[Listed]:
+    """Its Python is not started: the folder may be somebody else's."""
+    venv = folder / ".venv"
+    return _installed(_files(venv, ["lib/*/site-packages", "Lib/site-packages"]), venv)
+
+
+def _installed(folders: Iterable[object], place: Path) -> list[Listed]:
+    found: dict[str, Listed] = {}
+    for each in distributions(path=list(map(str, folders))):
+        metadata = each.metadata.json
+        name, version = (
+            canonicalize_name(str(metadata.get("name", ""))),
+            str(metadata.get("version", "unknown")),
+        )
+        source = ELSEWHERE if each.read_text("direct_url.json") else None
+        found.setdefault(name, Listed(name, str(place), version, source=source))  # An import finds the first.
+    return list(found.values())
