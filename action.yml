@@ -29,12 +29,20 @@ outputs:
 runs:
   using: composite
   steps:
+    # The runner's own Python may be missing or too old. The job's PATH stays as it is.
+    - id: python
+      uses: actions/setup-python@v6
+      with:
+        python-version: "3.12"
+        update-environment: false
     # Apart from the agent's virtualenv, so that fwbench's dependencies change nothing in it.
     - id: install
       run: |
-        python3 -m venv "$RUNNER_TEMP/fwbench"
+        "$PYTHON" -m venv "$RUNNER_TEMP/fwbench"
         "$RUNNER_TEMP/fwbench/bin/python" -m pip install --quiet "$GITHUB_ACTION_PATH"
       shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
     - id: gate
       run: |
         cd -- "$FOLDER"

@@ -289,6 +289,7 @@ jobs:
     outputs:
       # `site` may be run again alone, in a later attempt than this job's.
       pages: pages-${{ github.run_attempt }}
+      url: ${{ steps.address.outputs.url }}
     steps:
       - uses: actions/checkout@v5
         with:
@@ -305,9 +306,13 @@ jobs:
         with:
           name: report
           path: ${{ runner.temp }}/report
+      # A repository without Pages answers with 404.
       - id: address
         run: |
-          url=$(gh api "repos/$GH_REPO/pages" | jq -r .html_url)
+          url=$(gh api "repos/$GH_REPO/pages" | jq -r 'select(.build_type == "workflow") | .html_url') || url=
+          if [ -z "$url" ]; then
+            echo "Pages is not set to GitHub Actions, so the site is only the artifact \`site\`." >> "$GITHUB_STEP_SUMMARY"
+          fi
           echo "url=$url" >> "$GITHUB_OUTPUT"
         env:
           GH_REPO: ${{ github.repository }}
@@ -319,6 +324,11 @@ jobs:
         env:
           URL: ${{ steps.address.outputs.url }}
           WHOLE: ${{ needs.report.outputs.whole }}
+      - uses: actions/upload-artifact@v7
+        with:
+          name: site
+          path: site
+          overwrite: true
       # This action cannot overwrite, and a deployment refuses two artifacts of one name.
       - uses: actions/upload-pages-artifact@v5
         with:
@@ -328,7 +338,9 @@ jobs:
   site:
     name: Publish the site
     needs: render
-    if: ${{ !cancelled() && needs.render.result == 'success' }}
+    if: >-
+      ${{ !cancelled() && needs.render.result == 'success' && needs.render.outputs.url != '' &&
+      (github.event_name == 'schedule' || github.ref_name == github.event.repository.default_branch) }}
     runs-on: ubuntu-latest
     timeout-minutes: 10
     permissions:
@@ -346,7 +358,9 @@ jobs:
   issue:
     name: Report on the pinned releases
     needs: report
-    if: ${{ !cancelled() && (needs.report.outputs.status == '1' || needs.report.outputs.status == '3') }}
+    if: >-
+      ${{ !cancelled() && (needs.report.outputs.status == '1' || needs.report.outputs.status == '3') &&
+      (github.event_name == 'schedule' || github.ref_name == github.event.repository.default_branch) }}
     runs-on: ubuntu-latest
     timeout-minutes: 10
     permissions:

@@ -12,19 +12,22 @@ concurrency:
 
 jobs:
   checks:
-    name: ${{ matrix.session }} on Python ${{ matrix.python }}
-    runs-on: ubuntu-latest
+    name: ${{ matrix.session }} on Python ${{ matrix.python }}, ${{ matrix.os }}
+    runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     permissions:
       contents: read
     strategy:
       fail-fast: false
       matrix:
+        os: [ubuntu-latest]
         session: [tests]
         python: ["3.11", "3.12", "3.13"]
         include:
-          - { session: lint, python: "3.12" }
-          - { session: typecheck, python: "3.12" }
+          - { os: ubuntu-latest, session: lint, python: "3.12" }
+          - { os: ubuntu-latest, session: typecheck, python: "3.12" }
+          # This job has never been run, so its first failures may be those of the tests themselves.
+          - { os: macos-latest, session: tests, python: "3.12" }
     steps:
       - uses: actions/checkout@v5
         with:

@@ -37,7 +37,7 @@ def step(tmp_path):
         given = DEFAULTS | {key.replace("_", "-"): value for key, value in inputs.items()}
         variables = {variable: given[key] for variable, key in VARIABLES.items()} | files
         variables |= {"RUNNER_TEMP": tmp_path / "temp", "GITHUB_ACTION_PATH": "the action"}
-        variables["PATH"] = f"{tmp_path / 'temp'}:{os.environ['PATH']}"
+        variables["PYTHON"] = tmp_path / "temp/set-up-python"
         command = ["bash", "-eo", "pipefail", "-c", textwrap.dedent(STEPS[name])]
         done = subprocess.run(command, cwd=tmp_path, env=os.environ | variables, check=False)
         return done.returncode, *(file.read_text() for file in files.values())
@@ -52,7 +52,7 @@ def test_inputs_reach_the_shell_only_as_variables():
 
 def test_fwbench_is_installed_from_the_action_into_a_virtualenv_of_its_own(step, tmp_path):
     assert (
-        step("install", "python3", 'echo "$@" >> log; mkdir -p "$3/bin"; cp -n "$0" "$3/bin/python" || true')[
+        step("install", "set-up-python", 'echo "$@" >> log; mkdir -p "$3/bin"; cp -n "$0" "$3/bin/python" || true')[
             0
         ]
         == 0

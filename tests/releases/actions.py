@@ -27,7 +27,10 @@ assert os.environ["GH_TOKEN"]
 body = pathlib.Path(options["--body-file"]).read_text() if "--body-file" in options else None
 match words:
     case ["api", "repos/owner/name/pages"]:
-        print(json.dumps({{"html_url": {SITE!r}}}))
+        if file.with_name("no-pages").exists():
+            print(json.dumps({{"message": "Not Found"}}))
+            sys.exit("HTTP 404")
+        print(json.dumps({{"html_url": {SITE!r}, "build_type": "workflow"}}))
     case ["api", "--paginate", "repos/owner/name/issues?state=all&per_page=100"]:
         for page in [[each] for each in issues] or [[]]:
             print(json.dumps(page))
@@ -207,6 +210,8 @@ class Hub:
             self.git("clone", *branches, "--branch", given.get("ref", "main"), self.remote, workspace)
         elif name == "actions/upload-pages-artifact":
             shutil.copytree(workspace / given["path"], self.artifacts / given["name"])
+        elif name == "actions/upload-artifact" and (workspace / given["path"]).is_dir():
+            shutil.copytree(workspace / given["path"], self.artifacts / given["name"], dirs_exist_ok=True)
         elif name == "actions/upload-artifact":
             # An artifact's root is the folder of its file, or the last before a wildcard.
             root = (workspace / given["path"].replace("*/", "*")).parent

@@ -66,6 +66,21 @@ def test_new_releases_are_left_to_the_history_and_a_run_from_another_branch_stor
     assert hub.results == {"plan": True}
 
 
+def test_without_pages_the_site_is_kept_as_an_artifact(hub):
+    (hub.bin / "no-pages").touch()
+    hub.context["needs.report.result"] = "success"
+    hub.run("render", "site")
+    assert hub.results == {"render": True}
+    assert (hub.artifacts / "site/arguments").read_text().split()[-1] == "--base-url"
+
+
+def test_a_run_from_another_branch_neither_deploys_nor_touches_an_issue(hub):
+    hub.begin("workflow_dispatch", "experiment")
+    hub.context |= {"needs.report.result": "failure", "needs.report.outputs.status": "1"}
+    hub.run("render", "site", "issue")
+    assert (hub.results, hub.issues) == ({"render": True}, [])
+
+
 def test_only_the_first_line_of_the_workflows_own_issue_marks_news_as_told(hub):
     main, title = hub.folder / "main", "$(touch ran) `touch ran` --web"
     post([Notice(label="release-regression", title=title, body="body", facts=["one"])], "acme", main / "news")
