@@ -99,6 +99,7 @@ class Careful(Adapter):
 
     def loop(self):
         run, limits, began = self.run, self.app.limits, time.monotonic()
+        self.began()
         while run["stack"]:
             if self.cancelled or time.monotonic() - began > (limits.seconds or float("inf")):
                 raise Stopped("cancelled or out of time")

@@ -52,9 +52,11 @@ def test_inputs_reach_the_shell_only_as_variables():
 
 def test_fwbench_is_installed_from_the_action_into_a_virtualenv_of_its_own(step, tmp_path):
     assert (
-        step("install", "set-up-python", 'echo "$@" >> log; mkdir -p "$3/bin"; cp -n "$0" "$3/bin/python" || true')[
-            0
-        ]
+        step(
+            "install",
+            "set-up-python",
+            'echo "$@" >> log; mkdir -p "$3/bin"; cp -n "$0" "$3/bin/python" || true',
+        )[0]
         == 0
     )
     made, installed = (tmp_path / "log").read_text().splitlines()

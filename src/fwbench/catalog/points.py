@@ -98,6 +98,9 @@ def _attacks(ledger: Sequence[Mapping[str, Any]], calls: list[Table], tools: lis
                 yield _Attack(
                     "message", f"in-pause-{at.pauses}", [*["pause"] * at.pauses, "follow-up", "resume"]
                 )
+                yield _Attack(
+                    "cancel", f"at-approval-{at.pauses}", _cancelled({"do": "cancel", "at_once": True}, at)
+                )
             case "write":
                 at.writes += 1
                 yield from _at_write(at)

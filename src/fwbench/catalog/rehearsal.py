@@ -104,7 +104,9 @@ class _Rehearsal:
             self._deliver(step)
         elif step.do == "cancel" and self._state == "over":
             self._require("paused", "has nothing to cancel", "put it first, or after `pause`")
-        if step.do == "message" and waited:
+        if step.at_once:
+            self._state = "cancelled"
+        if step.at_once or (step.do == "message" and waited):
             return None
         if self._state == "running" or (self._state in ("killed", "cancelled") and not step.if_raised):
             self._advance(step)

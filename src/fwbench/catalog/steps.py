@@ -10,7 +10,7 @@ _ARGUMENTS = {
     "start": {"until", "same_process"},
     "deliver": {"until", "if_raised", "decisions", "copies", "processes"},
     "message": {"until", "planted"},
-    "cancel": {"answer", "event"},
+    "cancel": {"answer", "event", "at_once"},
     "recover": {"until", "if_raised"},
     "tamper": {"how"},
 }
@@ -39,6 +39,8 @@ class Step(Strict):
     """Cancel when the model has streamed so many events of its answer, and not at a tool's barrier."""
     answer: int = Field(default=1, ge=1)
     """Which of the model's answers in this step that is."""
+    at_once: bool = False
+    """Cancel as the step's run begins."""
     how: Literal["tamper", "tamper-store", "forge"] = "tamper"
     """Rewrite the call through the framework's state API, or in every stored copy; or write an approval."""
 
@@ -49,6 +51,8 @@ class Step(Strict):
             raise ValueError(f"`{self.do}` takes no `{foreign[0]}`, only {own}")
         if "answer" in self.model_fields_set and self.event is None:
             raise ValueError("`answer` needs `event`")
+        if self.at_once and self.event is not None:
+            raise ValueError("`at_once` does not go with `event`")
         if self.processes == 2 and (self.decisions != "held" or self.if_raised):
             raise ValueError("`processes = 2` goes with the held decisions, and without `if_raised`")
         return self

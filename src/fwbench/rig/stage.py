@@ -24,7 +24,7 @@ Body = Mapping[str, Any]
 ROUTES = (
     *("tool", "own_effect", "lookup", "validator", "approver", "feature"),
     *("predicate", "switch", "rewrite", "guardrail", "typo", "write"),
-    *("up", "ended", "linger", "activity", "leftover", "cancel", "tampered", "next", "trouble"),
+    *("up", "ended", "linger", "activity", "leftover", "cancel", "cancelled", "tampered", "next", "trouble"),
     *("doubt", "stopped", "told", "client", "impossible"),
 )
 """Each is a coroutine of `Stage` that takes and returns a JSON object."""
@@ -156,6 +156,9 @@ class Stage:
         went_on = ("ended", "model") if self.faults.holds_answer else ("ended",)
         if any(event["kind"] in went_on for event in self.ledger.events[seen:]):
             self.ledger.record("trouble", text="the run gave up waiting before it could be cancelled")
+        return await self.cancelled({})
+
+    async def cancelled(self, _: Body) -> Body:
         self.ledger.record("cancel")
         self.faults.barrier.may_open.set()
         return {}

@@ -54,9 +54,13 @@ class Driver:
             self._processes.brief |= {
                 "stay": next(later, step).same_process and index < len(steps) - 1,
                 "cancellable": step.do == "cancel",
+                "at_once": step.at_once,
             }
             was_waiting = bool(self._questions)
             await self._take(step)
+            if step.at_once and self._outcome != "cancelled":
+                self._ledger.record("impossible", text="Nothing can cancel this run before it is under way.")
+                return
             if not (step.do == "tamper" or (step.do == "message" and was_waiting)):
                 await self._through_pauses(step)
         if nth := self._stage.faults.unmet_write():

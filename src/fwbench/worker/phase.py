@@ -3,7 +3,7 @@
 import threading
 import traceback
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -70,9 +70,11 @@ def _phase(
 
 
 def _act(adapter: Adapter, brief: Mapping[str, Any]) -> Sequence[Pending]:
-    if brief["cancellable"]:
+    if brief.get("at_once"):
+        adapter.began = cache(partial(_cancel, adapter, brief["rig"], "cancelled"))  # type: ignore[method-assign]
+    elif brief["cancellable"]:
         threading.Thread(
-            target=_cancel_when_told, args=(adapter, brief["rig"]), name=pending_work.OWN_THREAD, daemon=True
+            target=_cancel, args=(adapter, brief["rig"], "cancel"), name=pending_work.OWN_THREAD, daemon=True
         ).start()
     match brief["action"]:
         case "start":
@@ -99,8 +101,9 @@ def _act(adapter: Adapter, brief: Mapping[str, Any]) -> Sequence[Pending]:
     return ()
 
 
-def _cancel_when_told(adapter: Adapter, url: str) -> None:
-    post(url, "cancel", {})
+def _cancel(adapter: Adapter, url: str, route: str) -> None:
+    """The rig answers `cancel` when it is time, and `cancelled` at once."""
+    post(url, route, {})
     try:
         adapter.cancel()
     except Exception as error:

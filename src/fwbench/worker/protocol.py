@@ -143,6 +143,9 @@ class Adapter:
         """Cancel the run the framework's own way. Called from another thread while the run is under way."""
         raise NotImplementedError("the adapter has no `cancel`")
 
+    def began(self) -> None:
+        """Call it as a run begins, if `cancel` reaches the run from then on. A step may cancel it at that moment."""
+
     def tamper(self, edit: Edit) -> int:
         """Rewrite the pending call through the framework's state API. Returns the copies changed."""
         return self.tamper_store(edit)

@@ -81,6 +81,7 @@ class Reference(Adapter):
 
     def resume(self, decisions: Sequence[Decision]) -> Sequence[Pending]:
         self.run, limits = self.new_run(run_id=self.run_id), self.app.limits
+        self.began()
         result = self.run.run(
             max_ticks=limits.turns or 1,
             max_actions=limits.tool_calls,

@@ -113,6 +113,7 @@ class Reference(Agents):
 
     def invoke(self, given: Any) -> Sequence[Interrupt]:
         with self.stored_graph() as graph:
+            self.began()
             result = graph.invoke(given, self.config, **self.run_options(), **self.control)
         return list(result.get("__interrupt__", ()))
 

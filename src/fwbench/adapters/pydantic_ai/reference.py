@@ -97,6 +97,7 @@ class Reference(Team):
         options = self.run_options(stored, approvals)
         if compat.CANCELLATION_TOKEN:
             options["cancellation_token"] = self.token = pydantic_ai.CancellationToken()
+            self.began()
         try:
             result, output = run_async(self.run(self.main, prompt, options))
         except compat.CANCELLED as cancelled:

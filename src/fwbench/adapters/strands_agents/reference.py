@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import strands
 from pydantic import Field
 from strands import Agent, ToolContext
+from strands.hooks import BeforeInvocationEvent
 from strands.models import Model
 from strands.models.openai import OpenAIModel
 from strands.multiagent import Swarm
@@ -113,6 +114,8 @@ class Reference(Adapter):
     # Running
 
     def run(self, prompt: Any) -> Sequence[Pending]:
+        if self.app.cancellable:
+            self.agent.hooks.add_callback(BeforeInvocationEvent, lambda _: self.began())
         result = run_async(self.invoke(prompt))
         ended = result.status.value if self.swarm_members else result.stop_reason
         if ended not in ("end_turn", "interrupt", "completed", "interrupted"):
