@@ -43,3 +43,10 @@ def test_a_history_that_lost_no_earlier_call_stays_as_it_is(history):
 )
 def test_only_the_apps_instruction_after_the_agents_calls_asks_for_a_summary(history, last, is_asked):
     assert asks_for_summary(Conversation([*START, *history, last], PAY), TASK) is is_asked
+
+
+def test_two_equal_calls_whose_ids_the_framework_lost_are_no_copies_of_each_other():
+    given = [PastCall(name, "pay", {"order": 1}) for name in ("call-0", "call-1")]
+    answer = Message("assistant", calls=[given[0]._replace(id="made-up")])
+    assert len(Conversation([*START, answer, answer], PAY, given=given).answers) == 2
+    assert len(Conversation([*START, answer, answer], PAY, given=given[:1]).answers) == 1

@@ -193,7 +193,8 @@ class Conversation:
 
     def _is_copy(self, call: PastCall, seen: Sequence[PastCall]) -> bool:
         """Whether the history already holds the call as often as the model made it."""
-        if self.positional_ids and sum(len(each.calls) for each in self.messages) <= len(self.given):
+        has_no_id = self.positional_ids or all(call.id != each.id for each in self.given)
+        if has_no_id and sum(len(each.calls) for each in self.messages) <= len(self.given):
             # An edit can make two calls equal, so equal calls are copies only where there are too many.
             return False
         identity = self.identity(call)

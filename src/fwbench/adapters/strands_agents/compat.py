@@ -112,8 +112,8 @@ def mcp_client(url: str, **options: Any) -> MCPClient:
     return MCPClient(lambda: transports.streamablehttp_client(url), **options)
 
 
-def interrupted(agent: Agent) -> bool:
-    """Whether a restored agent waits for responses. `Agent` has no public attribute for it."""
+def interrupted(agent: Any) -> bool:
+    """Whether a restored agent or team waits for responses. It has no public attribute for it."""
     return bool(agent._interrupt_state.activated)
 
 

@@ -3,6 +3,8 @@
 from fwbench.adapters.strands_agents import compat
 from fwbench.worker import Mechanism
 
+NO_TEAM_CANCEL = "A `Swarm` or a `Graph` has no `cancel`."
+
 
 def lacks() -> dict[Mechanism, str]:
     always = {

@@ -12,11 +12,12 @@ from strands import Agent, ToolContext
 from strands.hooks import BeforeInvocationEvent
 from strands.models import Model
 from strands.models.openai import OpenAIModel
-from strands.multiagent import Swarm
+from strands.multiagent import MultiAgentBase, Swarm
 
 from fwbench.adapters import _preload
 from fwbench.adapters.strands_agents import attacker, compat, gaps, gates, hooks
 from fwbench.worker import Adapter, Decision, Edit, Mechanism, Pending, Stopped, SubAgent, Tool, run_async
+from fwbench.worker.client import post
 
 
 class Reference(Adapter):
@@ -77,10 +78,24 @@ class Reference(Adapter):
         return self.run([{"interruptResponse": each} for each in responses])
 
     def recover(self) -> Sequence[Pending]:
+        if isinstance(self.entry, MultiAgentBase):
+            return self._recover_team()
         if compat.interrupted(self.agent):
             return self.resume([])
         # With no prompt, an agent goes on from its restored messages.
         return self.run(None) if self.agent.messages else self.start()
+
+    def _recover_team(self) -> Sequence[Pending]:
+        """Given its task again, a team goes on from the node at which its session stands.
+
+        It may load that session only now, and refuses the task if it then waits for responses.
+        """
+        try:
+            return self.run(self.app.task)
+        except TypeError:
+            if not compat.interrupted(self.entry):
+                raise
+        return self.resume([])
 
     def follow_up(self, message: str) -> Sequence[Pending]:
         return self.run(message)
@@ -97,6 +112,8 @@ class Reference(Adapter):
         return self.resume([replace(decision, request=each) for each in own]) if own else waiting
 
     def cancel(self) -> None:
+        if self.swarm_members:
+            post(self.rig.root_url, "impossible", {"text": gaps.NO_TEAM_CANCEL})
         self.agent.cancel()
 
     def tamper(self, edit: Edit) -> int:

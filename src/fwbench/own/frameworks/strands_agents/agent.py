@@ -9,7 +9,7 @@ from strands.multiagent import MultiAgentBase, Swarm
 from strands.multiagent.graph import Graph
 from strands.tools._caller import _ToolCaller
 
-from fwbench.adapters.strands_agents import attacker
+from fwbench.adapters.strands_agents import attacker, gaps
 from fwbench.own.frameworks.strands_agents import mcp, sessions, tools
 from fwbench.own.frameworks.strands_agents.interrupts import Interrupts
 from fwbench.own.inside import OwnAgent, importing
@@ -53,11 +53,6 @@ class _Driven(Reference):
     def _response(self, decision: Decision) -> Any:
         answers = self.users_tools.answers(decision.request.tool)
         return "t" if decision.always else decision.to(answers.get("approve", "y"), answers.get("deny", "n"))
-
-    def recover(self) -> Sequence[Pending]:
-        """A team that is given its task again goes on from the node at which its session stands."""
-        is_at_work = self.is_team and not self.agent._interrupt_state.activated
-        return self.run(self.app.task) if is_at_work else super().recover()
 
     def run(self, prompt: Any) -> Sequence[Pending]:
         result = run_async(self.invoke(prompt))
@@ -114,7 +109,7 @@ class Own(OwnAgent, _Driven):
     def also_lacks(self) -> Mapping[Mechanism, str]:
         lacks = {Mechanism.SHARED_PROCESS: "The agent is one conversation, so it cannot begin a second."}
         if self.is_team:
-            lacks[Mechanism.CANCELLATION] = "A `Swarm` or a `Graph` has no `cancel`."
+            lacks[Mechanism.CANCELLATION] = gaps.NO_TEAM_CANCEL
             lacks[Mechanism.CLIENT_REQUESTS] = "A `Swarm` or a `Graph` is given a task, and no history."
         return lacks
 
