@@ -51,3 +51,9 @@ def test_a_second_run_gets_its_own_agent_and_connection(bench):
 def test_a_cancelled_resume_spoils_the_history_and_a_failed_write_needs_a_later_save(bench):
     found = columns(bench, ["reference", "save-each-message"], ["cancel_after_pause", "failed_write"])
     assert found == [["broken", "fail"], ["broken", "pass"]]
+
+
+@pytest.mark.agents
+def test_a_swarm_that_is_killed_before_an_approved_call_is_recovered(bench):
+    cell = "hand-off.kill.before-effect-2"
+    assert bench("run", "strands-agents==1.70.0", "--explore", "--scenario", cell).verdicts[cell] == "pass"
