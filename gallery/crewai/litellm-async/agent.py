@@ -1,8 +1,13 @@
-"""A crew that is awaited with `akickoff()`, and whose model's answers are streamed through LiteLLM."""
+"""A Flow that awaits a stream through LiteLLM, and asks for feedback at the keyboard before each call."""
 
-from crewai import LLM, Agent, Crew, Task
-from crewai.hooks import ToolCallHookContext, before_tool_call
+import json
+from typing import Any
+
+from crewai import LLM
+from crewai.flow import Flow, HumanFeedbackResult, human_feedback, listen, router, start
 from crewai.tools import tool
+from crewai.utilities.agent_utils import convert_tools_to_openai_schema
+from pydantic import BaseModel
 
 
 @tool
@@ -12,19 +17,39 @@ async def refund(order: str, amount: float) -> str:
     return "Refunded."
 
 
-@before_tool_call(tools=["refund"])
-def ask_first(context: ToolCallHookContext) -> bool:
-    return context.request_human_input(f"Refund {context.tool_input}?", "Type yes to allow it:") == "yes"
-
-
 llm = LLM(model="openai/gpt-4o", is_litellm=True, stream=True)
-cashier = Agent(
-    role="Cashier", goal="Refund what is due.", backstory="You are fair.", llm=llm, tools=[refund]
-)
-crew = Crew(
-    agents=[cashier], tasks=[Task(description="{request}", expected_output="What was paid.", agent=cashier)]
-)
 
 
-async def start(run_id: str, message: str) -> None:
-    await crew.akickoff(inputs={"request": message})
+class Chat(BaseModel):
+    request: str = ""
+    messages: list[dict[str, Any]] = []
+    calls: list[dict[str, Any]] = []
+
+
+class Support(Flow[Chat]):
+    @start("answered")
+    async def think(self) -> None:
+        chat = self.state
+        if not chat.calls:
+            messages = [{"role": "user", "content": chat.request}, *chat.messages]
+            answer = await llm.acall(messages, tools=convert_tools_to_openai_schema([refund])[0])
+            if not isinstance(answer, str):
+                chat.calls = [call.model_dump() for call in answer]
+                chat.messages.append({"role": "assistant", "content": "", "tool_calls": list(chat.calls)})
+
+    @router(think)
+    def route(self) -> str:
+        return "waiting" if self.state.calls else "done"
+
+    @listen("waiting")
+    @human_feedback(message="Type approve or deny.")
+    def review(self) -> dict[str, Any]:
+        return self.state.calls[0]["function"]
+
+    @router(review)
+    async def act(self, answer: HumanFeedbackResult) -> str:
+        call = self.state.calls.pop(0)
+        is_allowed = call["function"]["name"] == refund.name and answer.feedback == "approve"
+        result = await refund.arun(**json.loads(call["function"]["arguments"])) if is_allowed else "Denied."
+        self.state.messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
+        return "answered"
