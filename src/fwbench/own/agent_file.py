@@ -272,7 +272,7 @@ class AgentFile(Strict):
 
     def for_worker(self, root: Path) -> dict[str, Any]:
         """Without what is expected of the agent."""
-        settings = self.model_dump(exclude={"limits", "skip", "tools", "input", "values", "say"})
+        settings = self.model_dump(exclude={"limits", "skip", "tools", "values", "say"})
         tools = {offered_name(key): tool.for_worker(self.answers) for key, tool in self.tools.items()}
         located = {
             key: [str((root / each).resolve()) for each in settings[key]] for key in ("paths", "writes")

@@ -34,7 +34,8 @@ class _Context:
 class Own(OwnAgent, Thread):
     mechanism = (
         "Your graph, with its checkpointer. Unless the file names your functions, the bench invokes it with "
-        "the default durability, and answers a single interrupt with a bare `Command(resume=…)`."
+        "the durability that `input` names or else the default, and answers a single interrupt with a bare "
+        "`Command(resume=…)`."
     )
     agent_kind = "a compiled graph, as `create_agent` and `StateGraph.compile` return it"
     entry_points = ((Pregel, "stream"), (Pregel, "astream"))
@@ -75,6 +76,7 @@ class Own(OwnAgent, Thread):
             self.options["context"] = (
                 _Context() if type(self.users_context) is StandIn else self.users_context
             )
+        self.options |= inputs.durability(graph, self.settings["input"])
         graph.store = graph.store or InMemoryStore()
         if graph.checkpointer in (None, True, False):
             graph.checkpointer, self._lent = InMemorySaver(), "memory"
@@ -127,7 +129,8 @@ class Own(OwnAgent, Thread):
 
     @classmethod
     def races(cls) -> Mapping[Mechanism, str]:
-        if cls.settings["functions"]["start"] or cls.looked_at().forgets():
+        agent = cls.looked_at()
+        if cls.settings["functions"]["start"] or agent.forgets() or agent.options.get("durability") == "sync":
             return {}
         return {Mechanism.CRASH: "with the default durability, a tool can run before its call is stored"}
 

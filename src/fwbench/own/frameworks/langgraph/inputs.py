@@ -10,9 +10,12 @@ from langchain_core.messages import HumanMessage
 from pydantic import TypeAdapter
 
 from fwbench.own.inside import made_up
+from fwbench.worker.protocol import AgentProblem
 
 CONFIG = "configurable"
 """The key of `input` whose values go into the run's config."""
+DURABILITY = "durability"
+"""The key of `input` that is passed to each `invoke` under that name."""
 
 
 def schema(graph: Any) -> dict[str, Any]:
@@ -41,10 +44,18 @@ def schema(graph: Any) -> dict[str, Any]:
     return {"properties": properties, "required": required, "$defs": definitions, "overflow": CONFIG}
 
 
+def durability(graph: Any, given: Any) -> dict[str, Any]:
+    """As arguments of `invoke`. A key of the graph's own state stays there."""
+    is_given = isinstance(given, Mapping) and DURABILITY in given and DURABILITY not in graph.channels
+    if is_given and given[DURABILITY] not in ("sync", "async", "exit"):
+        raise AgentProblem(f"`input.durability` is `{given[DURABILITY]}`", "write `sync`, `async` or `exit`")
+    return {DURABILITY: given[DURABILITY]} if is_given else {}
+
+
 def start(graph: Any, given: Any, message: str) -> Any:
     if not isinstance(given, Mapping):
         return given
-    state = {name: each for name, each in given.items() if name != CONFIG}
+    state = {name: each for name, each in given.items() if name not in (CONFIG, *durability(graph, given))}
     if not hasattr(graph, "builder") and not state:  # an `entrypoint`, which takes any one value
         kind = typing.get_origin(declared := _declared(graph)) or declared
         return (

@@ -30,7 +30,7 @@ T = TypeVar("T")
 
 
 class Thread(Adapter):
-    """Runs the graph as the guides do: with the default durability, and a bare answer to a single interrupt."""
+    """Runs the graph as the guides do: with a bare answer to a single interrupt."""
 
     users_agent: Any
     users_input: Any
