@@ -40,6 +40,7 @@ class Own(OwnAgent, Thread):
     agent_kind = "a compiled graph, as `create_agent` and `StateGraph.compile` return it"
     entry_points = ((Pregel, "stream"), (Pregel, "astream"))
     signs = tools.SIGNS
+    background = ("_connection_worker_thread",)  # aiosqlite's
 
     def __init__(self, *args: Any, **named: Any) -> None:
         super().__init__(*args, **named)

@@ -183,10 +183,11 @@ class Thread(Adapter):
         return self.resume(approvals)
 
     def tamper(self, edit: Edit) -> int:
-        """The user's own functions may keep the run under another id than the bench's."""
-        if not self.is_stored():
+        """The state does not show the call of an `entrypoint` or of an agent inside a tool. And the user's own
+        functions may keep the run under another id than the bench's."""
+        if not self.is_stored() or all(each["name"] != edit.tool for each in self.unanswered()):
             return self.tamper_store(edit)
-        return self.on_store(attacks.update_state, self.users_agent, self.config, edit)
+        return self.on_store(attacks.update_state, self.users_agent, self.paused_state().config, edit)
 
     def tamper_store(self, edit: Edit) -> int:
         copies = 0
