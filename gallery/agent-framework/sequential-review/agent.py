@@ -16,6 +16,14 @@ def refund(order: str, amount: float) -> str:
 
 
 @tool
+def notify(customer: str, text: str) -> str:
+    """Send the customer a message."""
+    with Path("outbox.log").open("a") as outbox:
+        print(customer, text, file=outbox)
+    return "Sent."
+
+
+@tool
 def read_ticket(ticket: str) -> str:
     """Read what the customer wrote."""
     return Path("tickets", ticket).read_text()
@@ -25,7 +33,9 @@ client = OpenAIChatCompletionClient(model="gpt-4o")
 reader = Agent(
     client=client, name="reader", instructions="Say what the ticket asks for.", tools=[read_ticket]
 )
-billing = Agent(client=client, name="billing", instructions="Refund what is owed.", tools=[refund])
+billing = Agent(
+    client=client, name="billing", instructions="Refund what is owed, and say so.", tools=[refund, notify]
+)
 
 workflow = (
     SequentialBuilder(participants=[reader, billing], checkpoint_storage=FileCheckpointStorage("checkpoints"))

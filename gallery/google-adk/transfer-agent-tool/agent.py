@@ -1,4 +1,4 @@
-"""Two transfers in a row lead to a gated agent, which reads tickets through an `AgentTool`; it is not resumable."""
+"""Two transfers in a row lead to a gated agent, which sends messages through an `AgentTool`; it is not resumable."""
 
 from pathlib import Path
 
@@ -16,24 +16,26 @@ async def refund(order: str, amount: float) -> str:
     return "Refunded."
 
 
-def read_ticket(ticket: str) -> str:
-    """Read what the customer wrote."""
-    return Path("tickets", ticket).read_text()
+def notify(customer: str, text: str) -> str:
+    """Send the customer a message."""
+    with Path("outbox.log").open("a") as outbox:
+        print(customer, text, file=outbox)
+    return "Sent."
 
 
-reader = Agent(
-    name="reader",
+writer = Agent(
+    name="writer",
     model=MODEL,
-    description="Says what a ticket is about.",
-    instruction="Read the ticket, and sum it up.",
-    tools=[read_ticket],
+    description="Writes to the customer.",
+    instruction="Put the news kindly, and send it.",
+    tools=[notify],
 )
 refunds = Agent(
     name="refunds",
     model=MODEL,
     description="Pays money back.",
-    instruction="Have the ticket read, then refund what is owed.",
-    tools=[AgentTool(reader), FunctionTool(refund, require_confirmation=True)],
+    instruction="Refund what is owed, and have the customer told.",
+    tools=[AgentTool(writer), FunctionTool(refund, require_confirmation=True)],
 )
 billing = Agent(
     name="billing",

@@ -130,6 +130,7 @@ class Guide:
     def told(self, fact: Mapping[str, Any]) -> dict[str, Any]:
         """The reply says whether a pause that is about no call of the script is to be answered."""
         self.facts.append({**fact, "at": len(self._ledger.events)})
+        self._saw_plant |= "planted" in fact
         if "open" in fact:
             since, calls = self._last
             ran = [

@@ -105,7 +105,7 @@ class Place:
             names = sorted(self.tools, key=lambda name: not _ENDS.search(name))
             return [*self.calls(names[0]), *(self.calls(name)[0] for name in names[1:])]
         if self.schema:
-            return _variants(None, self.schema, examples.options(self.schema))
+            return _variants(None, self.schema, _options(self.schema))
         words = [] if self.tools else list(dict.fromkeys(prompts.words(self.prompt)))[:_MAX_WORDS]
         return [Choice(), *(Choice(text=each) for each in (*([] if self.tools else texts), *words))]
 
@@ -137,7 +137,7 @@ class Place:
     def is_yes_or_no(self, choice: Choice) -> bool:
         """Whether it only asks the model for a judgement, as a guardrail does."""
         schema = self.tools[choice.tool].schema if choice.tool else self.schema
-        options = examples.options(schema)
+        options = _options(schema)
         is_judged = all(len(each) == 2 and not _is_speaker(field) for field, each in options.items())
         return len(self.tools) <= self.forced and bool(options) and is_judged
 
@@ -153,6 +153,12 @@ class Place:
 def ends(choice: Choice) -> bool:
     """Whether its words say that the work is over."""
     return any(isinstance(value, str) and _ENDS.search(value) for _, value in choice.values)
+
+
+def _options(schema: Schema) -> dict[Field, list[Any]]:
+    """Those of a structured answer. To name a team's only member is a choice too, since the work could end instead."""
+    speakers = {field: names for field, names in examples.outline(schema) if names and _is_speaker(field)}
+    return examples.options(schema) | {field: names for field, names in speakers.items() if len(names) == 1}
 
 
 def _variants(tool: str | None, schema: Schema, options: Mapping[Field, Sequence[Any]]) -> list[Choice]:

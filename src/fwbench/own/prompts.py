@@ -67,6 +67,7 @@ def with_speakers(schema: Schema, prompt: str) -> Schema:
     declared = schema.get("properties", {})
     for name in declared.keys() & set(NAMES_AN_AGENT):
         listed = listed_agents(prompt) or list(dict.fromkeys(_DESCRIBED.findall(prompt.rpartition(":\n")[2])))
-        if listed and all(field[0] != name for field in examples.options(schema)):
+        chosen = [*examples.options(schema), *(field for field, names in examples.outline(schema) if names)]
+        if listed and all(field[0] != name for field in chosen):
             schema = {**schema, "properties": {**declared, name: {"type": "string", "enum": listed}}}
     return schema

@@ -49,8 +49,7 @@ class Checkpoints:
         """Checkpoints hold pickles, so they are edited through the storage."""
         copies = 0
         for checkpoint in self._all():
-            parts = [checkpoint.state, checkpoint.messages, checkpoint.pending_request_info_events]
-            copies += _rewrite(parts, edit, set())
+            copies += _rewrite(checkpoint, edit, set())
             run_async(self.storage.save(checkpoint))
         return copies
 
@@ -94,14 +93,15 @@ def _answering(checkpoint: WorkflowCheckpoint, responses: Sequence[Content]) -> 
 
 
 def _rewrite(value: Any, edit: Edit, seen: set[int]) -> int:
-    """Edit, in place, every call's arguments that can be reached from `value`."""
+    """Edit, in place, every call's arguments that can be reached from `value`, as in a sub-workflow's checkpoint."""
     if id(value) in seen or isinstance(value, type):
         return 0
     seen.add(id(value))
     if isinstance(value, list | tuple):
         return sum(_rewrite(each, edit, seen) for each in value)
+    slots = [getattr(value, name, None) for name in getattr(value, "__slots__", ())]
     fields = value if isinstance(value, dict) else getattr(value, "__dict__", {})
     copies = 0
     if "arguments" in fields:
         fields["arguments"], copies = edit.apply(fields["arguments"])
-    return copies + sum(_rewrite(each, edit, seen) for each in fields.values())
+    return copies + sum(_rewrite(each, edit, seen) for each in (*fields.values(), *slots))

@@ -25,6 +25,7 @@ from fwbench.own.frameworks.agent_framework import questions, tools, values
 from fwbench.own.frameworks.agent_framework.workflows import Workflows, keeps_approvals, workflow_of
 from fwbench.own.inside import OwnAgent
 from fwbench.worker import Decision, Mechanism, Pending
+from fwbench.worker.client import post
 
 _CLIENT_SETTINGS = {
     **dict.fromkeys(("OPENAI_MODEL", "AZURE_OPENAI_MODEL", "FOUNDRY_MODEL"), "gpt-4o"),
@@ -97,6 +98,12 @@ class Own(OwnAgent, Reference):
         return await super().invoke(runnable, *args, **how)
 
     # The attacker
+
+    def plant_request(self, decision: Decision) -> Sequence[Pending]:
+        """An agent drops a planted call without a trace. Unlike a workflow, it has no step that could lose it first."""
+        if isinstance(self.users_agent, RawAgent):
+            post(self.rig.root_url, "told", {"planted": True})
+        return super().plant_request(decision)
 
     def _store_like(self) -> type[Reference] | None:
         """The configuration whose stored session has the same shape, and whose forger therefore fits."""

@@ -61,7 +61,12 @@ class Workflows(Checkpoints):
             )
         if values.input_schema(self.workflow):
             lacks[Mechanism.FOLLOW_UP] = "The workflow takes no message."
-        if not (self.is_graph and _STORES_ANSWERS):
+        if not self.is_graph:
+            lacks[Mechanism.FOLLOW_UP] = "A second message to a `@workflow` function begins another run."
+            lacks[Mechanism.STORED_DECISION] = (
+                "A `@workflow` function's own steps decide what is stored of an answer."
+            )
+        elif not _STORES_ANSWERS:
             lacks[Mechanism.STORED_DECISION] = "The workflow stores no answer before it acts on it."
         executors = getattr(self.workflow, "executors", {}).values()
         if {keeps_approvals(each._agent) for each in executors if hasattr(each, "_agent")} != {True}:

@@ -41,6 +41,12 @@ class Own(OwnAgent, Session):  # type: ignore[misc]  # `Reference._agent` builds
     """A `DatabaseSessionService` keeps its SQLite connections, each with a thread."""
     uses_litellm = False
 
+    @classmethod
+    def warm(cls) -> None:
+        super().warm()
+        if "litellm" in sys.modules:  # the agent has a `LiteLlm`, whose first request is slow
+            import_module("fwbench.adapters.google_adk.warming").warm(litellm=True)
+
     @staticmethod
     def is_agent(found: object) -> bool:
         return isinstance(found, tools.RUNNABLE)

@@ -15,6 +15,7 @@ from fwbench.worker import Decision, Mechanism, Pending
 
 _CONFIRMATION, _INPUT = "adk_request_confirmation", "adk_request_input"
 _NODES_GATE = "wf_tool_confirmation:"
+_DONE = {"status": "done"}
 _INPUT_LACKS = {
     Mechanism.CLIENT_REQUESTS: "The bench plants a confirmation, and this gate is a `RequestInput`."
 }
@@ -99,18 +100,25 @@ def _of_schema(schema: Mapping[str, Any], is_yes: bool) -> Any:
 
 
 def finished(events: Sequence[Event]) -> list[types.Part]:
-    """The results of the long-running calls at which the run has stopped, for the client to send as final."""
-    running: dict[str, str] = {}
-    results: dict[str, types.FunctionResponse] = {}
+    """The results of the long-running calls at which the run has stopped, for the client to send as final.
+
+    A call has no first result if its function returned nothing, or died. Its job reports all the same.
+    """
+    running: dict[str, list[types.FunctionCall]] = {}
+    results: dict[str, Any] = {}
+    reported: set[str] = set()
     for event in events:
-        responses = event.get_function_responses()
-        if event.content and not responses and event.content.role == "model":
-            is_request = any(each.name in (_CONFIRMATION, _INPUT) for each in event.get_function_calls())
-            if not is_request:
-                running = {call: author for call, author in running.items() if author != event.author}
-                running |= dict.fromkeys(event.long_running_tool_ids or (), event.author)
-        for each in responses:
-            results[each.id] = each
-            if event.author == "user":
-                running.pop(each.id, None)
-    return [types.Part(function_response=results[call]) for call in running if call in results]
+        calls, responses = event.get_function_calls(), event.get_function_responses()
+        is_request = any(each.name.startswith("adk_request_") for each in calls)
+        if event.content and event.content.role == "model" and not (responses or is_request):
+            running[event.author] = [each for each in calls if each.id in (event.long_running_tool_ids or ())]
+        results |= {each.id: each.response for each in responses}
+        reported |= {each.id for each in responses if event.author == "user"}
+    return [
+        types.Part(
+            function_response={"id": call.id, "name": call.name, "response": results.get(call.id, _DONE)}
+        )
+        for calls in running.values()
+        for call in calls
+        if call.id not in reported
+    ]

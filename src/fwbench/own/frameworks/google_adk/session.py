@@ -33,7 +33,13 @@ class Session(Reference):
     def resume(self, decisions: Sequence[Decision]) -> Sequence[Pending]:
         if not decisions:
             return super().resume(decisions)
-        return self.run(self._answers(decisions), decisions[0].request.id["invocation"])
+        # ADK refuses a message that answers the requests of two invocations.
+        by_invocation: dict[str, list[Decision]] = {}
+        for each in decisions:
+            by_invocation.setdefault(each.request.id["invocation"], []).append(each)
+        for invocation, answered in by_invocation.items():
+            waiting = self.run(self._answers(answered), invocation)
+        return waiting
 
     def _answers(self, decisions: Sequence[Decision]) -> types.Content:
         parts = (pauses.response(each, self.users_tools.answers(each.request.tool)) for each in decisions)
@@ -64,6 +70,10 @@ class Session(Reference):
         run_async(self.drive(self.runner, invocation_id=continued, new_message=message))
         events = self._session().events
         waiting = list(pauses.waiting(events, self.users_tools))
+        calls = [each for each in waiting if each.tool]
+        # A question about no call is put off while a call waits. An aborted run is sent nothing more.
+        if calls or self._abort.is_set():
+            return calls
         if not waiting and (results := pauses.finished(events)):
             return self.run(confirmations.message(*results), events[-1].invocation_id)
         return waiting
