@@ -44,6 +44,23 @@ def command(
     results: Annotated[
         list[str] | None, typer.Option("--returns", metavar="TOOL=JSON", help="What a replaced tool returns.")
     ] = None,
+    serve: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COMMAND", help="What starts your agent's AG-UI server on {port}, in place of its name."
+        ),
+    ] = None,
+    endpoint: Annotated[
+        str | None, typer.Option(metavar="PATH", help="That server's endpoint; by default, /.")
+    ] = None,
+    mcp_variables: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--mcp-variable",
+            metavar="NAME",
+            help="For a server that is not in Python: a variable from which it takes an MCP server's URL.",
+        ),
+    ] = None,
     record_mcp: Annotated[
         bool,
         typer.Option(
@@ -59,9 +76,11 @@ def command(
     It explores the agent, finds a route to each tool, makes up arguments, and tries which calls pause. A file that
     you have edited keeps all that you wrote, and gains a table for each tool that it lacks.
     """
-    from fwbench.own.initialising import initialise, json_or_text, pairs
+    from fwbench.own.initialising import command_words, initialise, json_or_text, pairs
 
+    server = {"command": serve and command_words(serve), "path": endpoint, "mcp": mcp_variables}
     settings = {
+        "server": {key: each for key, each in server.items() if each},
         "adapter": adapter,
         "message": message,
         "context": context and json_or_text(context),

@@ -243,8 +243,11 @@ class AgentFile(Strict):
             raise ValueError(
                 "`[server]` runs the agent, so it goes with neither `functions.start` nor `context`"
             )
-        if self.adapter != ANY_PROGRAM and self.server.mcp:
-            raise ValueError("with `adapter`, every MCP server has a stand-in: remove `server.mcp`")
+        if (self.adapter == ANY_PROGRAM) != bool(self.server.mcp):
+            raise ValueError(
+                "`[server]` needs either `adapter`, the framework of a Python server, or `server.mcp`, the "
+                "variables that lead any other to its tools"
+            )
         if unset := [name for name in self.server.mcp if name not in self.env]:
             raise ValueError(f"`server.mcp` names `{unset[0]}`, so `[env]` must give its URL")
         named = [*self.functions.model_dump().values(), *(tool.functions for tool in self.tools.values())]
@@ -302,7 +305,7 @@ def served_name(command: list[Any]) -> str:
     words = [each for each in command if isinstance(each, str)]
     apps = (each for each in words if re.fullmatch(r"[A-Za-z_][\w.]*:[A-Za-z_]\w*", each))
     scripts = (found[1] for each in words if (found := re.search(r"([\w-]+)\.(py|[cm]?[jt]s)$", each)))
-    return next((each for each in apps if re.match(REFERENCE, each)), f"{next(scripts, 'server')}:served")
+    return next((each for each in apps if re.match(REFERENCE, each)), f"{next(scripts, 'server')}:ag_ui")
 
 
 def offered_name(key: str) -> str:

@@ -25,6 +25,7 @@ from fwbench.runner.planning import Bind, Play, Request
 from fwbench_oracle.values import alike
 
 _ROUND = sorted({digits * 10**power for digits in (1, 2, 3, 5, 25) for power in range(6)})
+_IN_MEMORY = "A yes that comes after the server has restarted runs nothing, so the file says `in_memory`."
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class Discovery:
     ways: Sequence[str] = ()
     left_out: Sequence[str] = ()
     input: Any = None
+    in_memory: bool = False
+    """Its server loses a paused run when it ends, and the file does not say so yet."""
     notes: list[str] = field(default_factory=list)
     unrecorded: Sequence[str] = ()
     """What to do about each MCP server whose tools are not known."""
@@ -79,6 +82,10 @@ class Discovery:
             hosted = AgentTool(skip=mapping.HOSTED)
             self.tools += [Found(name, "", tool=hosted) for name in survey.hosted if name not in agent.tools]
             self.notes += [*filter(None, [inspection.forgets]), *inspection.findings]
+            gated = [each for each in survey.spots if each.asked and each.ran and not each.asks_inside]
+            if agent.server and gated and not agent.in_memory:
+                self.in_memory = not await _outlives_its_server(gated[0], explorer)
+                self.notes += [_IN_MEMORY] * self.in_memory
             self.left_out = survey.left_out
             self.unrecorded = list(survey.unrecorded.values())
             return lambda scenario: scenario, AgentMap()
@@ -86,6 +93,11 @@ class Discovery:
         plan = plan_for(agent, path, (), Request(unconfined=unconfined), explored)
         subjects = [replace(each, agent={**(each.agent or {}), **settings}) for each in plan.subjects]
         runner.measure(replace(plan, subjects=subjects, quiet=True))
+
+
+async def _outlives_its_server(spot: Spot, explorer: Explorer) -> bool:
+    trial = await explorer.trial(spot.trial.route, {spot.tool.name: {**spot.table, "apart": True}})
+    return bool(trial.events("effect", spot.tool.name))
 
 
 async def _found(key: str, spots: Sequence[Spot], explorer: Explorer, agent: AgentFile) -> Found:

@@ -145,6 +145,8 @@ class Explorer:
         cause = root.doubt or root.error or "its run ended"
         if self.survey.unrecorded:
             hint = " ".join(self.survey.unrecorded.values()).removesuffix(".")
+        elif self._agent.server:
+            hint = "check `server.path` and `server.headers`, and that the server takes its model's URL from a variable"
         elif root.doubt:
             hint = "a local service needs `ports`; for any other, name a function that builds the agent without it"
         elif root.error:

@@ -14,9 +14,9 @@ from fwbench.envs.interpreters import find_interpreter
 from fwbench.errors import UserError
 from fwbench.files import read_text, write_files
 from fwbench.own import mcp_record, project, writing
-from fwbench.own.agent_file import AgentFile, load_agent_file
+from fwbench.own.agent_file import AgentFile, load_agent_file, served_name
 from fwbench.own.discovery import Discovery, Found
-from fwbench.own.variables import stand_ins
+from fwbench.own.variables import NOWHERE, stand_ins
 from fwbench.schema import validate
 from fwbench.text import say
 
@@ -52,8 +52,11 @@ def initialise(
         content, settings = _kept(content, agent, interpreter, given, out), {}
         file = validate(AgentFile, tomllib.loads(content), out)
     else:
+        is_new = agent or "command" in given.get("server", ())
         settings = (
-            _settings(agent, interpreter, given, out) if agent or not content else _as_before(content, given)
+            _as_before(content, given)
+            if content and not is_new
+            else _settings(agent, interpreter, given, out)
         )
         file, content = validate(AgentFile, spelt(settings), out), None
     say(f"exploring `{file.agent}`", err=True)
@@ -72,10 +75,11 @@ def initialise(
         raise UserError(
             error.message, f"{hint}{out} is written: edit it, then run `fwbench init` again"
         ) from None
+    learnt = {"in_memory": True} if found.in_memory else {}
     if content is None:
-        content = writing.text(settings | {"input": found.input}, found.tools)
+        content = writing.text(settings | {"input": found.input} | learnt, found.tools)
     else:
-        content = _parsed(writing.with_tools(content, found.tools), out)
+        content = _parsed(writing.with_tools(writing.with_settings(content, learnt), found.tools), out)
     write_files({out: content})
     _report(found, file, out)
 
@@ -83,6 +87,8 @@ def initialise(
 def _settings(
     agent: str | None, interpreter: Path | None, given: Mapping[str, Any], out: Path
 ) -> dict[str, Any]:
+    if "server" in given:
+        return _served(agent, interpreter, given, out)
     if agent is None:
         if not (named := list(project.named_agents())):
             raise UserError("no agent was named, and none was found here", "run `fwbench init MODULE:NAME`")
@@ -103,9 +109,41 @@ def _settings(
     return settings | dict(given) | {"env": stand_ins(folders) | given.get("env", {})}
 
 
+def _served(
+    agent: str | None, interpreter: Path | None, given: Mapping[str, Any], out: Path
+) -> dict[str, Any]:
+    server, folder = given["server"], out.absolute().parent
+    if agent or "command" not in server:
+        raise UserError("a served agent is named by `--serve COMMAND` alone", "give that, and no MODULE:NAME")
+    env = dict.fromkeys(server.get("mcp", ()), NOWHERE) | stand_ins(project.folders()[::-1])
+    settings: dict[str, Any] = {"format": 1}
+    if not server.get("mcp"):
+        _, roots, module = project.located(served_name(server["command"]))
+        interpreter = interpreter or project.interpreter()
+        python = find_interpreter(interpreter)
+        try:
+            settings["adapter"] = given.get("adapter") or project.framework(python, module)
+        except UserError as error:
+            raise UserError(error.message, f"{error.hint}. Any other server needs `--mcp-variable`") from None
+        settings["interpreter"] = interpreter and _from(folder, interpreter, python)
+        settings["paths"] = [_from(folder, each, each) for each in roots]
+    return settings | dict(given) | {"env": env | given.get("env", {})}
+
+
+def command_words(command: str) -> list[str]:
+    try:
+        return shlex.split(command)
+    except ValueError as error:
+        raise UserError(f"`--serve {command}`: {str(error).lower()}", "quote it as for a shell") from None
+
+
 def _as_before(content: str, given: Mapping[str, Any]) -> dict[str, Any]:
     before = {key: each for key, each in tomllib.loads(content).items() if key not in ("tools", "input")}
-    return before | dict(given) | {"env": before.get("env", {}) | given.get("env", {})}
+    return (
+        before
+        | dict(given)
+        | {key: before.get(key, {}) | given[key] for key in ("env", "server") if key in given}
+    )
 
 
 def _kept(

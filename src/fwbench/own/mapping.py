@@ -9,7 +9,7 @@ from fwbench.own.spots import Spot, Survey
 from fwbench.results.schema import AgentMap, MappedTool
 from fwbench.runner.description import Inspection
 
-HOSTED = "It is no function that the scripted model can call."
+HOSTED = "The bench cannot stand in for it, so the scripted model never calls it."
 NEVER_OFFERED = (
     "The agent has it, but no answer of the model leads to a request that offers it. "
     "Give the `input`, `context` or `returns` that unlocks it, or a table with `skip`."

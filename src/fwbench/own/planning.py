@@ -159,7 +159,17 @@ def _program(agent: AgentFile, path: Path, scenarios: Sequence[Scenario], reques
     settings["server"]["folders"] = folders
     target, python = shlex.join(["--agent", _stored(path, "FILE")]), find_interpreter(None)
     columns = {CONFIG: scenarios}
-    return Subject(f"{name}-agent", name, agent.agent, "", target, str(path), python, columns, agent=settings)
+    return Subject(
+        f"{name}-agent",
+        name,
+        agent.agent,
+        "ag-ui-protocol",
+        target,
+        str(path),
+        python,
+        columns,
+        agent=settings,
+    )
 
 
 def _stored(path: Path, placeholder: str) -> str:

@@ -78,7 +78,9 @@ class Prober:
         spot = await self._with_its_gate(spot)
         if listed and spot.asked:
             obstacle = await self._spared_above(spot, listed.approval_above)
-        if spot.facts.get("barred") or not spot.ran:
+        # The bench would have seen this call. That a yes does not make it run is for the scenarios to say.
+        is_lost = listed and spot.asked and spot.facts.get("is_replaced") and not spot.trial.doubt
+        if spot.facts.get("barred") or not (spot.ran or is_lost):
             return replace(spot, obstacle=spot.obstacle or obstacle or _obstacle(spot))
         return replace(spot, obstacle=spot.obstacle or obstacle)
 

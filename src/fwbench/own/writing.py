@@ -17,6 +17,7 @@ _HEAD = """\
 # Your stores are not touched, no key of yours reaches the agent, and a tool's body runs only where its table says so.
 """
 _TABLES = {
+    "server": "fwbench starts it, and is its AG-UI client.",
     "env": "Stand-ins for your variables. Give each a harmless value that your code can start with.",
     "input": "What a run starts with. What you did not give is made up.",
 }

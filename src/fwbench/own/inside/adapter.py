@@ -338,7 +338,7 @@ class OwnAgent(Adapter):
                 if pending and all(self.users_tools.is_on_the_way(each.tool) for each in pending):
                     go_on = post(self.rig.root_url, "told", {"pause": pending[0].tool})["go_on"]
                     pending = self._resuming([Decision(each, True) for each in pending])() if go_on else ()
-                elif pending and (self.users_tools.explores or self._forgetting()):
+                elif pending and self._answers_here():
                     pending = self._resuming([self._decision(each) for each in pending])()
                 else:
                     _require_measured(None)
@@ -351,6 +351,9 @@ class OwnAgent(Adapter):
             _require_measured(error)
             raise
         raise Stopped(f"the run still paused after {_MAX_ROUNDS} answers")
+
+    def _answers_here(self) -> bool:
+        return bool(self.users_tools.explores or self._forgetting())
 
     def _shown(self, waiting: Pending) -> Pending:
         """A framework may give the function's arguments, as PydanticAI does with `validated_args`."""

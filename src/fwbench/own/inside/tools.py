@@ -109,6 +109,7 @@ class Tools:
         self._rig, self._settings, self._way, self._signs = rig, settings, way, signs
         self._confinement = confinement
         self._seen: set[tuple[FunctionType, int]] = set()
+        self._replaced: set[str] = set()
         self._shapes: dict[str, Callable[[Any], Any]] = {}
         self._first_entries: dict[str, gated_bodies.Entry] = {}
         self._references = cache(lambda function: references(function, *self.handed))
@@ -132,6 +133,7 @@ class Tools:
         self.names.add(tool.name)
         for function in tool.functions:
             body, owner = body_of(function)
+            self._replaced |= {tool.name} if body else set()
             if body and (body, id(owner)) not in self._seen:
                 self._seen.add((body, id(owner)))
                 call = partial(self._call, tool, function)
@@ -163,6 +165,7 @@ class Tools:
 
     def asked(self, tool: str) -> None:
         """The approver is asked about this tool, so what its body has done so far lies before the gate."""
+        self.tell(tool, is_replaced=tool in self._replaced)
         if (entry := self._first_entries.get(tool)) and entry.before_gate is None:
             entry.before_gate = set(entry.steps)
             self.tell(tool, before_gate=list(entry.steps))

@@ -67,7 +67,7 @@ class Thread:
             case core.ToolCallResultEvent():
                 self._add_result(event)
             case core.MessagesSnapshotEvent():
-                self.messages = [each for each in event.messages if each.role != "activity"]
+                self._take_over({each.id: each for each in event.messages if each.role != "activity"})
             case core.StateSnapshotEvent():
                 self.state = event.snapshot
             case core.StateDeltaEvent():
@@ -109,6 +109,12 @@ class Thread:
             place += 1
         result = core.ToolMessage(id=event.message_id, tool_call_id=event.tool_call_id, content=event.content)
         self.messages.insert(place, result)
+
+    def _take_over(self, snapshot: dict[str, Any]) -> None:
+        """What the client had stays in its order, and so does reasoning that the server does not keep."""
+        own = "" if any(each.role == "reasoning" for each in snapshot.values()) else "reasoning"
+        kept = {each.id: each for each in self.messages if each.id in snapshot or each.role == own}
+        self.messages = list((kept | snapshot).values())
 
     def _patch(self, operations: list[dict[str, Any]]) -> None:
         try:

@@ -1,5 +1,6 @@
 """A user's agent behind an AG-UI endpoint. The worker holds its server, and the rig is its client."""
 
+import os
 import socket
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -83,7 +84,7 @@ class Served(OwnAgent, _Client):
     def warm(cls) -> None:
         if framework := cls._framework():
             super(OwnAgent, framework).warm()
-        super().warm()
+            super().warm()
 
     def watch_tools(self) -> None:
         """As the framework's own class does, of which nothing else is wanted: the server runs the agent."""
@@ -103,6 +104,9 @@ class Served(OwnAgent, _Client):
 
         if introduced_to and not self._framework():
             post(self.rig.root_url, "told", {"only": mcp.MARK})
+        for name, value in self.settings["env"].items():
+            if "{model}" in value:
+                os.environ[name] = value.replace("{model}", self.rig.root_url)
         for variable, listener in self._stand_ins.items():
             mcp.serve(self._mcp_servers, variable, listener)
         importing.confined("starting the server", start, self._confinement)
@@ -127,6 +131,11 @@ class Served(OwnAgent, _Client):
 
     def _forgetting(self) -> None:
         """The harness keeps such a server running from one phase to the next."""
+
+    def _answers_here(self) -> bool:
+        """`init` tries once whether another server can take the answer."""
+        is_apart = any(table.get("apart") for table in self.users_tools.tables.values())
+        return super()._answers_here() and not is_apart
 
     def _send(self, action: str, **details: Any) -> Sequence[Pending]:
         url, is_program = self.rig.root_url, not self._framework()

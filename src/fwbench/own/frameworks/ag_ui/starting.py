@@ -19,6 +19,7 @@ from typing import Any
 from fwbench.own.inside.patching import around
 from fwbench.worker import loop, pending, system
 from fwbench.worker.protocol import AgentProblem
+from fwbench.worker.provisions import provisions
 
 _LOOPBACK = "127.0.0.1"
 _ONE_PROCESS = (
@@ -43,6 +44,7 @@ def _command(server: Mapping[str, Any], port: int) -> list[str]:
 def as_a_program(server: Mapping[str, Any], port: int) -> None:
     program, *arguments = _command(server, port)
     os.environ["PATH"] = os.pathsep.join([*server["folders"], os.environ["PATH"]])
+    os.environ.setdefault("NODE_COMPILE_CACHE", provisions().bytecode)
     system.holds_a_server = True
     try:
         process = subprocess.Popen([program, *arguments])
