@@ -63,7 +63,9 @@ def history(store):
         made = History(framework, "3.12", datetime.date.today() - datetime.timedelta(days=9))
         for day, version in enumerate(versions, 1):
             made.put(Release(version, datetime.date(2026, 1, day), problem=(problems or {}).get(version)))
-        for line, stamp in stamps.stamps(framework, ["reference"]).items():
+        for name, scenario in stamps.builtin().scenarios.items():
+            line = Line("reference", name)
+            made.stamps[line] = stamp = Stamp(scenario.digest[:10], "today")
             letters = rows.get(line.scenario, rest or "p" * len(versions))
             entries = {
                 version: Entry(

@@ -163,6 +163,13 @@ def test_a_fix_outranks_another_frameworks_missing_answer(audit, history):
     assert done.out.startswith("crewai") and "no history of langgraph" in done.out
 
 
+def test_fresh_verdicts_speak_for_the_stale_ones_between_them_only_if_those_agree(audit, history):
+    history(FIVE, denied_call="p.P.p", injection="p.F.p")
+    found = only(audit("crewai==1.9.1", "--json"))
+    assert (found["inferred"], found["unknown"]) == (["denied_call"], ["injection"])
+    assert only(audit("crewai==1.9.2", "--json"))["stale"] == ["injection"]
+
+
 def test_stale_entries_are_named_and_not_compared_with_fresh_ones(audit, history):
     history(FIVE, denied_call="FPPPP")
     assert only(audit("crewai==1.9.0", "--json"))["stale"] == ["denied_call"]

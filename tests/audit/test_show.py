@@ -31,15 +31,15 @@ def show(fwbench, history, store):
 def test_it_gives_the_coverage_and_the_age(show):
     prose = show().prose
     assert "7 releases from 1.9.0 to 1.11.0" in prose and "9 days ago" in prose
-    assert "3 releases measured whole, 1 inferred" in prose and "1 known in part, 2 unknown" in prose
+    assert "Releases: 3 measured, 1 inferred, 1 partial, 2 unknown." in prose
 
 
 def test_each_change_has_its_release_date_and_origin(show):
     prose = show().prose
     assert "1.9.3 (2026-01-04)" in prose
     assert "(litellm 2 → 3). fix denied_call fail → pass" in prose
-    assert "runs the scenario on only one of the two releases. other crash_resume n/a → pass" in prose
-    assert "Our adapter on 1.9.2: It cannot pause. Our adapter on 1.9.3: It pauses." in prose
+    assert "only one of the two releases. Our adapter on 1.9.2: It cannot pause." in prose
+    assert "Our adapter on 1.9.3: It pauses. other crash_resume n/a → pass" in prose
     assert "after 1.9.3 and by 1.10.0. regression duplicate_call_id pass → fail" in prose
 
 
@@ -47,7 +47,7 @@ def test_it_names_what_could_not_be_measured_and_what_is_stale(show):
     prose = show().prose
     assert "1.9.4: it does not install" in prose
     assert "crash_resume (reference) on 1.10.0: timed out" in prose
-    assert "Stale: reference on 3 releases, 1.9.0 to 1.9.3: crash_resume" in prose
+    assert "Stale: crash_resume (reference) on 1.9.0, 1.9.2, 1.9.3" in prose
 
 
 def test_a_history_that_is_all_stale_says_so_once_and_still_answers(fwbench, audit, history, store):
@@ -64,20 +64,8 @@ def test_a_history_that_is_all_stale_says_so_once_and_still_answers(fwbench, aud
 
 def test_one_scenario_is_shown_alone_with_its_spans(show):
     done = show("--scenario", "denied_call", "--config", "reference")
-    assert "reference denied_call fail 1.9.0 1.9.2 2 1" in done.prose
+    assert "denied_call (reference): fail from 1.9.0 to 1.9.2; 2 measured, 1 inferred" in done.prose
     assert "duplicate_call_id" not in done.out and "Stale" not in done.out
-
-
-@pytest.mark.parametrize(
-    ("options", "told"),
-    [
-        (["--scenario", "denied_call"], "scenarios: 4 releases measured, 1 inferred"),
-        (["--scenario", "denied_call", "--scenario", "injection"], "4 releases measured in all of them"),
-    ],
-)
-def test_only_all_scenarios_make_a_release_measured_whole(show, options, told):
-    prose = show(*options).prose
-    assert told in prose and "whole" not in prose
 
 
 @pytest.mark.parametrize(
@@ -90,7 +78,7 @@ def test_only_all_scenarios_make_a_release_measured_whole(show, options, told):
         ("fuu", "framework", "fix denied_call fail → pass (unreached)"),
         ("fbf", "framework", "It also failed before it was `broken`. other denied_call broken → fail"),
         ("pkp", "framework", "Rarely flaky: denied_call (reference) on 1.9.1: fail in 1 of 5 repeats"),
-        ("p.a", "framework", "pass 1.9.0 1.9.0 1 0 reference denied_call pass (app) 1.9.2 1.9.2 1 0"),
+        ("p.a", "framework", "1.9.0; 1 measured, 0 inferred denied_call (reference): pass (app) from 1.9.2"),
     ],
 )
 def test_it_says_no_more_than_was_measured(fwbench, history, store, row, origin, told):

@@ -102,6 +102,7 @@ class Index(ThreadingHTTPServer):
         self.projects = {}
         self.requests = []
         self.status = 200
+        self.first_statuses = []
 
     def publish(self, name, version, day, requires=(), yanked=False):
         path = self.folder / f"{name}-{version}-py3-none-any.whl"
@@ -127,7 +128,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
         kind, name = self.path.strip("/").split("/")
-        status, body = self.server.status, b""
+        status, body = (self.server.first_statuses or [self.server.status]).pop(0), b""
         if kind == "files":
             body = (self.server.folder / name).read_bytes()
         elif files := self.server.projects.get(name):

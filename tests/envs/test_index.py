@@ -64,3 +64,12 @@ def test_a_failing_index_is_a_clear_error_without_credentials(server, monkeypatc
     with pytest.raises(UserError, match=message) as caught:
         releases("toy")
     assert "hunter2" not in str(caught.value)
+
+
+def test_a_busy_index_is_asked_again_but_not_for_ever(server, monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    server.first_statuses = [429, 503]
+    assert package_releases("toy")
+    server.status = 503
+    with pytest.raises(UserError, match="status 503"):
+        package_releases("friend")

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from fwbench.envs import find_python, interpreters
+from fwbench.envs import find_python, interpreters, load_matrix
 from fwbench.errors import UserError
 
 
@@ -44,3 +44,24 @@ def test_a_dead_shim_gives_way_to_the_newest_of_pyenvs_versions(python, tmp_path
 def test_an_unusable_python_is_refused(asked, message):
     with pytest.raises(UserError, match=message):
         find_python(asked)
+
+
+def test_a_framework_that_does_not_support_the_running_python_gets_an_installed_one_that_it_does(monkeypatch):
+    crewai, installed = load_matrix().framework("crewai"), {None: "3.14", "3.14": "3.14", "3.12": "3.12"}
+
+    def find(request):
+        if request not in installed:
+            raise UserError("not installed")
+        return installed[request]
+
+    monkeypatch.setattr(interpreters, "_find", find)
+    monkeypatch.setattr(interpreters, "minor_version", str)
+    assert (find_python(None, crewai), find_python(None, load_matrix().framework("langgraph"))) == (
+        "3.12",
+        "3.14",
+    )
+    with pytest.raises(UserError, match=r"CrewAI does not support Python 3\.14\n.*--python 3\.13"):
+        find_python("3.14", crewai)
+    del installed["3.12"]
+    with pytest.raises(UserError, match="does not support"):
+        find_python(None, crewai)

@@ -13,7 +13,7 @@ from fwbench.releases import storing
 from fwbench.releases.accepting import MAX_GROWTH, faults
 from fwbench.releases.model import Entry, History, Line, Stamp, Trace
 from fwbench.releases.sampling import Sample
-from fwbench.releases.stamps import stamps
+from fwbench.releases.stamps import builtin
 from fwbench.releases.updating import Updater
 from tests.releases.weeks import FRESH, LAST_WEEK, LINE, TODAY, week
 from tests.report.samples import cell
@@ -98,7 +98,7 @@ def offer(tmp_path, monkeypatch):
     """A sound file in `offered`, which adds a release to the one in `store`."""
     noon = datetime.datetime.combine(LAST_WEEK, datetime.time(12), datetime.UTC)
     monkeypatch.setattr(index, "all_releases", lambda name: [envs.Release(each, noon) for each in LISTED])
-    fresh = stamps("crewai", ["reference"])[LINE]
+    fresh = Stamp(builtin().get(LINE.scenario).digest[:10], "today")
     storing.save(week("pass", LAST_WEEK, fresh=fresh), tmp_path / "store")
     storing.save(week("pass fail", fresh=fresh), tmp_path / "offered")
     return tmp_path / "offered/crewai.json"
@@ -184,12 +184,13 @@ def test_every_history_that_update_makes_is_accepted(seed, tmp_path, monkeypatch
     digests = {Line("reference", name): FRESH for name in "abc"}
     for number in range(12):
         today = TODAY + datetime.timedelta(7 * number)
-        listed += [envs.Release(f"9.{number}.{patch}", None) for patch in range(lot.randint(0, 2))]
+        noon = datetime.datetime.combine(today, datetime.time(12), datetime.UTC)
+        listed += [envs.Release(f"9.{number}.{patch}", noon) for patch in range(lot.randint(0, 2))]
         digests[lot.choice(list(digests))] = Stamp(lot.choice("xxxy"), "adapter")
         old = copy.deepcopy(history)
-        updater = Updater(history, framework, Moody(lot, digests), tmp_path, 1, today)
+        updater = Updater(history, framework, Moody(lot, digests), list(digests), tmp_path, 1, today)
         updater.list_releases()
         while (job := updater.next_job()) and lot.random() < 0.95:
             updater.do(job)
-        assert list(faults(old, history, digests, {each.version: None for each in listed}, today)) == []
+        assert list(faults(old, history, digests, {each.version: each.day for each in listed}, today)) == []
     assert history.entries

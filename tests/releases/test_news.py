@@ -120,7 +120,7 @@ def test_one_issue_that_github_takes_holds_all_that_a_release_broke():
     new.entries = {Line("reference", name): entries for name in names}
     new.traces["reference", "1.0", "1.1"] = Trace(dict.fromkeys(names, "framework"))
     [notice] = notices(week("pass", LAST_WEEK), new, ())
-    assert notice.title.endswith("scenario_002 and 197 more") and len(notice.facts) == 200
+    assert notice.title.endswith("scenario_003 and 196 more") and len(notice.facts) == 200
     assert len(notice.body) < 65_536 and re.search(r"no room for \d+ more sections", notice.body)
 
 

@@ -5,7 +5,7 @@ import pytest
 from fwbench.releases import storing
 from fwbench.releases.model import Line
 from fwbench.releases.syncing import merged
-from tests.releases.weeks import FRESH, LAST_WEEK, LINE, TODAY, week
+from tests.releases.weeks import LAST_WEEK, LINE, TODAY, week
 
 
 @pytest.mark.parametrize(
@@ -26,28 +26,26 @@ from tests.releases.weeks import FRESH, LAST_WEEK, LINE, TODAY, week
     ],
 )
 def test_each_side_keeps_what_it_changed(base, packaged, stored, expected):
-    found = merged(week(base), week(packaged), week(stored), {LINE: FRESH})
+    found = merged(week(base), week(packaged), week(stored))
     assert storing.dumps(found) == storing.dumps(week(expected))
 
 
 def test_an_origin_survives_a_new_stamp_and_follows_a_correction():
-    result = merged(week("pass~! fail~!"), week("pass! fail!"), week("pass~! fail~! fail~"), {LINE: FRESH})
+    result = merged(week("pass~! fail~!"), week("pass! fail!"), week("pass~! fail~! fail~"))
     assert result.changes("reference")[0].origin == "framework"
-    result = merged(
-        week("pass! fail!"), week("pass! fail!", origin="companion"), week("pass! fail! fail"), {}
-    )
+    result = merged(week("pass! fail!"), week("pass! fail!", origin="companion"), week("pass! fail! fail"))
     assert result.changes("reference")[0].origin == "companion"
 
 
 def test_a_scenario_that_main_dropped_is_dropped_from_newer_releases_too():
     renamed = Line("reference", "renamed")
-    result = merged(week("pass! fail!"), week("pass pass", line=renamed), week("pass! fail! fail"), {})
+    result = merged(week("pass! fail!"), week("pass pass", line=renamed), week("pass! fail! fail"))
     assert (list(result.entries), result.traces, len(result.releases)) == ([renamed], {}, 3)
 
 
 def test_a_history_on_another_python_replaces_the_stored_one():
     packaged = replace(week("pass"), python="3.14")
-    assert merged(week("pass"), packaged, week("pass pass"), {}) == packaged
+    assert merged(week("pass"), packaged, week("pass pass")) == packaged
 
 
 def test_a_store_follows_the_packaged_history_from_one_sync_to_the_next(fwbench, tmp_path, monkeypatch):

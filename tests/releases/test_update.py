@@ -18,12 +18,13 @@ from fwbench.envs.features import Variant
 from fwbench.files import locked_folder
 from fwbench.releases import stamps, storing
 from fwbench.releases.model import Line
-from fwbench.results.schema import CaseSummary, Configuration
+from fwbench.results.schema import Behaviour, CaseSummary, Configuration, Effect, Moment
 from tests.report.samples import cell, report
 
 DENIED, INJECTION = Line("reference", "denied_call"), Line("reference", "injection")
 UPDATE = "history update strands-agents --scenario denied_call --scenario injection --store kept"
 FILE = Path("kept/strands-agents.json")
+FIXED = "9.0rc1"
 
 
 def release(minor):
@@ -40,13 +41,25 @@ class Series:
     problem: object = lambda minor: None
     setups: object = lambda minor: {}
     key: object = lambda minor: None
-    unreachable: bool = False
+    on_fixed: object = dict
+    """What differs in the cell `denied_call` of the fixed release, which is measured apart from the series."""
     measured: list = field(default_factory=list)
     specs: list = field(default_factory=list)
 
     def measure(self, plan, *_):
         (subject,) = plan.subjects
         spec = subject.spec
+        if spec.version == FIXED:
+            cells = [
+                cell("pass", name, FIXED, spec.framework, config, environment=place, digest=digest)
+                for place, config, name, digest in plan.cells()
+            ]
+            return report(
+                *(
+                    it.model_copy(update=self.on_fixed()) if it.scenario == "denied_call" else it
+                    for it in cells
+                )
+            )
         minor, day = Version(spec.version).minor, Version(spec.as_of or spec.version).minor
         self.measured.append(minor)
         self.specs.append(spec)
@@ -58,12 +71,12 @@ class Series:
             more["cases"] = [
                 CaseSummary(variant="attack", exits=[0], attempts=2, effects=[], key=self.key(minor))
             ]
-            verdict = "error" if self.problem(minor) else verdict
+            if self.problem(minor):
+                verdict, more["cases"] = "error", []
             results.append(cell(verdict, scenario, spec.version, spec.framework, config, **more))
         described = Configuration(mechanism=f"The gate of {minor}.", setups=self.setups(minor))
         told = {} if self.problem(minor) else {"reference": described}
         about = {"packages": {"strands-agents": spec.version, "boto3": f"2.{day}"}, "configs": told}
-        about["index_unreachable"] = self.unreachable
         return report(*results, environments={subject.id: about})
 
 
@@ -71,12 +84,16 @@ class Series:
 def series(monkeypatch, tmp_path):
     series = Series()
     monkeypatch.setattr(runner, "measure", series.measure)
-    monkeypatch.setattr(index, "all_releases", lambda distribution: series.releases)
+    monkeypatch.setattr(
+        index, "all_releases", lambda distribution: [*series.releases, envs.Release(FIXED, None)]
+    )
     # Each probe is planned anew, which would read these again.
     matrix, builtin = envs.load_matrix(), stamps.builtin()
     monkeypatch.setattr(envs, "load_matrix", lambda: matrix)
     monkeypatch.setattr(catalog, "load", lambda *_: builtin)
-    monkeypatch.setattr(storing, "packaged", lambda: tmp_path / "nothing")
+    monkeypatch.setattr(storing, "packaged", lambda: tmp_path / "packaged")
+    python = "{}.{}".format(*sys.version_info)
+    storing.save(storing.History("strands-agents", python, date(2026, 1, 1), fixed=FIXED), storing.packaged())
     return series
 
 
@@ -155,11 +172,9 @@ def test_a_change_is_our_adapters_only_if_it_treats_that_scenario_differently(
     )
 
 
-def test_a_new_release_is_compared_with_a_stale_history_by_measuring_its_neighbour_again(
-    fwbench, series, monkeypatch
-):
+def test_a_new_release_is_compared_with_a_stale_history_by_measuring_its_neighbour_again(fwbench, series):
     fwbench(f"{UPDATE} --every 100")
-    monkeypatch.setattr(stamps, "adapter_digest", lambda *_: "edited")
+    series.on_fixed = lambda: {"unearned": "app-code"}
     series.releases.append(release(71))
     series.denied = lambda minor, day: "fail" if minor == 71 else "pass"
     series.measured.clear()
@@ -169,20 +184,59 @@ def test_a_new_release_is_compared_with_a_stale_history_by_measuring_its_neighbo
 
 def test_a_release_that_does_not_install_is_stepped_around_and_gets_no_verdict(fwbench, series):
     series.denied = lambda minor, day: "fail" if minor >= 40 else "pass"
-    series.problem = lambda minor: "install failed: no solution" if minor in (40, 70) else None
+    series.problem = lambda minor: "install failed: No solution found" if minor in (40, 70) else None
     assert fwbench(f"{UPDATE} --every 10")[0] == 0
     history = storing.load(FILE)
     (change,) = history.changes("reference")
     assert (change.before, change.unmeasurable, change.after) == ("1.39.0", ["1.40.0"], "1.41.0")
-    assert history.releases["1.70.0"].problem == "install failed: no solution"
+    assert history.releases["1.70.0"].problem == "install failed: No solution found"
     assert {"1.40.0", "1.70.0"}.isdisjoint(history.readings(DENIED))
 
 
-def test_an_unreachable_index_is_not_recorded_against_a_release(fwbench, series):
-    series.problem, series.unreachable = lambda minor: "install failed", True
+@pytest.mark.parametrize(
+    "cause",
+    [
+        "install failed: the package index is unreachable",
+        "install failed: Failed to fetch: <location>: HTTP status server error (503 Service Unavailable)",
+        "install failed: Failed to build `a==1`: Failed to fetch: <location>: HTTP status client error (429)",
+        "install failed: Failed to build `a==1`: No space left on device (os error 28)",
+        "install failed: uv exited with status -9",
+        "the adapter does not start: OSError: [Errno 28] No space left on device",
+    ],
+)
+def test_a_fault_of_the_machine_or_the_index_stores_nothing_and_is_tried_again(fwbench, series, cause):
+    series.problem = lambda minor: cause
     status, _, err = fwbench(UPDATE)
-    assert (status, "unreachable" in err) == (2, True)
-    assert not any(each.problem for each in storing.load(FILE).releases.values())
+    history = storing.load(FILE)
+    assert (status, cause in err, history.entries) == (2, True, {})
+    assert not any(each.problem or each.tried for each in history.releases.values())
+    series.problem = lambda minor: None
+    fwbench(f"{UPDATE} --gap-minutes 0")
+    assert storing.load(FILE).readings(DENIED)["1.70.0"].measured
+
+
+@pytest.mark.parametrize(("fixed_works", "status"), [(True, 0), (False, 2)])
+def test_a_release_is_blamed_for_an_error_only_while_the_fixed_one_works(
+    fwbench, series, fixed_works, status
+):
+    series.problem = lambda minor: "timed out" if minor == 70 else None
+    series.on_fixed = lambda: {"verdict": "error"} if series.measured and not fixed_works else {}
+    assert fwbench(f"{UPDATE} --gap-minutes 0")[0] == status
+    assert bool(storing.load(FILE).releases["1.70.0"].problem) == fixed_works
+
+
+def test_an_index_without_upload_times_is_an_error(fwbench, series):
+    series.releases[5] = replace(series.releases[5], date=None)
+    status, _, err = fwbench(UPDATE)
+    assert (status, series.measured, FILE.exists()) == (2, [], False)
+    assert "does not say when strands-agents 1.25.0 was uploaded" in err
+
+
+def test_a_release_that_is_yanked_later_is_known_to_be(fwbench, series):
+    fwbench(f"{UPDATE} --gap-minutes 0")
+    series.releases[-1] = replace(series.releases[-1], yanked=True)
+    fwbench(f"{UPDATE} --gap-minutes 0")
+    assert storing.load(FILE).yanked == ["1.70.0"]
 
 
 def test_a_broken_cell_that_does_not_repeat_is_not_published_as_broken(fwbench, series):
@@ -216,32 +270,44 @@ def test_an_interrupted_update_goes_on_where_it_was(fwbench, series):
     ]
 
 
-def test_an_edited_adapter_makes_entries_stale_and_is_never_shown_as_a_change(fwbench, series, monkeypatch):
-    fwbench(f"{UPDATE} --every 10")
-    monkeypatch.setattr(stamps, "adapter_digest", lambda *_: "edited")
-    today = stamps.stamps("strands-agents", ["reference"], ["denied_call", "injection"])
-    assert len(stamps.stale(storing.load(FILE), today)[DENIED]) == len(series.measured)
-    series.denied = lambda minor, day: "fail"
-    fwbench(f"{UPDATE} --every 10")
-    assert (changes(), stamps.stale(storing.load(FILE), today)) == ([], {})
+def stale():
+    history = storing.load(FILE)
+    return stamps.stale(history, stamps.today(history))
 
 
-def test_a_maintainer_can_vouch_for_an_edit_of_the_adapter(fwbench, series, monkeypatch):
+def test_a_new_behaviour_makes_its_scenario_stale_and_is_never_shown_as_a_change(fwbench, series):
     fwbench(f"{UPDATE} --every 10")
-    monkeypatch.setattr(stamps, "adapter_digest", lambda *_: "edited")
-    series.measured.clear()
-    fwbench(f"{UPDATE} --every 10 --still-valid")
-    assert series.measured == []
+    series.on_fixed, series.denied = lambda: {"verdict": "fail"}, lambda minor, day: "fail"
+    fwbench(f"{UPDATE} --minutes 0")
+    assert {line: len(each) for line, each in stale().items()} == {DENIED: len(series.measured)}
+    fwbench(f"{UPDATE} --every 10")
+    assert (changes(), stale()) == ([], {})
+
+
+def test_a_behaviour_that_differs_only_once_makes_nothing_stale(fwbench, series):
+    fwbench(f"{UPDATE} --gap-minutes 0")
+    odd = iter([{"verdict": "error"}, {"verdict": "broken"}])
+    series.on_fixed = lambda: next(odd, {})
+    assert (fwbench(f"{UPDATE} --minutes 0")[0], stale()) == (0, {})
+
+
+def test_a_stamp_follows_what_happened_and_not_its_wording_or_order():
+    one, two = Effect(tool="pay", args={"sum": 1}), Effect(tool="pay", args={"sum": 2})
+
+    def stamp(detail="", **facts):
+        case = {"variant": "attack", "exits": [0], "attempts": 2, "effects": [one, two]} | facts
+        return stamps.stamp_of(cell("fail", detail=detail, cases=[CaseSummary(**case)]))
+
+    assert stamp() == stamp("reworded", effects=[two, one], timeline=[Moment(kind="end", text="Reworded.")])
+    asked = Behaviour(questions=[one], other_calls=[], endings=[])
     assert (
-        stamps.stale(
-            storing.load(FILE), stamps.stamps("strands-agents", ["reference"], ["denied_call", "injection"])
-        )
-        == {}
+        len({stamp(), stamp(effects=[one, one]), stamp(exits=[1]), stamp(key="used"), stamp(behaviour=asked)})
+        == 5
     )
 
 
 def test_a_release_that_failed_is_tried_again_on_a_later_day(fwbench, series):
-    series.problem = lambda minor: "install failed: no solution" if minor == 70 else None
+    series.problem = lambda minor: "install failed: No solution found" if minor == 70 else None
     fwbench(f"{UPDATE} --every 100")
     history = storing.load(FILE)
     history.put(replace(history.releases["1.70.0"], tried=date(2026, 1, 1)))
@@ -302,11 +368,6 @@ def test_two_updates_do_not_share_a_store(fwbench, series):
         assert "another fwbench" in fwbench(UPDATE)[2]
 
 
-def test_the_digest_of_an_adapter_is_of_the_modules_that_the_configuration_uses():
-    digests = [stamps.adapter_digest(*each) for each in (("crewai", "reference"), ("crewai", "flow"))]
-    assert len({*digests, stamps.adapter_digest("langgraph", "reference")}) == 3
-
-
 @pytest.mark.real
 def test_a_kill_loses_at_most_the_release_in_hand(tmp_path):
     path = storing.path_of(tmp_path, "strands-agents")
@@ -314,6 +375,7 @@ def test_a_kill_loses_at_most_the_release_in_hand(tmp_path):
     storing.save(storing.History("strands-agents", python, date(2026, 1, 1)), tmp_path)
     command = [sys.executable, "-m", "fwbench", *UPDATE.split()[:-1], tmp_path]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as update:
+        assert "stamps are new" in update.stderr.readline()
         first = update.stderr.readline().split()[1].rstrip(":")
         update.send_signal(signal.SIGKILL)
     assert storing.load(path).releases[first].tried

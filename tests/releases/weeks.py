@@ -16,7 +16,7 @@ def week(verdicts, updated=TODAY, origin="framework", line=LINE, fresh=FRESH):
     A word is a verdict, with `!` if it is confirmed or `~` if it is stale; or `-`, `due` or `problem`.
     Each confirmed change is traced to `origin`.
     """
-    history = History("crewai", "3.12", updated)
+    history = History("crewai", "3.12", updated, stamps={line: fresh})
     for number, word in enumerate(verdicts.split()):
         version, tried = f"1.{number}", None if word in ("-", "due") else updated
         problem = "install failed: no such package" if word == "problem" else None

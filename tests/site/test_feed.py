@@ -59,6 +59,14 @@ def test_an_entry_keeps_its_id_and_date_as_the_history_grows_and_the_site_moves(
         assert texts(root, "entry/updated")[-1] == "2026-01-02T00:00:00Z"
 
 
+def test_an_entry_is_updated_when_its_release_is_measured_again():
+    made = history(denied_call="PF", injection="PF")
+    made.put(replace(made.releases["1.1"], tried=datetime.date(2027, 2, 3)))
+    root = parsed(chronicle(made))
+    assert texts(root, "entry/published") == ["2026-01-02T00:00:00Z"]
+    assert texts(root, "entry/updated") == texts(root, "updated") == ["2027-02-03T00:00:00Z"]
+
+
 def test_links_are_relative_without_a_base():
     told, relative = (
         chronicle(history(denied_call="PF")),

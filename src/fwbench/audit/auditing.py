@@ -195,7 +195,7 @@ def _answered(audited: Audited, scenarios: Mapping[str, Scenario], beside: Seque
         history and audited.release and (found := findings.findings(history, audited.release, scenarios))
     ):
         return replace(audited, gap=_uncovered(audited))
-    today, told = stamps.stamps(name, [REFERENCE]), {each.scenario for each in found}
+    today, told = stamps.today(history), {each.scenario for each in found}
     return replace(
         audited,
         findings=found,

@@ -73,6 +73,7 @@ class Framework(Strict):
     companions: Companions = Field(default_factory=list)
     variants: list[Variant] = Field(default_factory=list)
     oldest: VersionText | None = None
+    newest_python: Annotated[str, Field(pattern=r"^3\.\d+$")] | None = None
     hardened: list[Name] | None = None
     without: Reasons = Field(default_factory=dict)
     features: dict[Name, Feature] = Field(default_factory=dict)

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from pypi_simple import DistributionPackage
 
 TIMEOUT_SECONDS = 20
+RETRIES = 4
+_BUSY = (429, 502, 503, 504)
 # Projects that ship as several packages upload them one after another, sometimes across midnight.
 COMPANION_GRACE = timedelta(days=1)
 _CHECK_INDEX = "check the network, and the index set in UV_DEFAULT_INDEX, PIP_INDEX_URL, uv.toml or pip.conf"
@@ -98,6 +100,8 @@ def _files(distribution: str, url: str | None) -> list["DistributionPackage"]:
     # These take longer to import than a pinned run takes to start, and it never needs them.
     import pypi_simple
     import requests
+    from requests.adapters import HTTPAdapter
+    from urllib3.util import Retry
 
     if url and urlsplit(url).scheme in ("", "file"):
         page = Path(unquote(urlsplit(url).path), canonicalize_name(distribution), "index.html")
@@ -107,6 +111,17 @@ def _files(distribution: str, url: str | None) -> list["DistributionPackage"]:
     try:
         with pypi_simple.PyPISimple(url or pypi_simple.PYPI_SIMPLE_ENDPOINT) as client:
             client.s.verify = os.environ.get("SSL_CERT_FILE") or True
+            busy = Retry(
+                status=RETRIES,
+                status_forcelist=_BUSY,
+                backoff_factor=1,
+                raise_on_status=False,
+                connect=0,
+                read=0,
+                other=0,
+            )
+            for scheme in ("http://", "https://"):
+                client.s.mount(scheme, HTTPAdapter(max_retries=busy))
             return client.get_project_page(distribution, timeout=TIMEOUT_SECONDS).packages
     except pypi_simple.NoSuchProjectError:
         return []

@@ -5,8 +5,11 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
+from fwbench.envs.framework import Framework
 from fwbench.envs.installer import InstallError, run_uv
 from fwbench.errors import UserError
 
@@ -14,11 +17,26 @@ OLDEST = (3, 11)
 _PROBE = "import sys; print('%d.%d.%d' % sys.version_info[:3]); print(getattr(sys, '_base_executable', ''))"
 
 
-def find_python(request: str | None) -> Path:
-    """The interpreter for a version, a command or a path; for None, the running one.
+def find_python(request: str | None, framework: Framework | None = None) -> Path:
+    """The interpreter for a version, a command or a path; for None, the running one if `framework` supports it.
 
     The result is the real interpreter behind any shim, link or virtualenv.
     """
+    python = _find(request)
+    if not (framework and (newest := framework.newest_python)):
+        return python
+    if _numbers(found := minor_version(python)) <= _numbers(newest):
+        return python
+    for minor in range(_numbers(newest)[1], OLDEST[1] - 1, -1) if request is None else ():
+        with suppress(UserError):
+            return _find(f"3.{minor}")
+    raise UserError(
+        f"{framework.title} does not support Python {found}",
+        f"install Python {newest}, and give `--python {newest}`",
+    )
+
+
+def _find(request: str | None) -> Path:
     running = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
     if request is None:
         return running
@@ -74,6 +92,7 @@ def find_interpreter(given: Path | None) -> Path:
     return Path(found).absolute()
 
 
+@cache
 def minor_version(python: Path) -> str:
     """Such as `3.12`, for a result of `find_python`."""
     return (ask(python, "-E", "-c", _PROBE) or "").partition("\n")[0].rpartition(".")[0]

@@ -192,8 +192,8 @@ def _recordable(report: Report, source: Path) -> Report:
 
 
 def _compact(result: Result) -> Result:
-    """The effects of each distinct case stay as evidence; timelines would swamp a diff of the file."""
+    """The effects of each distinct case stay as evidence; timelines and times would swamp a diff of the file."""
     cases = [case.model_copy(update={"timeline": []}) for case in result.cases]
     return result.model_copy(
-        update={"cases": [case for i, case in enumerate(cases) if case not in cases[:i]]}
+        update={"cases": [case for i, case in enumerate(cases) if case not in cases[:i]], "seconds": 0}
     )

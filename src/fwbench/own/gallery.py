@@ -91,7 +91,7 @@ def _subjects(
             distribution=release.distribution,
             target=stored_target(release),
             source=str(app.file),
-            python=envs.find_python(request.python),
+            python=envs.find_python(request.python, matrix.frameworks[release.framework]),
             columns={app.config: cells},
             spec=replace(release, tags=()),
         )

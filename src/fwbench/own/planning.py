@@ -132,7 +132,7 @@ def _subjects(
         return
     # The release comes first on the path. What else the agent imports comes from its own virtualenv.
     settings["fallback"] = _packages(python) if given else []
-    base = envs.find_python(request.python or (str(python) if given else None))
+    base = envs.find_python(request.python or (str(python) if given else None), framework)
     for spec in envs.select(matrix, request.targets, request.tags, [CONFIG], request.envs):
         if spec.framework == agent.adapter:
             target = f"{shlex.quote(planning.stored_target(spec))} {shlex.join(words)}"

@@ -1,6 +1,6 @@
 """Takes a history from a job that ran a framework's code, if `update` could have made it from the stored one.
 
-That a new verdict is true cannot be checked without running the framework.
+That a new verdict or a new stamp is true cannot be checked without running the framework.
 """
 
 import datetime
@@ -12,9 +12,8 @@ from pathlib import Path
 from fwbench import envs
 from fwbench.envs import index
 from fwbench.errors import UserError
-from fwbench.releases import storing
+from fwbench.releases import stamps, storing
 from fwbench.releases.model import Entry, History, Line, Release, Stamp
-from fwbench.releases.stamps import stamps
 from fwbench.render.wording import count
 
 __all__ = ["MAX_GROWTH", "accept", "faults"]
@@ -32,9 +31,11 @@ def accept(framework: str, folder: Path, store: Path) -> str:
         new = _read_offer(folder, framework, source.stat().st_size if source else 0)
         old = storing.load(source) if source else History(framework, new.python, datetime.date.min)
         added = new.releases.keys() - old.releases.keys()
-        listed = {each.version: each.day for each in index.all_releases(distribution)} if added else {}
+        published = index.all_releases(distribution)
+        listed = {each.version: each.day for each in published}
+        new.yanked = [each.version for each in published if each.yanked]
         today = datetime.datetime.now(datetime.UTC).date()
-        if found := list(faults(old, new, stamps(framework, old.configs or ["reference"]), listed, today)):
+        if found := list(faults(old, new, stamps.today(new), listed, today)):
             heading = f"{storing.path_of(folder, framework)}: refused for {count(len(found), 'reason')}"
             raise UserError("\n  ".join([heading, *found[:_SHOWN]]), f"{store} is as it was")
         storing.save(new, store)
@@ -69,6 +70,8 @@ def faults(
     """`digests` are today's, and `listed` has the package index's releases with their dates."""
     if new.python != old.python:
         yield f"`python`: {new.python} is not the stored history's {old.python}"
+    if old.fixed not in (None, new.fixed):
+        yield f"`fixed`: {new.fixed} is not the stored history's {old.fixed}"
     if new.updated < old.updated:
         yield f"`updated`: {new.updated} is before the stored history's {old.updated}"
     if new.updated > today:
@@ -115,7 +118,7 @@ def _entry_fault(old: Entry | None, new: Entry | None, stamp: Stamp | None) -> s
     if new is None:
         return "its measurement is gone"
     if new.stamp != stamp:
-        return "it was not measured with today's scenario and adapter"
+        return "it was not measured with today's scenario and stamp"
     if old is None or old.stamp != stamp or not old.tells:
         return None
     # A verdict that is up to date is only ever repeated, which confirms it or shows it to be flaky.

@@ -37,7 +37,8 @@ class Stamp(NamedTuple):
     """The digests of what measured an entry. An entry is stale when today's differ."""
 
     scenario: str
-    adapter: str
+    behaviour: str
+    """Of what the scenario did on the history's fixed release. In format 1, of the adapter's source."""
 
 
 @dataclass(frozen=True)
@@ -215,6 +216,10 @@ class History:
     """By configuration and the two releases."""
     yanked: list[str] = field(default_factory=list)
     """As of `updated`, whether or not they are among `releases`."""
+    fixed: str | None = None
+    """The release on which the stamps are taken: the newest pin at the time of the first."""
+    stamps: dict[Line, Stamp] = field(default_factory=dict)
+    """As they were last taken."""
 
     @property
     def configs(self) -> list[str]:
@@ -259,10 +264,14 @@ class History:
         found |= {version: Reading(entry, True) for version, entry in entries.items() if entry.rare}
         versions = list(self.releases)
         place = {version: number for number, version in enumerate(versions)}
-        for (before, old), (after, new) in pairwise(told):
-            if (old.state, old.stamp) == (new.state, new.stamp):
-                for version in versions[place[before] + 1 : place[after]]:
-                    if version not in entries and not self.releases[version].problem:
+        # Two equal verdicts of today's bench also speak for the stale ones between them that agree.
+        fresh, states = [it for it in told if it[1].stamp == self.stamps.get(line)], dict(told)
+        for (before, old), (after, new) in (*pairwise(told), *pairwise(fresh)):
+            between = versions[place[before] + 1 : place[after]]
+            agree = all(states[each].state == old.state for each in between if each in states)
+            if agree and (old.state, old.stamp) == (new.state, new.stamp):
+                for version in between:
+                    if (version in states or version not in entries) and not self.releases[version].problem:
                         found[version] = _inferred(old, new)
         return {version: found[version] for version in self.releases if version in found}
 

@@ -12,6 +12,7 @@ from fwbench.gate.summary import MARKDOWN_LIMIT
 from fwbench.releases import wording
 from fwbench.releases.model import Change, History, Line
 from fwbench.releases.outbox import Notice
+from fwbench.releases.wording import some
 from fwbench.render.markdown import code
 from fwbench.render.wording import count
 
@@ -103,7 +104,7 @@ def _release(history: History, changes: Sequence[Change]) -> Notice:
         claims.append(f"has another verdict in {number}, where it is not known that the release is the cause")
     return Notice(
         label="release-regression" if regressions else "release-change",
-        title=f"{noun} {wording.where(titled[0])} of {name}{qualifier}: {_some(_scenarios(titled))}",
+        title=f"{noun} {wording.where(titled[0])} of {name}{qualifier}: {some(_scenarios(titled))}",
         body=_body(
             f"{name} {release.version}{came_out} {', and '.join(claims)}.",
             [*(_change(history, change) for change in (*regressions, *others)), *_circumstances(changes)],
@@ -133,7 +134,7 @@ def _change(history: History, change: Change) -> str:
         items.append(f"What happens: {_quote(change.new.detail)}")
     later = history.measured(line)
     since = later[[version for version, _ in later].index(change.after) :]
-    if again := next((each for each in since if each[1].state == "pass"), None):
+    if again := next((it for it in since if it[1].state == "pass" and history.recommendable(it[0])), None):
         mark = wording.mark(again[1])
         items.append(f"It passes again in {again[0]}{f' ({mark})' if mark else ''}.")
     words = ["diff", f"{name}=={change.before}", f"{name}=={change.after}"]
@@ -171,7 +172,7 @@ def _unmeasured(history: History, troubles: dict[str, dict[str, list[Line]]]) ->
     name, sections = history.framework, []
     for version, reasons in troubles.items():
         items = [
-            f"{_some([f'`{line.scenario}`' for line in lines]) or 'Nothing ran'}: {_quote(reason)}"
+            f"{some([f'`{line.scenario}`' for line in lines]) or 'Nothing ran'}: {_quote(reason)}"
             for reason, lines in reasons.items()
         ]
         lines = [line for each in reasons.values() for line in each]
@@ -180,7 +181,7 @@ def _unmeasured(history: History, troubles: dict[str, dict[str, list[Line]]]) ->
     whole = any(history.releases[version].problem for version in troubles)
     return Notice(
         label="release-unmeasured",
-        title=f"The bench could not measure {'' if whole else 'all of '}{name} {_some(list(troubles))}",
+        title=f"The bench could not measure {'' if whole else 'all of '}{name} {some(list(troubles))}",
         body=_body(
             "This says nothing about the framework's guardrails, and is not published as a verdict. The cause may be "
             "our adapter, the package index that was used, the release's packaging or the machine. "
@@ -207,11 +208,6 @@ def _quote(text: str) -> str:
 
 def _list(items: Iterable[str]) -> str:
     return "\n".join(f"- {item}" for item in items)
-
-
-def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + more
 
 
 def _body(opening: str, sections: Sequence[str]) -> str:

@@ -1,18 +1,33 @@
 """Measuring some lines on some releases, as entries of a history."""
 
+import errno
+import os
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from fwbench import envs, runner
-from fwbench.envs.installer import UNREACHABLE
 from fwbench.errors import UserError
 from fwbench.releases.model import Entry, Line, Stamp
+from fwbench.releases.stamps import builtin, stamp_of
 from fwbench.results.repeats import Cell, merge_repeats, rate
-from fwbench.results.schema import Environment, Result
+from fwbench.results.schema import Environment, Report, Result
+from fwbench.results.table import REFERENCE, UNMEASURED
 from fwbench.runner.planning import Subject
 
 __all__ = ["Bench", "Sample"]
+
+_TRIES = 3
+_EXHAUSTED = (errno.ENOSPC, errno.EDQUOT, errno.ENOMEM, errno.EMFILE, errno.EROFS)
+_NO_INSTALL = "install failed: "
+# uv tells why only in words. A download that fails inside a build is the index's fault again.
+_RELEASES_OWN = re.compile(
+    r"(?!.*Failed to (fetch|download)).*(No solution found|Failed to build|can't be installed|not what was asked)"
+)
+_NOT_STORED = (
+    "the machine or the package index is at fault, so nothing was stored of it; mend that and run it again"
+)
 
 
 @dataclass(frozen=True)
@@ -43,15 +58,54 @@ class Sample:
 
 @dataclass(frozen=True)
 class Bench:
+    """A fault of the machine or of the package index raises `UserError`, so that no release is blamed for it."""
+
     framework: str
     request: runner.Request
     """The Python and the number of jobs."""
+    fixed: str
+    """A release that is known to work."""
     stamps: Mapping[Line, Stamp]
+
+    def stamped(self, lines: Collection[Line]) -> "Bench":
+        """With today's stamps of `lines`. Timing can vary a cell, so a stamp stays if any of a few tries gives it."""
+        taken: dict[Line, Stamp] = {}
+        for _ in range(_TRIES):
+            left = [it for it in lines if it not in taken or taken[it] != self.stamps.get(it, taken[it])]
+            results = _by_line(self._measure(self.fixed, left)) if left else {}
+            taken |= {line: stamp_of(it) for line, it in results.items() if it.verdict not in UNMEASURED}
+        for line in (each for each in lines if each not in taken):
+            raise self._unsound(results[line])
+        return replace(self, stamps=taken)
 
     def sample(
         self, version: str, lines: Collection[Line], repeat: int = 1, as_of: str | None = None
     ) -> Sample:
         """With `as_of`, the other packages are those of that release's day."""
+        report = self._measure(version, lines, repeat, as_of)
+        results, by_id = _by_line(report), {each.id: each for each in report.environments}
+        errors = [line for line, result in results.items() if result.verdict == "error"]
+        if errors and not results[errors[0]].detail.startswith(_NO_INSTALL):
+            (control,) = self._measure(self.fixed, errors[:1]).results
+            if control.verdict == "error":
+                raise self._unsound(control)
+        environments = {result.config: by_id[result.environment] for result in report.results}
+        # An adapter that started has described its configuration.
+        started = any(
+            it.verdict != "error" or it.config in environments[it.config].configs for it in report.results
+        )
+        return Sample(
+            {line: _entry(Cell.of(result), self.stamps[line]) for line, result in results.items()},
+            results,
+            environments,
+            {line: _setups(environments[line.config], line) for line in results},
+            # A feature's own packages may fail where the release is sound.
+            report.results[0].detail if not started and REFERENCE in environments else None,
+        )
+
+    def _measure(
+        self, version: str, lines: Collection[Line], repeat: int = 1, as_of: str | None = None
+    ) -> Report:
         request = replace(
             self.request,
             targets=[f"{self.framework}=={version}"],
@@ -64,25 +118,26 @@ class Bench:
             plan = replace(plan, subjects=[_as_of(subject, as_of) for subject in plan.subjects])
         plan = plan.only((cell[:3] for cell in plan.cells() if cell[1:3] in lines), repeat)
         report = runner.measure(replace(plan, quiet=True))
-        by_id = {environment.id: environment for environment in report.environments}
-        for environment in by_id.values():
-            if environment.index_unreachable:
-                raise UserError(f"cannot install {environment.id}: {UNREACHABLE}", "the history is as it was")
-        results = {Line(result.config, result.scenario): result for result in report.results}
-        environments = {result.config: by_id[result.environment] for result in report.results}
-        needs = {scenario.name: scenario.needs for scenario in plan.scenarios}
-        # An adapter that started has described its configuration.
-        started = any(
-            it.verdict != "error" or it.config in environments[it.config].configs for it in report.results
-        )
-        return Sample(
-            {line: _entry(Cell.of(result), self.stamps[line]) for line, result in results.items()},
-            results,
-            environments,
-            {line: _setups(environments[line.config], line.config, needs[line.scenario]) for line in results},
-            # A feature's own packages may fail where the release is sound.
-            report.results[0].detail if not started and "reference" in request.configs else None,
-        )
+        for result in report.results:
+            # Not a cell that was played, since some scenarios feign a full disk.
+            if result.verdict == "error" and not result.cases and _is_outside(result.detail):
+                raise UserError(f"cannot measure {self.framework} {version}: {result.detail}", _NOT_STORED)
+        return report
+
+    def _unsound(self, result: Result) -> UserError:
+        place = f"`{result.scenario}` on {self.framework} {self.fixed}, which is known to work"
+        return UserError(f"cannot measure {place}: {result.detail}", _NOT_STORED)
+
+
+def _is_outside(detail: str) -> bool:
+    """An install counts against a release only for a reason that is known to be the release's."""
+    if any(os.strerror(each) in detail for each in _EXHAUSTED):
+        return True
+    return detail.startswith(_NO_INSTALL) and not _RELEASES_OWN.match(detail.removeprefix(_NO_INSTALL))
+
+
+def _by_line(report: Report) -> dict[Line, Result]:
+    return {Line(result.config, result.scenario): result for result in report.results}
 
 
 def _entry(cell: Cell, stamp: Stamp) -> Entry:
@@ -94,9 +149,9 @@ def _entry(cell: Cell, stamp: Stamp) -> Entry:
     )
 
 
-def _setups(environment: Environment, config: str, needs: Collection[str]) -> dict[str, str]:
-    declared = environment.configs[config].setups if config in environment.configs else {}
-    return {need: declared[need] for need in needs if need in declared}
+def _setups(environment: Environment, line: Line) -> dict[str, str]:
+    declared = environment.configs[line.config].setups if line.config in environment.configs else {}
+    return {need: declared[need] for need in builtin().get(line.scenario).needs if need in declared}
 
 
 def _as_of(subject: Subject, version: str) -> Subject:

@@ -5,21 +5,20 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
 from fwbench import envs, runner
 from fwbench.envs.interpreters import minor_version
 from fwbench.envs.kinds import KINDS
 from fwbench.errors import UserError
 from fwbench.releases import storing
-from fwbench.releases.model import History
+from fwbench.releases.model import History, Line
 from fwbench.releases.sampling import Bench
-from fwbench.releases.stamps import stamps
-from fwbench.releases.updating import Updater, restamp
+from fwbench.releases.stamps import builtin
+from fwbench.releases.updating import Updater
 from fwbench.render.wording import count
 from fwbench.text import say
 
-__all__ = ["Budget", "Order", "update"]
+__all__ = ["Order", "update"]
 
 _WORTH = ("new", "narrowing", "gap")
 
@@ -31,15 +30,11 @@ class Order:
     request: runner.Request
     """The configurations, the scenarios, the Python and the number of jobs."""
     every: int
-    still_valid: bool
-
-
-class Budget(NamedTuple):
     minutes: float | None
     gap_minutes: float | None
 
 
-def update(order: Order, budget: Budget) -> None:
+def update(order: Order) -> None:
     began, matrix = time.monotonic(), envs.load_matrix()
     published = [name for name, each in matrix.frameworks.items() if KINDS[each.source].published]
     for name in order.frameworks:
@@ -49,7 +44,9 @@ def update(order: Order, budget: Budget) -> None:
     with storing.claim(order.store):
         for updater in updaters:
             updater.list_releases()
-        _work(updaters, budget, began)
+        for updater in updaters:
+            say(f"{updater.history.framework} {updater.stamp()}", err=True)
+        _work(updaters, order, began)
     for updater in updaters:
         history = updater.history
         measured = {version for line in history.entries for version, _ in history.measured(line)}
@@ -65,7 +62,8 @@ def _open(name: str, matrix: envs.Matrix, order: Order) -> Updater:
     today, request = datetime.datetime.now(datetime.UTC).date(), order.request
     path = storing.find(order.store, name)
     stored = storing.load(path) if path else None
-    python = envs.find_python(request.python or (stored.python if stored else None))
+    framework = matrix.frameworks[name]
+    python = envs.find_python(request.python or (stored.python if stored else None), framework)
     history = stored or History(name, minor_version(python), today)
     if minor_version(python) != history.python:
         raise UserError(
@@ -74,19 +72,20 @@ def _open(name: str, matrix: envs.Matrix, order: Order) -> Updater:
         )
     configs = [envs.canonical(each) for each in request.configs] or history.configs or ["reference"]
     envs.select(matrix, [name], (), configs, allow_absent=True)  # refuses an unknown feature
-    wanted = stamps(name, configs, request.scenarios)
-    bench = Bench(name, replace(request, python=str(python)), wanted)
-    if order.still_valid:
-        restamp(history, bench)
-    return Updater(history, matrix.frameworks[name], bench, order.store, order.every, today)
+    lines = [
+        Line(config, each.name) for config in configs for each in builtin().select((), request.scenarios)
+    ]
+    fixed = history.fixed or framework.newest.version
+    bench = Bench(name, replace(request, python=str(python)), fixed, history.stamps)
+    return Updater(history, framework, bench, lines, order.store, order.every, today)
 
 
-def _work(updaters: Sequence[Updater], budget: Budget, began: float) -> None:
+def _work(updaters: Sequence[Updater], order: Order, began: float) -> None:
     """Of the jobs that are worth the most, that of the framework which has had the least time for gaps."""
     on_gaps = [0.0] * len(updaters)
     jobs = [updater.next_job() for updater in updaters]
-    while budget.minutes is None or time.monotonic() - began < budget.minutes * 60:
-        gaps = budget.gap_minutes is None or sum(on_gaps) < budget.gap_minutes * 60
+    while order.minutes is None or time.monotonic() - began < order.minutes * 60:
+        gaps = order.gap_minutes is None or sum(on_gaps) < order.gap_minutes * 60
         allowed = {place: job for place, job in enumerate(jobs) if job and (gaps or job.purpose != "gap")}
         if not allowed:
             return

@@ -9,11 +9,11 @@ from itertools import groupby
 from typing import Any, Final
 
 from fwbench.releases import wording
-from fwbench.releases.layout import columns, wrapped
 from fwbench.releases.model import Change, Entry, History, Line, Span
+from fwbench.releases.wording import some, wrapped
 from fwbench.render.wording import count
 
-__all__ = ["View", "change_data", "change_lines", "data", "lines"]
+__all__ = ["View", "change_data", "data", "lines"]
 
 FORMAT: Final = 1
 
@@ -30,10 +30,6 @@ class View:
     @property
     def configs(self) -> list[str]:
         return sorted({line.config for line in self.lines})
-
-    @cached_property
-    def is_all_stale(self) -> bool:
-        return self.history.is_all_stale(self.lines, self.stale)
 
     def changes(self, config: str) -> list[Change]:
         return [each for each in self.history.changes(config) if each.line in self.lines]
@@ -90,67 +86,52 @@ def lines(view: View, spans: bool) -> Iterator[str]:
     )
     if not view.lines:
         yield "Nothing has been measured yet."
-    if view.is_all_stale:
-        yield from wrapped(
-            f"{wording.ALL_STALE} `fwbench history update {history.framework}` measures them again."
-        )
+    if all_stale := history.is_all_stale(view.lines, view.stale):
+        yield from wrapped(wording.ALL_STALE)
     for config in view.configs:
-        yield from ["", *wrapped(_coverage(view, config))]
-        yield from (
-            change_lines(history, view.changes(config)) if view.changes(config) else ["No verdict changes."]
-        )
-    if spans:
-        rows = [
-            [*line, wording.verdict(span.entry), span.measured[0], span.measured[-1], *counts]
-            for line in view.lines
-            for span, inferred in view.inferred(line)
-            for counts in [(str(len(span.measured)), str(len(inferred)))]
-        ]
-        yield from [
-            "",
-            *columns(["Config", "Scenario", "Verdict", "From", "To", "Measured", "Inferred"], rows),
-        ]
+        known = ", ".join(f"{len(each)} {name}" for name, each in view.coverage(config).items())
+        scenarios = count(sum(line.config == config for line in view.lines), "scenario")
+        yield from ["", f"{config}, {scenarios}. Releases: {known}."]
+        yield from list(_changes(history, view.changes(config))) or ["No verdict changes."]
+    stale = [] if all_stale else [line for line in view.lines if line in view.stale]
     sections = {
-        "Rarely flaky": _rare(view),
+        "Spans": _spans(view) if spans else (),
+        "Rarely flaky": (f"{_named(line)} on {version}: {it.detail}" for version, line, it in view.rare),
         "Could not be measured": _unmeasured(view),
-        "Stale": () if view.is_all_stale else _stale(view),
+        "Stale": (f"{_named(line)} on {some(view.stale[line])}" for line in stale),
     }
     for title, items in sections.items():
         if listed := [line for item in items for line in wrapped(item, "  ")]:
             yield from ["", f"{title}:", *listed]
 
 
-def _coverage(view: View, config: str) -> str:
-    known = {name: len(each) for name, each in view.coverage(config).items()}
-    shown, every = sum(line.config == config for line in view.lines), len(view.history.lines(config))
-    extent = "" if shown == 1 else " whole" if shown == every else " in all of them"
-    partial = f"{known['partial']} known in part, " if shown > 1 else ""
-    return (
-        f"{config}, {f'{shown} of ' if shown < every else ''}{count(every, 'scenario')}: "
-        f"{count(known['measured'], 'release')} measured{extent}, {known['inferred']} inferred from equal "
-        f"verdicts around them, {partial}{known['unknown']} unknown."
-    )
+def _named(line: Line) -> str:
+    return f"{line.scenario} ({line.config})"
 
 
-def change_lines(history: History, changes: Sequence[Change]) -> Iterator[str]:
+def _spans(view: View) -> Iterator[str]:
+    for line in view.lines:
+        for (measured, entry), inferred in view.inferred(line):
+            counts = f"{len(measured)} measured, {len(inferred)} inferred"
+            yield f"{_named(line)}: {wording.verdict(entry)} from {measured[0]} to {measured[-1]}; {counts}"
+
+
+def _changes(history: History, changes: Sequence[Change]) -> Iterator[str]:
     """A paragraph for each release, after an empty line. `changes` come oldest first."""
     width = max((len(each.line.scenario) for each in changes), default=0)
     for version, group in groupby(changes, lambda each: each.after):
         yield from ["", f"{version} ({history.releases[version].date or 'date unknown'})"]
-        by_origin, mechanism = defaultdict(list), []
+        by_origin: dict[str, list[Change]] = defaultdict(list)
         for each in group:
             by_origin[_origin(each)].append(each)
-            mechanism += wording.mechanism(each)
         for sentence, alike in by_origin.items():
             yield from wrapped(sentence, "  ")
             for each in alike:
                 yield f"    {each.kind:<10}  {each.line.scenario:<{width}}  {wording.verdicts(each)}"
-        for sentence in dict.fromkeys(mechanism):
-            yield from wrapped(sentence, "  ")
 
 
 def _origin(change: Change) -> str:
-    words = [wording.origin(change)]
+    words = [wording.origin(change), *wording.mechanism(change)]
     if change.untried or change.unmeasurable:
         words.append(f"It came {wording.where(change)}.")
     if change.unmasks:
@@ -158,50 +139,16 @@ def _origin(change: Change) -> str:
     return " ".join(words)
 
 
-def _rare(view: View) -> Iterator[str]:
-    for version, line, entry in view.rare:
-        yield f"{line.scenario} ({line.config}) on {version}: {entry.detail}"
-    if view.rare:
-        yield wording.RARE
-
-
 def _unmeasured(view: View) -> Iterator[str]:
-    problems = defaultdict(list)
-    for release in view.history.releases.values():
-        if release.problem:
-            problems[release.problem].append(release.version)
-    for problem, versions in problems.items():
-        yield f"{_versions(view.history, versions)}: {problem}"
+    problems = [each for each in view.history.releases.values() if each.problem]
+    yield from (f"{each.version}: {each.problem}" for each in problems)
     if problems:
         yield wording.NOT_INSTALLED
     errors: dict[Line, dict[str, str]] = defaultdict(dict)
     for version, line, cause in view.errors:
         errors[line][version] = cause
     for line, causes in errors.items():
-        yield f"{line.scenario} ({line.config}) on {_versions(view.history, list(causes))}: {[*causes.values()][-1]}"
-
-
-def _stale(view: View) -> Iterator[str]:
-    alike = defaultdict(list)
-    for line in view.lines:
-        if versions := view.stale.get(line):
-            extent = (
-                versions[0]
-                if len(versions) == 1
-                else f"{len(versions)} releases, {versions[0]} to {versions[-1]}"
-            )
-            alike[line.config, extent].append(line.scenario)
-    for (config, extent), names in alike.items():
-        every = 1 < len(names) == sum(line.config == config for line in view.lines)
-        yield f"{config} on {extent}: {f'all {len(names)} scenarios' if every else ', '.join(names)}"
-    if alike:
-        yield "Another scenario or adapter than today's measured these; `fwbench history update` measures them again."
-
-
-def _versions(history: History, versions: Sequence[str]) -> str:
-    """Neighbours are joined, as in `1.2.0 to 1.2.7, 1.4.0`."""
-    runs = [list(run) for inside, run in groupby(history.releases, set(versions).__contains__) if inside]
-    return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 2 else ", ".join(run) for run in runs)
+        yield f"{_named(line)} on {some(list(causes))}: {[*causes.values()][-1]}"
 
 
 def data(view: View) -> dict[str, Any]:

@@ -74,6 +74,12 @@ class _Span(_Item):
     stamp: tuple[_Name, _Name]
 
 
+class _Stamp(_Item):
+    config: _Name
+    scenario: _Name
+    stamp: tuple[_Name, _Name]
+
+
 class _Trace(_Item):
     config: _Name
     before: _Version
@@ -91,9 +97,11 @@ class _File(_Item):
     python: Annotated[str, Field(pattern=r"^3\.\d+$")]
     updated: datetime.date
     yanked: list[_Version] = []
+    fixed: _Version | None = None
     releases: list[_Release]
     spans: list[_Span]
     traces: list[_Trace]
+    stamps: list[_Stamp] = []
 
 
 def packaged() -> Path:
@@ -137,7 +145,8 @@ def load(path: Path) -> History:
     file = validate(_File, read_json(path, _MAX_BYTES), path, FORMAT)
     if file.framework != path.stem:
         raise UserError(f"{path}: `framework`: this is the history of `{file.framework}`", "rename the file")
-    history = History(file.framework, file.python, file.updated, yanked=file.yanked)
+    history = History(file.framework, file.python, file.updated, yanked=file.yanked, fixed=file.fixed)
+    history.stamps = {Line(each.config, each.scenario): Stamp(*each.stamp) for each in file.stamps}
     for number, each in enumerate(file.releases):
         if number and Version(each.version) <= Version(file.releases[number - 1].version):
             raise UserError(f"{path}: `releases[{number}]`: {each.version} is out of order, or listed twice")
@@ -193,12 +202,15 @@ def dumps(history: History) -> str:
         "python": history.python,
         "updated": history.updated,
         "yanked": history.yanked,
+        "fixed": history.fixed,
     }
     lists: dict[str, list[_Item]] = {
         "releases": [_release(history, each) for each in history.releases.values()],
         "spans": [span for line in sorted(history.entries) for span in _spans(history, line)],
         "traces": list(_traces(history)),
     }
+    if history.stamps:
+        lists["stamps"] = [_Stamp(**line._asdict(), stamp=it) for line, it in sorted(history.stamps.items())]
     parts = [f"{_json(name)}: {_json(value)}" for name, value in head.items() if value]
     for name, items in lists.items():
         lines = ",\n".join(_json(item.model_dump(exclude_defaults=True)) for item in items)

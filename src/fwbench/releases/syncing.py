@@ -15,8 +15,7 @@ from fwbench import envs
 from fwbench.errors import UserError
 from fwbench.files import same_file, write_files
 from fwbench.releases import storing
-from fwbench.releases.model import Entry, History, Line, Release, Stamp, Trace
-from fwbench.releases.stamps import stamps
+from fwbench.releases.model import Entry, History, Line, Release, Stamp
 
 __all__ = ["merged", "sync"]
 
@@ -47,30 +46,34 @@ def _sync(framework: str, store: Path) -> str:
     packaged = storing.load(storing.path_of(storing.packaged(), framework))
     if stored and base == packaged:
         return "the packaged history has not changed"
-    result = merged(base, packaged, stored, stamps(framework, packaged.configs)) if stored else packaged
+    result = merged(base, packaged, stored) if stored else packaged
     write_files({paths[0]: storing.dumps(result), paths[1]: storing.dumps(packaged)})
     return "set to the packaged history" if result == packaged else "merged with the packaged history"
 
 
-def merged(base: History | None, packaged: History, stored: History, today: Mapping[Line, Stamp]) -> History:
+def merged(base: History | None, packaged: History, stored: History) -> History:
     """`base` is the packaged history at the last merge."""
     if packaged.python != stored.python:  # Verdicts of two Pythons would show changes of their own.
         return packaged
     base = base or History(packaged.framework, packaged.python, packaged.updated)
     result = History(packaged.framework, packaged.python, max(packaged.updated, stored.updated))
     result.yanked = max(packaged, stored, key=lambda each: each.updated).yanked
+    result.fixed = packaged.fixed or stored.fixed
+    result.stamps = _merge(base.stamps, packaged.stamps, stored.stamps, lambda stamp: ())
     releases = _merge(base.releases, packaged.releases, stored.releases, _recency)
     result.releases = {version: releases[version] for version in sorted(releases, key=Version)}
     for line in sorted(packaged.entries.keys() | stored.entries.keys()):
         if line in base.entries and line not in packaged.entries:
             continue
         three = [each.entries.get(line, {}) for each in (base, packaged, stored)]
-        entries = _merge(three[0], three[1], three[2], _worth(today.get(line)))
+        entries = _merge(three[0], three[1], three[2], _worth(result.stamps.get(line)))
         if kept := {version: entries[version] for version in result.releases if version in entries}:
             result.entries[line] = kept
-    for pair in packaged.traces.keys() | stored.traces.keys():
-        if trace := _trace(pair, base, packaged, stored, result):
-            result.traces[pair] = trace
+    # An origin holds only for the two entries from which it was traced.
+    for source in (stored, packaged):
+        for pair, trace in source.traces.items():
+            if held := [it for it in trace.origins if _sides(source, pair, it) == _sides(result, pair, it)]:
+                result.put_trace(pair, trace.only(held))
     return result
 
 
@@ -103,26 +106,6 @@ def _worth(stamp: Stamp | None) -> Callable[[Entry], tuple[bool, ...]]:
     return lambda entry: (entry.stamp == stamp, entry.tells, entry.confirmed)
 
 
-def _trace(
-    pair: tuple[str, str, str], base: History, packaged: History, stored: History, result: History
-) -> Trace | None:
-    """An origin holds only for the two verdicts from which it was traced."""
+def _sides(history: History, pair: tuple[str, str, str], scenario: str) -> list[Entry | None]:
     config, *versions = pair
-
-    def states(history: History, scenario: str) -> list[tuple[str, bool] | None]:
-        entries = history.entries.get(Line(config, scenario), {})
-        return [(each.state, each.confirmed) if (each := entries.get(v)) else None for v in versions]
-
-    was, theirs, ours = (
-        {name: origin for name, origin in trace.origins.items() if states(each, name) == states(result, name)}
-        if (trace := each.traces.get(pair))
-        else {}
-        for each in (base, packaged, stored)
-    )
-    origins = dict(sorted(_merge(was, theirs, ours, lambda origin: ()).items()))
-    if not origins:
-        return None
-    source = packaged.traces[pair] if theirs and (theirs != was or not ours) else stored.traces[pair]
-    sources = {name: packaged if theirs.get(name) == origin else stored for name, origin in origins.items()}
-    setups = {name: it for name in origins if (it := sources[name].traces[pair].setups.get(name))}
-    return Trace(origins, source.packages, setups)
+    return [history.entries.get(Line(config, scenario), {}).get(version) for version in versions]

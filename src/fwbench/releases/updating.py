@@ -1,15 +1,17 @@
 """Carries out a history's agenda, saving after each step."""
 
 import datetime
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from packaging.version import Version
 
 from fwbench import envs
 from fwbench.envs import index
+from fwbench.errors import UserError
 from fwbench.gate.rerun import REPEATS
 from fwbench.releases import agenda, known_bugs, storing
 from fwbench.releases.agenda import Job, Settle
@@ -19,7 +21,7 @@ from fwbench.releases.search import Probe
 from fwbench.releases.tracing import trace
 from fwbench.render.wording import count
 
-__all__ = ["Updater", "restamp"]
+__all__ = ["Updater"]
 
 
 @dataclass
@@ -27,41 +29,53 @@ class Updater:
     history: History
     framework: envs.Framework
     bench: Bench
+    lines: Collection[Line]
     store: Path
     every: int
     today: datetime.date
-    _suspects: dict[Line, set[str]] = field(default_factory=dict)
     _done: set[Job] = field(default_factory=set)
     """A job that left the history as it was must not be tried for ever."""
 
     def list_releases(self) -> None:
         """Adds those that the package index has and the history lacks."""
         history, framework = self.history, self.framework
-        for bug in known_bugs.load().bug:
-            # A target that holds a companion back is no release of the history.
-            targets = [each for each in (bug.bad, bug.good) if each and "," not in each]
-            if bug.framework == history.framework:
-                line = Line(envs.canonical(bug.config), bug.scenario)
-                self._suspects.setdefault(line, set()).update(each.partition("==")[2] for each in targets)
-        named = {pin.version for pin in framework.pins}.union(
-            *(self._suspects.get(line, ()) for line in self.bench.stamps)
-        )
-        known = list(map(Version, history.releases))
-        for each in index.all_releases(framework.distribution):
+        listed, known = index.all_releases(framework.distribution), list(map(Version, history.releases))
+        named = {pin.version for pin in framework.pins}.union(*self._suspects.values())
+        for each in listed:
             version = Version(each.version)
             wanted = each.version in named or not (each.yanked or version.is_prerelease)
-            if (
-                wanted
-                and version >= Version(framework.oldest or "0")
-                and each.version not in history.releases
-            ):
-                day = each.day
+            if not wanted or version < Version(framework.oldest or "0"):
+                continue
+            if each.day is None:
+                raise UserError(
+                    f"the package index does not say when {framework.distribution} {version} was uploaded",
+                    "each release is measured with the packages of its day; use an index with upload times",
+                )
+            if each.version not in history.releases:
                 # An old release that a new pin or a known bug brings in is a gap like any other.
-                due = bool(known) and (version > known[-1] or day is None or day >= history.updated)
-                history.put(Release(each.version, day, due))
-        history.yanked = [each.version for each in index.all_releases(framework.distribution) if each.yanked]
+                due = bool(known) and (version > known[-1] or each.day >= history.updated)
+                history.put(Release(each.version, each.day, due))
+        history.yanked = [each.version for each in listed if each.yanked]
         history.updated = self.today
+
+    def stamp(self) -> str:
+        """Says how many lines behave in a new way."""
+        history, self.bench = self.history, self.bench.stamped(self.lines)
+        changed = [line for line, stamp in self.bench.stamps.items() if stamp != history.stamps.get(line)]
+        history.fixed, history.stamps = self.bench.fixed, {**history.stamps, **self.bench.stamps}
         storing.save(history, self.store)
+        return f"{history.fixed}: {len(changed)} of {count(len(self.lines), 'stamp')} are new"
+
+    @cached_property
+    def _suspects(self) -> dict[Line, set[str]]:
+        found: dict[Line, set[str]] = defaultdict(set)
+        for bug in known_bugs.load().bug:
+            line = Line(envs.canonical(bug.config), bug.scenario)
+            if bug.framework == self.history.framework and line in self.lines:
+                # A target that holds a companion back is no release of the history.
+                targets = [each for each in (bug.bad, bug.good) if each and "," not in each]
+                found[line] |= {each.partition("==")[2] for each in targets}
+        return found
 
     def next_job(self) -> Job | None:
         pins = [pin.version for pin in self.framework.pins]
@@ -92,8 +106,7 @@ class Updater:
             again = self.bench.sample(job.version, broken, REPEATS - 1)
             entries |= {line: again.confirming(line, entries[line]) for line in broken}
         self._record(job.version, entries)
-        release = self.history.releases[job.version]
-        self.history.put(replace(release, due=False, tried=self.today, problem=sample.problem))
+        self.history.put(replace(self.history.releases[job.version], due=False, problem=sample.problem))
         tally = Counter(entry.verdict for entry in entries.values())
         found = ", ".join(f"{number} {verdict}" for verdict, number in tally.most_common())
         return f"{job.version}: {found or f'cannot be measured: {sample.problem}'}"
@@ -127,6 +140,7 @@ class Updater:
     def _record(self, version: str, entries: dict[Line, Entry]) -> None:
         for line, entry in entries.items():
             self.history.entries.setdefault(line, {})[version] = entry
+        self.history.put(replace(self.history.releases[version], tried=self.today))
         self._forget_traces(version, [line for line, entry in entries.items() if not entry.confirmed])
 
     def _forget_traces(self, version: str, lines: Collection[Line]) -> None:
@@ -137,12 +151,3 @@ class Updater:
                 traces[pair] = found.only([name for name in found.origins if (pair[0], name) not in lines])
                 if not traces[pair].origins:
                     del traces[pair]
-
-
-def restamp(history: History, bench: Bench) -> None:
-    """Takes the entries as today's adapter's. Those of an edited scenario stay stale, and errors are tried again."""
-    for line, stamp in bench.stamps.items():
-        entries = history.entries.get(line, {})
-        for version, entry in entries.items():
-            if entry.stamp.scenario == stamp.scenario and entry.verdict != "error":
-                entries[version] = replace(entry, stamp=stamp)

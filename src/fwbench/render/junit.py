@@ -36,6 +36,7 @@ def render(
     problems = list(_problems(untested, comparison, refused))
     outcomes = [outcome for outcome, _, _ in problems]
     root.attrib.update(_counts([*outcomes, *map(_outcome, table.report.results)]))
+    root.set("time", _time(table.report.results))
     if problems:
         suite = SubElement(root, "testsuite", {"name": "gate", **_counts(outcomes)})
         for kind, what, why in problems:
@@ -44,6 +45,7 @@ def render(
     for column in table.columns:
         name = printable(f"{column.environment.id}.{column.config}")
         suite = SubElement(root, "testsuite", {"name": name, **_counts(map(_outcome, column.cells.values()))})
+        suite.set("time", _time(column.cells.values()))
         properties = SubElement(suite, "properties")
         own = {
             "Python": column.environment.python,
@@ -54,6 +56,7 @@ def render(
             SubElement(properties, "property", name=fact, value=printable(value))
         for result in column.cells.values():
             case = SubElement(suite, "testcase", classname=name, name=printable(result.scenario))
+            case.set("time", _time([result]))
             if marks(result):
                 SubElement(SubElement(case, "properties"), "property", name="verdict", value=label(result))
             if outcome := _outcome(result):
@@ -96,6 +99,10 @@ def _is_red(result: Result) -> bool:
 def _outcome(result: Result) -> str | None:
     """A pass that may be luck is neither a success nor a failure."""
     return "skipped" if "race" in marks(result) else _OUTCOMES.get(result.verdict)
+
+
+def _time(results: Iterable[Result]) -> str:
+    return f"{sum(each.seconds for each in results):.2f}"
 
 
 def _counts(found: Iterable[str | None]) -> dict[str, str]:

@@ -26,6 +26,7 @@ class Cell:
     rule: str | None = None
     finding: str | None = None
     would_help: str | None = None
+    seconds: float = 0
     reproducer: str | None = None
 
     @classmethod
@@ -58,6 +59,7 @@ def merge_repeats(parts: Sequence[Cell], races: Sequence[str] = ()) -> Cell:
         shown.rule,
         shown.finding,
         shown.would_help,
+        round(sum(each.seconds for each in parts), 2),
         next((each.reproducer for each in parts if each.reproducer), None),
     )
 

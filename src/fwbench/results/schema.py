@@ -203,6 +203,8 @@ class Result(_Stored):
     """On one cell of each finding of `--explore`: the text of a scenario file that does the same."""
     tally: dict[Verdict, int] = {}
     """How many repeats gave each verdict."""
+    seconds: float = Field(default=0, exclude_if=lambda seconds: not seconds)
+    """How long the cases of all repeats took. A baseline leaves it out."""
     known_race: bool = False
     """The adapter declares a race that can touch this cell, so turning `flaky` is no news."""
     cases: list[CaseSummary] = []

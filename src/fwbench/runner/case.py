@@ -1,5 +1,6 @@
 """Playing one case: its ledger, its place on the rig, and its steps."""
 
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,6 +38,7 @@ class Played:
     case: Case
     folder: Path
     parent_died: bool
+    seconds: float
 
 
 async def play(
@@ -48,6 +50,7 @@ async def play(
     step_aside: Callable[[], None] = lambda: None,
 ) -> Played:
     variant, state = order.variant, folder / "state"
+    began = time.monotonic()
     state.mkdir()
     # The ledger holds the expectations, so it joins the case's other files only when no worker is left.
     apart = new_folder(folder.parent)
@@ -83,4 +86,4 @@ async def play(
         raise ledger.failure
     (apart / FILE_NAME).rename(folder / FILE_NAME)
     apart.rmdir()
-    return Played(ledger.case, folder, parent_died)
+    return Played(ledger.case, folder, parent_died, time.monotonic() - began)

@@ -154,6 +154,7 @@ class ConfigurationRun:
             rule=judgement.violations[0].rule if judgement.violations else None,
             finding=judgement.finding,
             tally={judgement.verdict: 1},
+            seconds=round(attack.seconds + control.seconds, 2),
             cases=[
                 timeline.summary(each.case, self._private, judgement.verdict, self._secrets)
                 for each in (attack, control)

@@ -216,7 +216,6 @@ def _from_matrix(request: Request, scenarios: Sequence[Scenario]) -> Iterator[Su
     matrix = envs.load_matrix()
     filters = (request.targets, request.tags, request.configs, request.envs)
     specs = envs.select(matrix, *filters, sweep=request.sweep, allow_absent=request.allow_absent)
-    python = envs.find_python(request.python)
     for spec in specs:
         # The matrix narrows the suites of slow environments, unless the user names some.
         named = request.suites or request.scenarios
@@ -231,7 +230,7 @@ def _from_matrix(request: Request, scenarios: Sequence[Scenario]) -> Iterator[Su
                 spec.distribution,
                 stored_target(spec),
                 source,
-                python,
+                envs.find_python(request.python, framework),
                 columns,
                 spec,
                 configurations={config: framework.configuration(config, spec.version) for config in columns},

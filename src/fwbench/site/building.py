@@ -53,7 +53,7 @@ def chronicles(store: Path | None) -> Iterator[Chronicle]:
     for name, framework in load_matrix().frameworks.items():
         if path := storing.find(folder, name):
             history = storing.load(path)
-            yield Chronicle(history, framework.title, stamps.stamps(name, history.configs), scenarios, bugs)
+            yield Chronicle(history, framework.title, stamps.today(history), scenarios, bugs)
 
 
 def build(report: Report, told: list[Chronicle], out: Path, base: str = "") -> None:

@@ -25,7 +25,7 @@ def render(chronicles: Sequence[Chronicle], subject: str, name: str, home: str, 
     """`name` is the feed's file and `home` its page. `base` goes before each link, and may be empty."""
     events = [(chronicle, event) for chronicle in chronicles for event in chronicle.events]
     events.sort(key=lambda each: _date(*each), reverse=True)
-    updated = max([each.history.updated for each in chronicles] + [_date(*each) for each in events])
+    updated = max([each.history.updated for each in chronicles] + [_updated(*each) for each in events])
     feed = Element("feed", {"xmlns": _ATOM, "xml:lang": "en"})
     _describe(feed, name, f"fwbench: changes in {subject}", updated, base + home)
     SubElement(feed, "link", rel="self", type="application/atom+xml", href=base + name)
@@ -45,9 +45,10 @@ def _entry(chronicle: Chronicle, event: Event, base: str) -> Element:
         entry,
         f"{chronicle.name}=={version}",
         f"{chronicle.title} {version}: {summary}",
-        _date(chronicle, event),
+        _updated(chronicle, event),
         f"{base}{page.file_name(chronicle.name)}#release/{version}",
     )
+    SubElement(entry, "published").text = f"{_date(chronicle, event)}T00:00:00Z"
     SubElement(entry, "category", term=chronicle.name, label=chronicle.title)
     content = page.templates().get_template("entry.html.jinja").render(chronicle=chronicle, event=event)
     SubElement(entry, "content", type="html").text = content
@@ -59,6 +60,15 @@ def _describe(node: Element, identity: str, title: str, updated: datetime.date, 
     SubElement(node, "title").text = title
     SubElement(node, "updated").text = f"{updated}T00:00:00Z"
     SubElement(node, "link", rel="alternate", type="text/html", href=link)
+
+
+def _updated(chronicle: Chronicle, event: Event) -> datetime.date:
+    """An entry changes only when a release on which it rests is measured."""
+    versions = (it for each in event.changes for it in (each.before, *each.unmeasurable, each.after))
+    return max(
+        _date(chronicle, event),
+        *(chronicle.history.releases[it].tried or datetime.date.min for it in versions),
+    )
 
 
 def _date(chronicle: Chronicle, event: Event) -> datetime.date:

@@ -43,8 +43,7 @@ def command(
                 )
         lines = [line for line in lines if not wanted or getattr(line, kind) in wanted]
 
-    today = stamps.stamps(framework, filter(known.offers, history.configs))
-    view = showing.View(history, lines, stamps.stale(history, today), datetime.date.today())
+    view = showing.View(history, lines, stamps.stale(history, stamps.today(history)), datetime.date.today())
     if as_json:
         print(json.dumps(showing.data(view), indent=2))
     else:

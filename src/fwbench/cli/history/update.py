@@ -32,16 +32,14 @@ def command(
         str | None, typer.Option(metavar="X", help="A version or a path; by default, the history's own.")
     ] = None,
     jobs: options.Jobs = None,
-    still_valid: Annotated[
-        bool, typer.Option("--still-valid", help="Vouch that the adapter's edits change no stored verdict.")
-    ] = False,
 ) -> None:
     """Measure what the history lacks: new releases, then the releases inside a change, then gaps.
 
+    It first runs every scenario on one fixed release, to learn which verdicts are stale.
     It saves after each release, so it can be stopped, and goes on where it was.
     """
     from fwbench import runner
-    from fwbench.releases.scheduling import Budget, Order, update
+    from fwbench.releases.scheduling import Order, update
 
     request = runner.Request(configs=configs or (), scenarios=scenarios or (), python=python, jobs=jobs)
-    update(Order(frameworks or (), store, request, every, still_valid), Budget(minutes, gap_minutes))
+    update(Order(frameworks or (), store, request, every, minutes, gap_minutes))
