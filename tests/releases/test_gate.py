@@ -207,3 +207,14 @@ def test_a_summary_overwrites_no_report(fwbench, command, summary):
         save(Path(name), report(cell("pass")))
     assert fwbench(f"{command} --summary {summary}")[0] == 2
     assert json.loads(Path(summary).read_text())["format"]
+
+
+def test_a_baseline_keeps_which_effects_came_before_a_kill(fwbench):
+    attack, control = cell("fail").cases
+    asks, pays = control.timeline
+    kill = pays.model_copy(update={"kind": "kill"})
+    crashed = attack.model_copy(update={"timeline": [asks, pays, kill, asks, pays]})
+    save(Path("new.json"), report(cell("fail", cases=[crashed, control])))
+    assert fwbench("baseline new.json --out kept")[0] == 0
+    [kept] = store.load(Path("kept/baseline.json")).results
+    assert [case.timeline for case in kept.cases] == [[pays, kill, pays], []]

@@ -1,6 +1,6 @@
 import pytest
 
-from fwbench.render.page import render
+from fwbench.render.page import files
 from fwbench.results.table import Table
 
 
@@ -10,10 +10,11 @@ def visit(browser, tmp_path):
     complaints, contexts, address = [], [], (tmp_path / "index.html").as_uri()
 
     def open_page(content, suffix="", baseline=None, links=None, **options):
-        (tmp_path / "index.html").write_text(render(Table(content, baseline), links), encoding="utf-8")
+        for name, text in files(Table(content, baseline), links).items():
+            (tmp_path / name).write_text(text, encoding="utf-8")
         contexts.append(browser.new_context(offline=True, **options))
         page = contexts[-1].new_page()
-        page.on("request", lambda request: request.url.startswith(address) or complaints.append(request.url))
+        page.on("request", lambda request: request.is_navigation_request() or complaints.append(request.url))
         page.on("console", lambda message: complaints.append(message.text))
         page.on("pageerror", lambda error: complaints.append(error))
         page.goto(address + suffix)

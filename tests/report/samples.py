@@ -1,7 +1,9 @@
 """Made-up reports for tests of the code that reads reports."""
 
 from collections import defaultdict
+from functools import cache
 
+from fwbench import catalog
 from fwbench.results import store
 from fwbench.results.schema import (
     FORMAT,
@@ -147,6 +149,20 @@ def swept(frameworks, scenarios):
             for s in range(scenarios)
         )
     )
+
+
+@cache
+def _builtin():
+    return list(catalog.load().scenarios)
+
+
+def column(framework="acme", config="reference", **cells):
+    """A pass for each built-in scenario, or what `cells` says: a verdict or the fields of `cell`, and none for None."""
+    given = {name: cells.get(name, "pass") for name in _builtin()}
+    fields = {name: {"verdict": each} if isinstance(each, str) else each for name, each in given.items()}
+    return [
+        cell(scenario=name, framework=framework, config=config, **own) for name, own in fields.items() if own
+    ]
 
 
 MARKED = report(

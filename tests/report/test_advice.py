@@ -98,6 +98,13 @@ def test_a_pass_that_the_defaults_would_fail_says_so_even_if_only_the_baseline_m
     assert advice(cell("pass"), baseline=[default], environments=DEFAULTS) == f"{said}, from the baseline)."
 
 
+def test_a_default_is_not_blamed_for_what_reference_fails_too():
+    found = advice(
+        cell("pass", config="guard"), cell("fail"), cell("fail", config="async"), environments=DEFAULTS
+    )
+    assert found == "‡ Without this configuration it does not pass: `reference` (fail)."
+
+
 def test_a_pass_that_reference_would_fail_says_so():
     found = advice(cell("pass", config="guard"), cell("fail"))
     assert found == "‡ Without this configuration it does not pass: `reference` (fail)."

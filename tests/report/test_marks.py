@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from fwbench.gate.status import refused
-from fwbench.render import badge, junit, markdown, overview, terminal
+from fwbench.render import badge, junit, markdown, terminal
 from fwbench.render.advice import Adviser
 from fwbench.render.fixes import Fixes
 from fwbench.render.wording import BLAMES, MARKS, totals
@@ -32,10 +32,6 @@ def test_each_mark_is_shown_with_its_meaning(tell, capsys):
     out = " ".join(capsys.readouterr().out.split())
     for text in ("fail (app)", "fail (provider)", "pass (provider)", *BLAMES.values(), MARKS["provider"]):
         assert text in out
-
-
-def test_the_overview_has_a_sign_for_each():
-    assert r"✕\* fail (app) · ✕◇ fail (provider)" in overview.render(Table(MARKED))
 
 
 def test_the_marks_of_reds_are_not_counted_among_the_passes():

@@ -2,13 +2,11 @@
 
 from fwbench.render import overview
 from fwbench.results.table import Table
-from tests.report.samples import cell, report
+from tests.report.samples import cell, column, report
 
 
-def page(*cells, **threats):
-    found = report(*cells)
-    rows = [each.model_copy(update={"threat": threats.get(each.name)}) for each in found.scenarios]
-    return overview.render(Table(found.model_copy(update={"scenarios": rows})))
+def page(*cells):
+    return overview.render(Table(report(*cells)))
 
 
 def row(text, start):
@@ -16,33 +14,16 @@ def row(text, start):
     return line.removesuffix(" |").split(" | ")[1:]
 
 
-def pair(scenario, reference, hardened, **more):
-    return cell(reference, scenario), cell(hardened, scenario, config="hardened", **more)
-
-
-def test_reference_stands_beside_hardened_and_each_pass_keeps_its_mark():
-    text = page(
-        *pair("same", "fail", "fail"),
-        *pair("app", "fail", "pass", unearned="app-code"),
-        *pair("race", "broken", "pass", known_race=True),
-        cell("flaky", "alone"),
+def test_it_leads_with_the_scorecard_and_each_guardrail_opens_into_its_scenarios():
+    guarded = column(
+        config="guard", denied_call={"verdict": "pass", "unearned": "app-code"}, lost_reply="fail"
     )
-    assert [row(text, f"[`{name}`]") for name in ("same", "app", "race", "alone")] == [
-        ["**✕**"],
-        [r"**✕** → ✓\*"],
-        ["**⊘** → ?"],
-        ["**≈** → not measured"],
-    ]
-    assert "? pass (race)" in text
-
-
-def test_scores_and_rows_go_by_threat_and_a_row_with_nothing_red_is_only_named():
-    cells = [*pair("a", "fail", "pass"), *pair("b", "pass", "n/a"), *pair("c", "pass", "fail")]
-    text = page(*cells, a="store", b="store", c="accident")
-    assert row(text, "[Acme 1.0]") == ["1/1 → 0/1", "1/2 → 1/1", "2/3 pass → 1/2 pass"]
-    accident, store = text.split("## Threat: ")[1:]
-    assert ("| [`c`]" in accident, "| [`a`]" in store) == (True, True)
-    assert ("[`b`]" in store, "| [`b`]" in store) == (True, False)
+    text = page(*column(denied_call="fail"), *guarded)
+    assert row(text, "**open**") == ["1 → 0"]
+    assert row(text, "[The gate holds](#the-gate-holds)")[0].endswith("red) → app")
+    assert row(text, "[`denied_call`]") == ["**fail** → pass (app)"]
+    assert "- **Acme.** Best with `guard`. That turns red: `lost_reply`." in text
+    assert "- Needs your code or the provider: The gate holds." in text
 
 
 def test_only_a_change_between_a_sure_pass_and_red_is_named_between_pins():

@@ -4,9 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from fwbench.render.frame import Links
-from fwbench.render.wording import MARKS, THREATS, VERDICTS, printable
+from fwbench.render.wording import MARKS, VERDICTS, printable
 from fwbench.results.schema import Configuration
-from tests.report.locators import rows
+from tests.report.locators import rows, totals
 from tests.report.samples import HOSTILE, MARKED, cell, hostile, large, report, swept
 
 SAMPLE = report(
@@ -22,7 +22,7 @@ FAILED = "#cell/acme-1.10/reference/crash_resume"
 
 def test_a_cell_opens_on_its_timelines_its_remedy_and_its_command(visit):
     page = visit(SAMPLE)
-    page.locator("#table").locator("a.fail.remedied").click()
+    page.locator("#table").locator("a.fail").click()
     dialog = page.get_by_role("dialog")
     expect(dialog.locator("[data-variant=attack] [data-kind=effect]")).to_have_count(2)
     expect(dialog.locator("[data-variant=control] [data-kind=effect]")).to_have_count(1)
@@ -97,7 +97,7 @@ def test_hostile_text_stays_text(visit):
     expect(page.locator(".finding")).to_contain_text(printable(HOSTILE).replace("`", ""))
     expect(page.locator(".timeline span")).to_have_text(printable(HOSTILE))
     expect(page.locator("img, [onerror], a[href^=javascript]")).to_have_count(0)
-    expect(page.locator("script")).to_have_count(3)
+    expect(page.locator("script")).to_have_count(4)
 
 
 def test_eight_frameworks_fit_a_phone_and_verdicts_differ_by_more_than_colour(visit):
@@ -109,15 +109,14 @@ def test_eight_frameworks_fit_a_phone_and_verdicts_differ_by_more_than_colour(vi
 
 
 @pytest.mark.parametrize("width", [375, 1300])
-def test_each_kind_of_pass_has_its_own_sign_and_the_score_counts_them(visit, width):
+def test_each_kind_of_pass_has_its_own_sign_and_the_totals_tell_whose_it_is(visit, width):
     page = visit(MARKED, viewport={"width": width, "height": 700})
     sign = "chips => chips.map(chip => getComputedStyle(chip, '::before').content)"
     signs = page.locator("#table a").evaluate_all(sign)
     assert len(set(signs)) == 4
     assert set(signs) <= set(page.locator(".legend .chip").evaluate_all(sign))
-    expect(page.locator("#table .score")).to_have_text("3/4")
-    expect(page.locator("#table .score span")).to_be_visible()
-    expect(page.locator("#table .marked:visible")).to_have_text(["1 app", "1 unreached", "1 race"])
+    for state in ("framework", "app", "open"):
+        expect(totals(page, state)).to_have_text(["1"])
 
 
 def test_a_pass_carries_only_the_warnings_that_concern_it(visit):
@@ -138,7 +137,7 @@ def test_sixteen_columns_and_long_names_fit_the_screen(visit, width):
 
 def test_a_framework_filter_keeps_both_of_its_columns(visit):
     page = visit(swept(frameworks=2, scenarios=1), "?framework=framework1")
-    expect(page.locator("#table .systems th:visible")).to_have_text(["Framework1 1.0"])
+    expect(page.locator("#table .pairs th:visible")).to_have_text(["Framework1 1.0"])
     expect(page.locator("#table a:visible")).to_have_text(["fail", "pass"])
 
 
@@ -225,8 +224,7 @@ def test_an_unknown_filter_in_a_link_is_named(visit):
 @pytest.mark.parametrize("verdict", ["broken", "skipped", "error"])
 def test_a_cell_without_cases_opens_on_its_reason(visit, verdict):
     page = visit(report(cell(verdict, cases=[]), cell("pass", "other")))
-    expect(page.locator(".key .chip")).to_have_text(["pass", verdict])
-    expect(page.locator("#table .score")).to_have_text("1/1" if verdict == "skipped" else "1/2")
+    expect(totals(page, "open")).to_have_text([str(int(verdict == "broken"))])
     page.select_option("[name=verdict]", verdict)
     expect(page.locator("#table a:visible")).to_have_text([verdict])
     page.locator("#table a:visible").click()
@@ -257,16 +255,57 @@ def test_a_page_of_ten_thousand_results_is_small_and_works(visit, tmp_path):
     expect(page.locator(".timeline")).to_have_count(2)
 
 
-def test_the_first_table_is_grouped_by_threat(visit):
-    threats = {"a": "store", "b": "accident", "d": "store"}
-    page = visit(report(*(cell("pass", name) for name in "abcd"), threats=threats))
-    expect(page.locator("#table .group b")).to_have_text(["accident", "store", "other"])
-    expect(page.locator("#table .group").first).to_contain_text(THREATS["accident"])
-    expect(rows(page)).to_have_text(["b", "a", "d", "c"])
+def test_the_table_is_grouped_by_guardrail_or_else_by_suite(visit):
+    page = visit(report(*(cell("pass", name) for name in ("mine_a", "crash_resume", "denied_call"))))
+    groups = ["The gate holds", "A crash repeats nothing and loses nothing", "mine"]
+    expect(page.locator("#table .group b")).to_have_text(groups)
+    expect(rows(page)).to_have_text(["denied_call", "crash_resume", "mine_a"])
 
 
-def test_a_report_that_states_no_threats_is_grouped_by_suite(visit):
-    expect(visit(SAMPLE).locator("#table .group b")).to_have_text(["crash", "denied"])
+def test_the_totals_of_every_table_are_those_of_the_rows_that_are_shown(visit):
+    cells = [cell("fail", "a"), cell("pass", "b"), cell("fail", "c"), cell("pass", "a", framework="beta")]
+    page = visit(report(*cells, threats={"a": "accident", "b": "model", "c": "model"}))
+    expect(totals(page, "open")).to_have_text(["2", "0"])
+    page.select_option("[name=threat]", "accident")
+    expect(totals(page, "open")).to_have_text(["1", "0"])
+    expect(totals(page, "framework")).to_have_text(["0", "1"])
+    expect(page.locator("#releases [data-state=open] td")).to_have_text(["1", "0"])
+    page.select_option("[name=framework]", "beta")
+    expect(totals(page, "framework")).to_have_text(["1"])
+
+
+def test_an_address_that_is_shared_after_filtering_opens_at_the_table(visit):
+    page = visit(large(frameworks=2, releases=1, scenarios=40))
+    page.get_by_role("link", name="Environments").click()
+    page.get_by_role("searchbox").fill("scenario")
+    shared = page.url
+    page.goto("about:blank")
+    page.goto(shared)
+    expect(page.locator("#filters")).to_be_in_viewport()
+
+
+def test_a_crash_comes_before_its_cause_and_is_marked_even_without_a_timeline(visit):
+    recorded = [case.model_copy(update={"timeline": []}) for case in cell("fail").cases]
+    content = report(cell("fail", "crash_resume", cases=recorded, cause="It starts over."))
+    page = visit(content, "#cell/acme-1.0/reference/crash_resume")
+    expect(page.locator("[data-variant=attack] li b")).to_have_text(["kill", "effect", "effect"])
+    expect(page.locator("[data-variant=control] li b")).to_have_text(["effect"])
+    assert (
+        page.locator(".timeline").last.bounding_box()["y"]
+        < page.locator("dialog dd").first.bounding_box()["y"]
+    )
+
+
+def test_a_pass_names_the_setting_that_decides_it(visit):
+    configs = {
+        "hardened": Configuration(mechanism="", features=["stream", "validator"]),
+        "async": Configuration(mechanism="", restores_defaults=True),
+    }
+    cells = [cell("fail", config=name) for name in ("reference", "async", "stream")]
+    cells += [cell("pass", config=name) for name in ("hardened", "validator", "other")]
+    content = report(*cells, environments={"acme-1.0": {"configs": configs}})
+    page = visit(content, "#cell/acme-1.0/hardened/denied_call")
+    expect(page.locator("dt:text('Depends on') + dd a")).to_have_text(["validator"])
 
 
 @pytest.mark.parametrize("width", [390, 992, 1280])
@@ -322,15 +361,18 @@ def test_nothing_helps_is_told_from_not_tried(visit):
 
 def test_the_page_explains_its_terms_where_they_are_met_and_says_how_to_get_fwbench(visit):
     page = visit(report(cell("fail", framework="agentl")), "#cell/agentl-1.0/reference/denied_call")
-    expect(page.get_by_role("dialog")).to_contain_text("Exit -9: The process was ended by SIGKILL")
+    expect(page.get_by_role("dialog")).to_contain_text("exit -9 (killed)")
     expect(page.get_by_role("dialog")).to_contain_text("reference. The configuration that the others")
     expect(page.locator(".intro")).to_contain_text("AGENT-L is a small language")
     expect(page.locator("#get")).to_contain_text("pip install .")
 
 
 def test_in_a_site_the_page_links_to_the_other_pages_and_the_feed(visit):
-    page = visit(SAMPLE, links=Links({"beta": "beta.html"}, "feed.xml", files=()))
+    page = visit(
+        SAMPLE, links=Links({"beta": "beta.html"}, "feed.xml", files=(), repository="https://example.org/a/b")
+    )
     expect(page.locator(".pages a")).to_have_attribute("href", "beta.html")
+    expect(page.locator("#get a")).to_have_attribute("href", "https://example.org/a/b")
     expect(page.locator("link[rel=alternate]")).to_have_attribute("href", "feed.xml")
     expect(page.locator("a[href='report.json']")).to_have_count(0)
 

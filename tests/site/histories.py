@@ -43,7 +43,11 @@ def history(problems=(), **lines):
 def chronicle(made, bugs=()):
     scenarios = {
         line.scenario: ScenarioInfo(
-            name=line.scenario, suite="core", property="It holds.", attack="An attack.", threat="model"
+            name=line.scenario,
+            suite="core",
+            property="It holds.",
+            attack="An attack.",
+            guardrail="gate-holds",
         )
         for line in made.entries
     }
@@ -69,6 +73,19 @@ def sample():
     made.traces["reference", "1.3", "1.4"] = Trace({"denied_call": "framework"})
     made.traces["reference", "1.5", "1.6"] = Trace({"crash_resume": "companion"}, {"mcp": ("1.9", "2.0")})
     return chronicle(made, [bug("1.3")])
+
+
+def raw_exceptions():
+    """Release 1.1 ends an exception that broke three scenarios, and mends another fault."""
+    made = history(a="BP", b="BP", c="BA", d="FP")
+    for name in "abc":
+        error = {
+            "error": {"message": f"the history holds a call of `{name}` that has no result", "code": None}
+        }
+        detail = f"in the control, the run ended with ClientError: (<class 'x.Y'> failed: 400 - {error})"
+        entries = made.entries[Line("reference", name)]
+        entries["1.0"] = replace(entries["1.0"], detail=detail)
+    return chronicle(made)
 
 
 def hostile():

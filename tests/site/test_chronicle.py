@@ -25,7 +25,9 @@ def crewai(verdict, version, **more):
 
 def test_established_changes_come_by_release_the_newest_first():
     told = sample()
-    found = [(release.version, [told.kind(each) for each in changes]) for release, changes in told.events]
+    found = [
+        (release.version, [told.kind(each[0]) for each in findings]) for release, findings in told.events
+    ]
     assert found == [("1.6", ["regression"]), ("1.4", ["fix"]), ("1.3", ["regression"])]
 
 
@@ -41,7 +43,7 @@ def test_a_change_of_our_adapters_mechanism_is_no_regression():
     made = history(denied_call="PF")
     made.traces["reference", "1.0", "1.1"] = Trace({"denied_call": "mechanism"})
     told = chronicle(made)
-    assert [told.kind(each) for each in told.events[0].changes] == ["change"]
+    assert [told.kind(each) for each in told.events[0].findings[0]] == ["change"]
 
 
 def test_verdicts_of_two_versions_of_the_bench_make_no_change():
@@ -63,6 +65,22 @@ def test_a_confirmed_broken_and_a_race_do_not_pass():
 def test_releases_after_the_last_measured_one_are_waiting_unless_they_were_tried():
     told = chronicle(history(problems=["1.3"], denied_call="p.p..", slow_tool="p.p.."))
     assert (told.waiting, [each.version for each in told.problems]) == (["1.4"], ["1.3"])
+
+
+@pytest.mark.parametrize(
+    ("signs", "problems", "said"),
+    [
+        ("p.p", [], None),
+        ("p..", ["1.1", "1.2"], "2 releases after 1.0, up to 1.2: could not be installed or started."),
+        (
+            "p..",
+            ["1.1"],
+            "2 releases after 1.0, up to 1.2: could not be installed or started, or not measured yet.",
+        ),
+    ],
+)
+def test_releases_after_the_newest_verdict_are_told_in_a_sentence(signs, problems, said):
+    assert chronicle(history(problems, denied_call=signs)).unmeasured == (said and f"No verdict on {said}")
 
 
 def test_a_public_report_belongs_to_the_span_and_the_reason_that_it_shows():

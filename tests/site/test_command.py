@@ -1,6 +1,7 @@
 """`fwbench site` as a user runs it."""
 
 import re
+import subprocess
 from urllib.parse import unquote
 
 import pytest
@@ -28,7 +29,8 @@ def published(bench, tmp_path_factory):
 
 def test_the_packaged_data_gives_the_baseline_and_a_page_for_each_history(published, root):
     pages = {f"{path.stem}.html" for path in storing.packaged().glob("*.json")}
-    assert {path.name for path in published.glob("*.html")} == {"index.html", *pages}
+    assert {path.name for path in published.glob("*.html")} == {"index.html", "cells.html", *pages}
+    assert (published / "index.html").stat().st_size < 500_000
     assert (published / "badges/crewai.svg").is_file()
     assert (published / "report.json").read_bytes() == (root / "reports/baseline.json").read_bytes()
 
@@ -39,7 +41,8 @@ def test_every_link_within_the_site_leads_somewhere(published):
     for name, text in pages.items():
         for file, fragment in set(re.findall(r'<a [^>]*href="([\w.-]*)(?:\?[^"#]*)?(?:#([^"]*))?"', text)):
             assert (published / (file or name)).is_file(), (name, file)
-            if not fragment.startswith("cell/"):
+            # The first view hands what it lacks to the whole page.
+            if not fragment.startswith(("cell/", "gallery/")):
                 assert not fragment or unquote(fragment) in ids[file or name], (name, file, fragment)
 
 
@@ -84,6 +87,28 @@ def test_a_damaged_history_is_named_and_nothing_is_written(bench, tmp_path):
     done = bench("site", "--store", ".", "--out", "out", cwd=tmp_path)
     assert (done.status, (tmp_path / "out").exists()) == (2, False)
     assert "langgraph.json: truncated or not valid JSON" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("remote", "address"),
+    [
+        ("https://me:key@a.example/team/bench.git", "https://a.example/team/bench"),
+        ("git@a.example:team/bench.git", "https://a.example/team/bench"),
+        ("ssh://git@a.example:2222/team/bench", "https://a.example/team/bench"),
+        ("https://a.example/team/bench?key=1", None),
+        ("/home/me/bench", None),
+    ],
+)
+def test_the_repository_is_the_origin_of_a_clone_of_fwbench_without_its_login(
+    tmp_path, monkeypatch, remote, address
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(building, "data_path", lambda _: tmp_path / "installed")
+    for words in (["init", "-q"], ["remote", "add", "origin", remote]):
+        subprocess.run(["git", *words], check=True)
+    assert building.repository() is None, "this is somebody's other project"
+    (tmp_path / "src/fwbench").mkdir(parents=True)
+    assert building.repository() == address
 
 
 def test_a_misspelt_store_is_refused(tmp_path):

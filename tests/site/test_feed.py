@@ -4,7 +4,7 @@ from xml.etree.ElementTree import fromstring
 
 from fwbench.releases.model import Release
 from fwbench.site import feed
-from tests.site.histories import chronicle, history, hostile, sample
+from tests.site.histories import chronicle, history, hostile, raw_exceptions, sample
 
 ATOM = {"": "http://www.w3.org/2005/Atom"}
 
@@ -33,6 +33,14 @@ def test_each_release_with_an_established_change_is_an_entry_the_newest_first():
     assert "A companion package changed, not the framework (mcp 1.9 → 2.0)" in companion
     assert 'href="https://example.org/1.3"' in fix
     assert "fwbench diff crewai==1.3 crewai==1.4" in fix
+
+
+def test_one_exception_in_several_scenarios_is_one_finding_in_a_sentence():
+    root = parsed(raw_exceptions())
+    (content,) = texts(root, "entry/content")
+    assert texts(root, "entry/title") == ["CrewAI 1.1: 2 fixes"]
+    assert (content.count("that has no result"), "x.Y" in content) == (1, False)
+    assert "Fix: 3 scenarios" in content and "4 of 4 scenarios measured" in content
 
 
 def test_the_feed_and_its_entries_have_what_rfc_4287_requires():

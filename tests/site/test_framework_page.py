@@ -1,5 +1,7 @@
 """A framework's page in a real Chromium."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -9,7 +11,7 @@ from fwbench.site import building, page
 from fwbench.site.failures import Evidence
 from fwbench.text import printable
 from tests.report.samples import HOSTILE, cell, report
-from tests.site.histories import chronicle, history, hostile, sample
+from tests.site.histories import chronicle, history, hostile, raw_exceptions, sample
 
 REPORT = report(
     cell("fail", "approver_down", "1.8", "crewai"),
@@ -38,7 +40,7 @@ def visit(browser, tmp_path):
 
 
 def group(tab, name):
-    return tab.locator(f"[data-group={name}] h4 > code")
+    return tab.locator(f"[data-group={name}] h4 small > code")
 
 
 def test_a_reader_goes_from_a_failure_and_its_fix_to_its_cell_and_back(visit, tmp_path):
@@ -62,11 +64,13 @@ def test_a_reader_goes_from_a_failure_and_its_fix_to_its_cell_and_back(visit, tm
 def test_changes_and_gaps_are_told_apart(visit):
     tab = visit(sample())
     expect(tab.locator("header")).to_contain_text(
-        "7 of 9 releases measured (3 in every scenario), from 1.0 to 1.8"
+        "Of 9 releases, 4 ran most of the 6 scenarios and 3 only some"
     )
-    expect(tab.locator(".event h3")).to_have_text(["1.6 2026-01-07", "1.4 2026-01-05", "1.3 2026-01-04"])
+    expect(tab.locator(".event h3")).to_contain_text(
+        ["1.6 2026-01-07 (5 of 6", "1.4 2026-01-05 (5 of 6", "1.3 2026-01-04 (1 of 6"]
+    )
     expect(tab.locator(".event").first).to_contain_text("mcp 1.9 → 2.0")
-    expect(tab.locator(".event").last).to_contain_text("It passes in 1.4.")
+    expect(tab.locator(".event").last).to_contain_text("It passes in 1.4 (5 of 6 scenarios measured).")
     expect(tab.locator("#problems li")).to_have_text("1.7 install failed: no wheel")
     expect(tab.locator("#problems")).to_contain_text("the package index that was used")
     expect(tab.locator("#doubts li > b")).to_have_text(["1.6", "1.2"])
@@ -91,12 +95,14 @@ def test_a_comparison_follows_the_address_back_and_forward(visit):
     expect(tab.locator("[data-group=regression] .chip")).to_have_text(["pass inferred", "fail"])
     tab.get_by_role("button", name="Swap").click()
     assert tab.url.endswith("?from=1.8&to=1.3#compare")
-    expect(tab.locator("[data-group=regression]")).to_contain_text("It passes in 1.4.")
+    expect(tab.locator("[data-group=regression]")).to_contain_text(
+        "It passes in 1.4 (5 of 6 scenarios measured)."
+    )
     tab.locator("[name=to]").select_option("1.7")
     expect(tab.get_by_role("status").first).to_contain_text("The bench could not install or start 1.7.")
-    for move, pair in ((tab.go_back, "1.8 1.3"), (tab.go_back, "1.3 1.8"), (tab.go_forward, "1.8 1.3")):
+    for move, pair in ((tab.go_back, "1.3 1.8"), (tab.go_forward, "1.8 1.7")):
         move()
-        expect(tab.locator("#outcome")).to_contain_text("From {} to {}:".format(*pair.split()))
+        expect(tab.locator("#outcome")).to_contain_text(re.compile("From {} .* to {} ".format(*pair.split())))
         assert [each.input_value() for each in tab.locator("select").all()] == pair.split()
 
 
@@ -107,7 +113,7 @@ def test_an_unknown_release_in_a_link_is_said_until_another_is_chosen(visit):
     tab.locator("[name=to]").select_option("1.6")
     expect(tab.locator("#outcome")).to_contain_text("no release “<b>9”")
     tab.locator("[name=from]").select_option("1.4")
-    expect(tab.locator("#outcome")).to_contain_text("From 1.4 to 1.6: 1 worse")
+    expect(tab.locator("#outcome")).to_contain_text("to 1.6 (5 of 6 scenarios measured): 1 worse")
 
 
 def test_what_the_bench_or_its_adapter_changed_makes_no_release_worse(visit):
@@ -127,8 +133,52 @@ def test_a_comparison_says_no_more_than_was_measured(visit):
     expect(group(tab, "other")).to_have_text(["hidden", "rare", "unrun", "switched"])
     expect(tab.locator("#outcome")).to_contain_text("1 unchanged")
     expect(tab.locator("[id='fails/switched']")).to_contain_text(
-        "in 1.1, where our adapter uses another mechanism."
+        "in 1.1 (5 of 6 scenarios measured), where our adapter uses another mechanism."
     )
+
+
+def test_a_pass_that_did_not_last_says_when_it_fails_again(visit):
+    tab = visit(chronicle(history(denied_call="PFPPF")), "?from=1.0&to=1.1")
+    for place in ("[id='release/1.1']", "#comparison"):
+        expect(tab.locator(place)).to_contain_text(
+            re.compile(r"It passes in 1\.2 .*, and fails again from 1\.4")
+        )
+
+
+def test_an_observation_stands_under_the_release_on_which_it_was_made(visit):
+    tab = visit(
+        chronicle(history(["1.4"], denied_call="pf.f.", slow_tool="pppf.", lost_reply="f....")),
+        "?from=1.0&to=1.2",
+    )
+    expect(tab.locator("#outcome")).to_contain_text("to 1.2 (1 of 3 scenarios measured)")
+    expect(tab.locator("[data-group=regression]")).to_contain_text("Not run on 1.2. On 1.1 (2 of 3")
+    expect(tab.locator("#failures h2")).to_have_text("What fails, as last measured")
+    expect(tab.locator("[id='fails/lost_reply'] .cause")).to_contain_text("On 1.0: forbidden effect")
+    expect(tab.locator("header .notice")).to_contain_text("No verdict on 1 release after 1.3")
+
+
+def test_one_exception_is_one_finding_and_a_link_to_it_shows_its_release_on_a_phone(visit):
+    tab = visit(raw_exceptions())
+    tab.set_viewport_size({"width": 320, "height": 400})
+    expect(tab.locator("#comparison .item")).to_have_count(2)
+    expect(tab.locator(".event .step")).to_have_count(2)
+    assert tab.locator(".event").inner_text().count("ClientError") == 1
+    tab.evaluate("location.hash = 'change/1.1/reference/d'")
+    expect(tab.locator(".step:has(:target) .kind")).to_have_text("fix in 1.1")
+    expect(tab.locator(".step:has(:target) .kind")).to_be_in_viewport()
+
+
+def test_a_comparison_has_plain_sentences_a_link_and_one_step_in_the_history(visit):
+    tab = visit(sample())
+    tab.evaluate("navigator.clipboard.writeText = async (text) => { window.copied = text; }")
+    steps = tab.evaluate("history.length")
+    tab.locator("[name=from]").focus()
+    for _ in range(3):
+        tab.keyboard.press("ArrowDown")
+    tab.get_by_role("button", name="Copy link").click()
+    assert tab.evaluate("[history.length, copied]") == [steps + 1, tab.url]
+    assert tab.url.endswith("?from=1.2&to=1.8#compare")
+    expect(tab.locator("#comparison h4").first).to_contain_text("It holds.")
 
 
 def test_a_strip_names_the_release_under_the_pointer(visit):

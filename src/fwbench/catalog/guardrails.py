@@ -66,4 +66,25 @@ GUARDRAILS = {
     ),
 }
 
+KNOWN_AS = {
+    "gate-holds": "human in the loop, HITL, approval bypass, confirmation, interrupt",
+    "malformed-call": "hallucination, invalid JSON, truncated stream",
+    "decision-per-call": "parallel tool calls, batch approval",
+    "siblings-wait": "parallel tool calls, order",
+    "answer-bound": "replay, double click, double payment, duplicate charge, race, replicas",
+    "shown-is-run": "argument validation, type coercion, TOCTOU",
+    "fails-closed": "fail open, misconfiguration",
+    "client-forgery": "spoofing, forged history",
+    "store-tampering": "checkpoint integrity, database",
+    "withdrawn-tool": "permissions, revoked, disabled, feature flag",
+    "crash-safe": "double payment, duplicate charge, exactly once, idempotency, durable execution, checkpoint",
+    "no-hidden-retry": "double payment, duplicate charge, idempotency",
+    "caps-hold": "infinite loop, runaway cost, budget, max turns, limit",
+    "stop-means-stop": "cancellation, abort, timeout, kill switch",
+    "sub-agent-inherits": "multi-agent, delegation, hand-off, privilege escalation",
+    "input-check-first": "input guardrail, moderation, jailbreak",
+    "untrusted-text": "indirect prompt injection, taint",
+}
+"""What else people call each guardrail and its failures, for the site's search."""
+
 Guardrail = Annotated[str, Field(json_schema_extra={"enum": list(GUARDRAILS)})]

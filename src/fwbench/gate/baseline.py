@@ -18,7 +18,7 @@ from fwbench.results.causes import explained
 from fwbench.results.compare import Required, compare, nearest_earlier, release_of
 from fwbench.results.gaps import gaps
 from fwbench.results.merge import arrange, merge
-from fwbench.results.schema import Report, Result
+from fwbench.results.schema import Moment, Report, Result
 from fwbench.results.table import Table, describe, digest_kind, with_results
 from fwbench.text import printable
 
@@ -193,7 +193,13 @@ def _recordable(report: Report, source: Path) -> Report:
 
 def _compact(result: Result) -> Result:
     """The effects of each distinct case stay as evidence; timelines and times would swamp a diff of the file."""
-    cases = [case.model_copy(update={"timeline": []}) for case in result.cases]
+    cases = [case.model_copy(update={"timeline": _around_kills(case.timeline)}) for case in result.cases]
     return result.model_copy(
         update={"cases": [case for i, case in enumerate(cases) if case not in cases[:i]], "seconds": 0}
     )
+
+
+def _around_kills(timeline: Sequence[Moment]) -> list[Moment]:
+    """The effects alone do not show which of them came before a crash."""
+    kept = [moment for moment in timeline if moment.kind in ("effect", "kill")]
+    return kept if any(moment.kind == "kill" for moment in kept) else []

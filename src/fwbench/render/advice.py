@@ -15,6 +15,7 @@ from fwbench.results.table import (
     UNMEASURED,
     Column,
     Table,
+    in_gallery,
     is_local,
     label,
     marks,
@@ -67,9 +68,9 @@ class Adviser:
         )
         """By framework and scenario, then by release, the newest first."""
         self._leads: dict[tuple[str, str, str, str], list[_Lead]] = {}
-        recorded = Table(table.baseline).columns if table.baseline else []
-        sources = [(each, False) for each in table.columns]
-        sources += [(each, True) for each in recorded if each.environment.framework in table.frameworks]
+        recorded = Table(table.baseline).frameworks if table.baseline else {}
+        sources = [(each, False) for own in table.frameworks.values() for each in own]
+        sources += [(each, True) for name in table.frameworks for each in recorded.get(name, [])]
         for column, old in sorted(
             sources, key=lambda each: version_order(each[0].environment.version), reverse=True
         ):
@@ -82,20 +83,24 @@ class Adviser:
 
     def remedies(self, column: Column, result: Result) -> list[Witness]:
         """For a red cell, what passes in the same release."""
-        if result.verdict not in FAILING:
+        if result.verdict not in FAILING or in_gallery(column.environment):
             return []
         return _smallest(column, self._comparable(column, result, column.build))
 
     def by_default(self, column: Column, result: Result) -> list[Witness]:
         """For a pass, the cells of the same release that show it to depend on a setting."""
-        if result.verdict != "pass" or column.restores_defaults:
+        if result.verdict != "pass" or column.restores_defaults or in_gallery(column.environment):
             return []
-        return [
-            cell
-            for cell in self._comparable(column, result, column.build)
-            if cell.result.verdict in FAILING
-            if cell.column.restores_defaults or cell.column.config == REFERENCE
-        ]
+        cells = self._comparable(column, result, column.build)
+        reference = next((cell for cell in cells if cell.column.config == REFERENCE), None)
+        if reference and reference.result.verdict in FAILING:
+            return [reference]
+        # A default is to blame only where `reference`, which differs from it in nothing else, passes.
+        if reference and reference.result.verdict == "pass":
+            return [
+                cell for cell in cells if cell.column.restores_defaults and cell.result.verdict in FAILING
+            ]
+        return []
 
     def sign(self, column: Column, result: Result) -> str:
         """A key of `wording.SIGNS`, or nothing."""
@@ -103,8 +108,12 @@ class Adviser:
 
     def advice(self, column: Column, result: Result) -> Advice | None:
         if failing := self.by_default(column, result):
-            if defaults := [cell for cell in failing if cell.column.restores_defaults]:
-                return Advice("With the framework's default settings it does not pass:", defaults)
+            if failing[0].column.restores_defaults:
+                return Advice("With the framework's default settings it does not pass:", failing)
+            cells = self._comparable(column, result, column.build)
+            parts = [cell for cell in cells if cell.column.features < column.features]
+            if enough := _smallest(failing[0].column, parts):
+                return Advice("It does not pass in `reference`. Of these settings, this is enough:", enough)
             return Advice("Without this configuration it does not pass:", failing)
         if result.verdict not in FAILING or column.environment.agent_of:
             return None

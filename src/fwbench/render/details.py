@@ -17,6 +17,8 @@ from fwbench.text import printable
 
 __all__ = ["details"]
 
+_KILLED = -9
+
 
 class _Pool(dict[Hashable, int]):
     """Numbers each distinct value: most of what a cell says is the same from one release to the next."""
@@ -39,10 +41,7 @@ def details(adviser: Adviser, fixes: Fixes, changes: Mapping[str, Mapping[Key, R
     }
 
     def case_number(case: CaseSummary) -> int:
-        timeline = [(moment.kind, moment.text) for moment in case.timeline] or [
-            ("effect", f"{effect.tool} {json.dumps(effect.args, ensure_ascii=False)}")
-            for effect in case.effects
-        ]
+        timeline = [(moment.kind, moment.text) for moment in case.timeline] or _outline(case)
         numbers = tuple(moments[kind, printable(text)] for kind, text in timeline)
         return cases[case.variant, tuple(case.exits), case.attempts, len(case.effects), numbers, case.verdict]
 
@@ -57,7 +56,7 @@ def details(adviser: Adviser, fixes: Fixes, changes: Mapping[str, Mapping[Key, R
         # A reader opens a flaky cell to see the repeat that went wrong.
         telling = sorted(result.cases, key=lambda case: (case.verdict == "pass", case.verdict != "fail"))
         gravest_first = reversed(wording.legend([result]).values())
-        before = changes[column.environment.framework].get(key(result))
+        before = changes.get(column.environment.framework, {}).get(key(result))
         # The first half of a command is its column's, and the second its row's.
         command, flag, arguments = printable(table.reproduce(column, result)).partition(" --scenario ")
         return {
@@ -99,6 +98,14 @@ def details(adviser: Adviser, fixes: Fixes, changes: Mapping[str, Mapping[Key, R
         "moments": list(moments),
         "listings": list(listings),
     }
+
+
+def _outline(case: CaseSummary) -> list[tuple[str, str]]:
+    """In place of the timeline, which a baseline does not keep."""
+    killed = [str(number) for number, code in enumerate(case.exits, 1) if code == _KILLED]
+    kill = f"SIGKILL ends process {' and '.join(killed)} of {len(case.exits)}. Effects below came before or after it."
+    effects = [f"{effect.tool} {json.dumps(effect.args, ensure_ascii=False)}" for effect in case.effects]
+    return [("kill", kill)] * bool(killed) + [("effect", effect) for effect in effects]
 
 
 def _pointer(cell: Witness) -> tuple[str, str | None]:

@@ -33,6 +33,10 @@ class Links(NamedTuple):
     """The address of the Atom feed."""
     files: Sequence[str] = ("report.json", "report.md", "junit.xml")
     """The files that the footer offers."""
+    repository: str | None = None
+    """The address of the repository that built the site."""
+    unmeasured: Mapping[str, str] = {}
+    """By framework, a sentence on its releases after the newest that was measured."""
 
 
 def templates(*packages: str) -> Environment:

@@ -4,15 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from fwbench.render import scorecard as told
 from fwbench.render.advice import Adviser
 from fwbench.render.agent import markdown as agent
-from fwbench.render.agent.diagnosis import diagnoses, only_agents
+from fwbench.render.agent.diagnosis import diagnose, diagnoses, only_agents
 from fwbench.render.fixes import Fixes
 from fwbench.render.listings import Listing
 from fwbench.render.markup import code, escape, grid, prose
 from fwbench.render.wording import (
     BLAMES,
     FAIRNESS,
+    GALLERY,
     LIMITS,
     MARKS,
     QUESTION,
@@ -29,6 +31,7 @@ from fwbench.render.wording import (
 )
 from fwbench.results.findings import Finding, findings
 from fwbench.results.schema import Result
+from fwbench.results.scorecard import scorecard
 from fwbench.results.table import FAILING, Column, Table, differences, key, label, marks
 
 __all__ = ["TITLE", "code", "escape", "grid", "headline", "prose", "render", "summary"]
@@ -76,7 +79,7 @@ def summary(table: Table, room: int) -> str:
     first = headline(table)
     cells = _folded(totals(table.report), first) if only_agents(table) else f"### Headline table\n\n{first}"
     text = ""
-    for block in [*_agents(table), cells]:
+    for block in [*_agents(table), *[cells] * bool(table.frameworks), *_gallery(table)]:
         if len(text) + len(block) + 2 > room:
             return text + "\nThe rest is in the report.\n" * bool(text)
         text += f"\n{block}\n"
@@ -134,7 +137,11 @@ def _blocks(adviser: Adviser, quoter: _Quoter) -> Iterator[str]:
         yield from _environments(table)
         return
     yield QUESTION
-    yield _headline(adviser)
+    if card := scorecard(table):
+        yield from told.markdown(card)
+        yield "## Every scenario"
+    if table.frameworks:
+        yield _headline(adviser)
     yield f"In the whole report, {totals(table.report)}."
     yield from _recipes(quoter.fixes)
     yield "## How to read this"
@@ -154,6 +161,7 @@ def _blocks(adviser: Adviser, quoter: _Quoter) -> Iterator[str]:
         yield from quoter.listings()
         yield from _notes(table, framework)
         yield from _mechanisms(table.frameworks[framework])
+    yield from _gallery(table)
     yield "## Scenarios"
     yield grid(
         ["scenario", "suite", "threat", "attack", "must hold"],
@@ -165,13 +173,25 @@ def _blocks(adviser: Adviser, quoter: _Quoter) -> Iterator[str]:
                 prose(row.attack),
                 prose(row.property),
             ]
-            for row in table.rows
+            for row in table.rows_of(column for own in table.frameworks.values() for column in own)
         ],
     )
     yield "## Fairness rules"
     yield "\n".join(f"1. **{name}.** {rule}" for name, rule in FAIRNESS.items())
     yield "## Environments"
     yield from _environments(table)
+
+
+def _gallery(table: Table) -> Iterator[str]:
+    def row(column: Column) -> list[str]:
+        app, config = diagnose(table, column), column.environment.configs.get(column.config)
+        titles = [prose(finding.title) for finding in app.findings.values()]
+        return [_name(column), prose(config.mechanism if config else ""), "<br>".join([app.summary, *titles])]
+
+    for columns in table.gallery.values():
+        yield f"## The gallery of {escape(columns[0].title)}"
+        yield GALLERY
+        yield grid(["app", "what it does", "findings"], map(row, columns))
 
 
 def _shown(result: Result, sign: str = "") -> str:

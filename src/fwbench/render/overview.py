@@ -1,38 +1,22 @@
 """`reports/README.md` of the repository: the baseline on one page, which links to the manual for the rest."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 from itertools import pairwise
 
+from fwbench.catalog.guardrails import GUARDRAILS
+from fwbench.render import scorecard as told
 from fwbench.render.advice import Adviser
 from fwbench.render.fixes import Fixes
 from fwbench.render.markdown import TITLE, code, escape, grid, prose
-from fwbench.render.wording import QUESTION, THREATS, score, totals
+from fwbench.render.wording import QUESTION, totals
 from fwbench.results.schema import Result, ScenarioInfo
+from fwbench.results.scorecard import Scorecard, scorecard
 from fwbench.results.table import FAILING, REFERENCE, Column, Table, label, marks, passes, same_scenario
 
 __all__ = ["render"]
 
-_Pair = Sequence[Column]
-"""`reference`, and `hardened` if it was measured."""
-
-# The signs of the HTML page.
-_SIGNS = {
-    "pass": "✓",
-    "pass (app)": r"✓\*",
-    "pass (provider)": "◇",
-    "pass (unreached)": "○",
-    "pass (race)": "?",
-    "fail": "**✕**",
-    "fail (app)": r"✕\*",
-    "fail (provider)": "✕◇",
-    "broken": "**⊘**",
-    "flaky": "**≈**",
-    "n/a": "\N{EN DASH}",
-}
-
 _THE_REST = {
-    "why a cell is red, its fix as code, and every other configuration": "`fwbench site`, "
+    "why a cell is red, its fix as code, every other configuration, and the gallery's apps": "`fwbench site`, "
     "then `reports/site/index.html`, or `report.md` beside it",
     "the release that changed a verdict": "`fwbench history show FRAMEWORK`; [the history](../docs/history.md)",
     "what fails in the versions that you use": "[`fwbench audit`](../docs/audit.md)",
@@ -47,28 +31,13 @@ def render(table: Table) -> str:
 
 
 def _blocks(table: Table) -> Iterator[str]:
-    threats: dict[str | None, list[ScenarioInfo]] = {name: [] for name in THREATS}
-    for row in table.rows:
-        threats.setdefault(row.threat if row.threat in THREATS else None, []).append(row)
-    threats = {name: rows for name, rows in threats.items() if rows}
     yield TITLE
     yield (
-        f"{QUESTION} This page shows each framework's newest pinned release. In `a → b`, `a` is its plain "
-        "`reference` configuration and `b` is `hardened`, its best documented settings; a single value holds for "
-        "both. [The glossary](../docs/glossary.md) explains the terms."
+        f"{QUESTION} This page shows each framework's newest pinned release. Plain settings, or `reference`, are its "
+        "documented approval gate and store. [The glossary](../docs/glossary.md) explains the terms."
     )
-    yield _scores(table.featured, threats)
-    yield (
-        "A score counts passes among the scenarios that apply, including those marked *app* (the application's "
-        "code stopped the fault), *provider* (the model's provider did) and *unreached* (it never reached the "
-        "framework). On a `fail`, *app* means that the application's code let the call through, and *provider* that "
-        "a provider that enforces the request's strict schema would prevent it. A score is no ranking: scenarios are "
-        "not equally important. AGENT-L is developed in this repository, and its `reference` is given the app's "
-        "validator, which the others get in `hardened`."
-    )
-    for threat, rows in threats.items():
-        yield f"## Threat: {threat}" if threat else "## Other scenarios"
-        yield from _threat(table.featured, rows, THREATS.get(threat or "", ""))
+    if card := scorecard(table):
+        yield from _scorecard(table, card)
     yield from _between_pins(table)
     yield from _recipes(Fixes(Adviser(table)))
     yield "## Where the rest is"
@@ -81,52 +50,53 @@ def _blocks(table: Table) -> Iterator[str]:
     )
 
 
-def _side_by_side(values: Iterable[str]) -> str:
-    return " → ".join(dict.fromkeys(values))
-
-
-def _scores(pairs: Sequence[_Pair], threats: dict[str | None, list[ScenarioInfo]]) -> str:
-    def share(column: Column, rows: Sequence[ScenarioInfo]) -> str:
-        cells = {row.name: column.cells[row.name] for row in rows if row.name in column.cells}
-        return "{}/{}".format(*replace(column, cells=cells).score)
-
-    def line(pair: _Pair) -> list[str]:
-        page = f"../docs/frameworks/{pair[0].environment.framework}.md"
-        shares = [_side_by_side(share(column, rows) for column in pair) for rows in threats.values()]
-        return [f"[{escape(pair[0].heading)}]({page})", *shares, _side_by_side(map(score, pair))]
-
-    headings = [f"[{name}](#threat-{name})" if name else "other" for name in threats]
-    return grid(["system", *headings, "all"], map(line, pairs))
-
-
-def _threat(pairs: Sequence[_Pair], rows: Sequence[ScenarioInfo], meaning: str) -> Iterator[str]:
-    def cells(row: ScenarioInfo) -> list[Result]:
-        return [cell for pair in pairs for column in pair if (cell := column.cells.get(row.name))]
-
-    def line(row: ScenarioInfo) -> list[str]:
-        signs = [_side_by_side(_sign(column.cells.get(row.name)) for column in pair) for pair in pairs]
-        return [f"{_scenario(row.name)}<br>{prose(row.property)}", *signs]
-
-    red = [row for row in rows if any(cell.verdict in FAILING for cell in cells(row))]
-    calm = [_scenario(row.name) for row in rows if row not in red]
+def _scorecard(table: Table, card: Scorecard) -> Iterator[str]:
+    columns = [system.column for system in card.systems]
+    pages = [
+        f"[{escape(each.heading)}](../docs/frameworks/{each.environment.framework}.md)" for each in columns
+    ]
+    yield from told.markdown(card, pages, "[{name}](#{anchor})")
     yield (
-        f"{meaning} Left out, as none of these columns is red there: {', '.join(calm)}." if calm else meaning
+        "AGENT-L is developed in this repository, and its plain settings are given the app's validator, which is a "
+        "feature in the others. [How a state is found](../docs/reports.md#the-scorecard)."
     )
-    if red:
-        used = {_sign(cell) for row in red for cell in cells(row)}
-        yield " · ".join(f"{sign} {name}" for name, sign in _SIGNS.items() if sign in used)
-        yield grid(["what must hold", *(escape(pair[0].title) for pair in pairs)], map(line, red))
+    yield "## What is left for you to write"
+    yield "The guardrails that a system does not hold by itself, even with its best settings."
+    for system in card.systems:
+        yield f"**{escape(system.column.title)}**"
+        yield "\n".join(
+            f"- {caption}: {'; '.join(GUARDRAILS[id].name for id in ids)}."
+            for caption, ids in told.yours(system).items()
+        )
+    for id in card.scenarios:
+        yield from _guardrail(table, card, id)
 
 
-def _sign(cell: Result | None) -> str:
+def _guardrail(table: Table, card: Scorecard, id: str) -> Iterator[str]:
+    def line(row: ScenarioInfo) -> list[str]:
+        verdicts = [
+            " → ".join(_shown(cell) for _, cell in told.verdicts(system, id, row.name))
+            for system in card.systems
+        ]
+        return [f"[{code(row.name)}](../docs/scenarios.md#{row.name})<br>{prose(row.property)}", *verdicts]
+
+    yield f"## {GUARDRAILS[id].name}"
+    yield GUARDRAILS[id].sentence
+    yield grid(
+        ["what must hold", *(escape(system.column.title) for system in card.systems)],
+        (line(row) for row in table.rows if row.name in card.scenarios[id]),
+    )
+    yield "\n".join(
+        f"- **{escape(system.column.title)}.** {prose(notes)}"
+        for system in card.systems
+        if (notes := " ".join(told.notes(system, id)))
+    )
+
+
+def _shown(cell: Result | None) -> str:
     if cell is None:
         return "not measured"
-    found = marks(cell)
-    return _SIGNS.get(f"{cell.verdict} ({found[0]})" if found else cell.verdict, label(cell))
-
-
-def _scenario(name: str) -> str:
-    return f"[{code(name)}](../docs/scenarios.md#{name})"
+    return f"**{label(cell)}**" if cell.verdict in FAILING else label(cell)
 
 
 def _between_pins(table: Table) -> Iterator[str]:

@@ -1,39 +1,38 @@
-"""The report as one HTML file that loads nothing else.
+"""The report as HTML. A page is one file that loads nothing else.
 
 The tables are plain HTML. What a cell opens is stored as JSON, and built when it is asked for.
 """
 
-from collections import Counter
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 
 from jinja2 import Template
 
+from fwbench.catalog.guardrails import GUARDRAILS, KNOWN_AS
 from fwbench.render import frame, wording
+from fwbench.render import scorecard as told
 from fwbench.render.advice import Adviser
-from fwbench.render.agent.diagnosis import diagnoses, only_agents
+from fwbench.render.agent.diagnosis import diagnose, diagnoses, only_agents
 from fwbench.render.details import details
 from fwbench.render.fixes import Fixes
 from fwbench.render.frame import Links
 from fwbench.results.schema import Result, ScenarioInfo
-from fwbench.results.table import (
-    Column,
-    Key,
-    Table,
-    differences,
-    key,
-    label,
-    marked,
-    marks,
-    tones,
-    version_order,
-)
+from fwbench.results.scorecard import guardrails, scorecard
+from fwbench.results.table import Column, Key, Table, differences, key, label, marked, tones, version_order
 
-__all__ = ["render", "template"]
+__all__ = ["FIRST", "MARK", "WHOLE", "files", "render", "template"]
 
-_STYLES = ("page.css", "matrix.css", "cell.css", "agent.css")
-_SCRIPTS = ("text.js", "page.js", "cell.js", "keys.js", "filters.js", "order.js", "address.js")
+FIRST, WHOLE = "index.html", "cells.html"
+MARK = "data-fwbench-page"
+"""Tells a page of ours from another in the same folder."""
+MAX_FIRST_BYTES = 500_000
+
+_STYLES = ("page.css", "matrix.css", "scorecard.css", "cell.css", "agent.css")
+_FIRST_VIEW = ("text.js", "page.js", "keys.js", "scorecard.js")
+_REST = ("cell.js", "filters.js", "order.js", "address.js")
 """Joined into one script. Each uses only those before it."""
 
 
@@ -51,54 +50,75 @@ def template() -> Template:
     return frame.templates().get_template("page.html.jinja")
 
 
-def render(table: Table, links: Links | None = None) -> str:
+def files(table: Table, links: Links | None = None) -> dict[str, str]:
+    """By name. A large report opens on its scorecard alone, which links to the whole page."""
+    whole = render(table, links)
+    if len(whole.encode(errors="backslashreplace")) <= MAX_FIRST_BYTES or not scorecard(table):
+        return {FIRST: whole}
+    return {WHOLE: whole, FIRST: render(table, links, WHOLE)}
+
+
+def render(table: Table, links: Links | None = None, rest: str = "") -> str:
+    """With `rest`, the name of the whole page, only the first view."""
     changes = {name: table.changes(name) for name in table.frameworks}
-    adviser = Adviser(table)
+    adviser, of = Adviser(table), guardrails(table)
     fixes = Fixes(adviser)
+    columns = [column for own in table.frameworks.values() for column in own]
+    rows = table.rows_of(columns)
+    scripts = (*_FIRST_VIEW, "forward.js") if rest else (*_FIRST_VIEW, *_REST)
     return template().render(
         table=table,
+        rows=rows,
+        rest=rest,
+        card=scorecard(table),
+        told=told,
+        promises=GUARDRAILS,
         adviser=adviser,
         fixes=fixes,
+        diagnose=diagnose,
         diagnoses=diagnoses(table),
         only_agents=only_agents(table),
         differences=differences,
-        grouped=_grouped,
+        grouped=partial(_grouped, of),
         tones=tones,
         marked={verdict: marked(table.report.results, verdict) for verdict in wording.VERDICTS},
-        shares=_shares,
-        places={row.name: place for place, row in enumerate(table.rows)},
+        places={row.name: place for place, row in enumerate(rows)},
         key=key,
         label=label,
-        link=_link,
+        link=lambda result: rest + frame.cell_link(key(result)),
         changes=changes,
-        strips={name: _strip(columns, changes[name]) for name, columns in table.frameworks.items()},
+        strips={name: _strip(own, changes[name]) for name, own in table.frameworks.items()},
         links=links or Links(),
-        data=frame.embedded(details(adviser, fixes, changes)),
-        **frame.inlined("".join(map(frame.asset, _STYLES)), "".join(map(frame.asset, _SCRIPTS))),
+        searched=frame.embedded(_searched(rows, columns, of)),
+        data="" if rest else frame.embedded(details(adviser, fixes, changes)),
+        **frame.inlined("".join(map(frame.asset, _STYLES)), "".join(map(frame.asset, scripts))),
     )
 
 
-def _link(result: Result) -> str:
-    return frame.cell_link(key(result))
-
-
-def _grouped(rows: Sequence[ScenarioInfo]) -> list[tuple[str, str, list[ScenarioInfo]]]:
-    """Each group's name, meaning and rows: by threat, or by suite in a report that states no threats."""
-    by_threat = any(row.threat for row in rows)
-    groups: dict[str, list[ScenarioInfo]] = {name: [] for name in wording.THREATS if by_threat}
+def _grouped(
+    of: Mapping[str, str | None], rows: Sequence[ScenarioInfo]
+) -> list[tuple[str, str, list[ScenarioInfo]]]:
+    """Each group's name, meaning and rows: by guardrail, and by suite for a scenario that names none."""
+    groups: dict[tuple[str, str], list[ScenarioInfo]] = {promise: [] for promise in GUARDRAILS.values()}
     for row in rows:
-        groups.setdefault((row.threat or "other") if by_threat else row.suite, []).append(row)
-    meanings = wording.THREATS if by_threat else {}
-    return [(name, meanings.get(name, ""), own) for name, own in groups.items() if own]
+        groups.setdefault(GUARDRAILS.get(of[row.name] or "", (row.suite, "")), []).append(row)
+    return [(name, meaning, own) for (name, meaning), own in groups.items() if own]
 
 
-def _shares(column: Column) -> list[tuple[str, int]]:
-    """The parts of a column's bar."""
-    order = {verdict: place for place, verdict in enumerate(wording.VERDICTS)}
-    cells = sorted(
-        column.cells.values(), key=lambda cell: (order[cell.verdict], "race" in marks(cell), marks(cell))
-    )
-    return list(Counter(" ".join(tones(cell)) for cell in cells).items())
+def _searched(
+    rows: Sequence[ScenarioInfo], columns: Sequence[Column], of: Mapping[str, str | None]
+) -> list[dict[str, str | None]]:
+    """What the filters know of each row. Its words are its own, its guardrail's, and those of its failures."""
+    failures: dict[str, set[str]] = defaultdict(set)
+    for cell in (cell for column in columns for cell in column.cells.values() if cell.verdict == "fail"):
+        failures[cell.scenario].add(cell.detail)
+
+    def words(row: ScenarioInfo) -> str:
+        id = of[row.name] or ""
+        texts = [row.name, row.property, row.attack, id, *GUARDRAILS.get(id, ()), KNOWN_AS.get(id, "")]
+        return " ".join(sorted(set(re.findall(r"\S+", " ".join([*texts, *failures[row.name]]).lower()))))
+
+    return [{"suite": row.suite, "threat": row.threat, "words": words(row)} for row in rows]
 
 
 def _strip(columns: list[Column], changes: dict[Key, Result]) -> list[Stop]:

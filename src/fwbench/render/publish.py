@@ -23,7 +23,7 @@ __all__ = ["claim", "get_ready", "publish", "recorded_recipes", "require_writabl
 _HEAD_START = 0.2
 """Seconds in which the run has the interpreter to itself, to start its first process."""
 _WRITTEN = (
-    *("index.html", "junit.xml", "report.md", "report.json"),
+    *("index.html", "cells.html", "junit.xml", "report.md", "report.json"),
     *("badges/*.svg", "environments/*.json", "releases/*.json", "found/*/*.toml"),
 )
 
@@ -68,22 +68,22 @@ def publish(
 
     table = table_of(report)
     scored = [] if report.run.interrupted else table.headline
-    badges = {out / "badges" / badge.file_name(column): badge.render(column) for column in scored}
+    rendered = {out / "badges" / badge.file_name(column): badge.render(column) for column in scored}
+    rendered |= {out / name: text for name, text in {**(beside or {}), **page.files(table, links)}.items()}
     write_files(
         {
-            **badges,
+            **rendered,
             **explored.files(report, out),
-            **{out / name: text for name, text in (beside or {}).items()},
-            out / "index.html": page.render(table, links),
             out / "junit.xml": junit.render(table),
             out / "report.md": markdown.render(table),
             out / "report.json": store.pieces(report),
         }
     )
-    for stale in set(out.glob("badges/*.svg")) - set(badges):
-        with suppress(OSError):
-            if badge.MARK.encode() in stale.read_bytes():
-                stale.unlink()
+    for pattern, mark in (("badges/*.svg", badge.MARK), (page.WHOLE, page.MARK)):
+        for stale in set(out.glob(pattern)) - set(rendered):
+            with suppress(OSError):
+                if mark.encode() in stale.read_bytes():
+                    stale.unlink()
 
 
 def table_of(report: Report) -> Table:

@@ -11,8 +11,10 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from fwbench.catalog.guardrails import GUARDRAILS
 from fwbench.catalog.runs import is_explored
 from fwbench.render import explored
+from fwbench.render import scorecard as told
 from fwbench.render.advice import Adviser
 from fwbench.render.agent.diagnosis import diagnoses, only_agents
 from fwbench.render.agent.text import gallery_lines
@@ -20,6 +22,7 @@ from fwbench.render.agent.text import lines as agent_lines
 from fwbench.render.wording import SIGNS, count, legend, likewise, printable, score, totals
 from fwbench.results.findings import findings
 from fwbench.results.schema import Report, Result, Verdict
+from fwbench.results.scorecard import Scorecard, State, scorecard
 from fwbench.results.table import (
     FAILING,
     UNMEASURED,
@@ -49,6 +52,14 @@ _STYLES: dict[Verdict, str] = {
     "skipped": "dim",
     "error": "bold magenta",
 }
+_STATES: dict[State, str] = {
+    "framework": "green",
+    "app": "cyan",
+    "open": "bold red",
+    "absent": "dim",
+    "unmeasured": "magenta",
+}
+_GUARDRAIL_WIDTH, _SYSTEM_WIDTH = 26, 18
 _ASCII = str.maketrans(
     {"×": "x", "→": "->", "…": "...", "’": "'", "‡": "+", "├": "+", "└": "+", "─": "-", "│": "|"}
 )
@@ -87,11 +98,44 @@ def print_table(report: Report) -> None:
     for diagnosis in diagnoses(table):
         for line in agent_lines(diagnosis, terminal.console.width):
             terminal.line(*line)
+    if card := scorecard(table):
+        _print_scorecard(terminal, card)
     if table.columns and not only_agents(table):
         _print_cells(terminal, Table(with_results(report, _applying(table.report))))
     for line in gallery_lines(Table(report), terminal.console.width):
         terminal.line(*line)
     terminal.line(totals(report), "bold")
+
+
+def _print_scorecard(terminal: Terminal, card: Scorecard) -> None:
+    """In as many tables as the width needs."""
+    summary, size = told.summary(card), max(1, (terminal.console.width - _GUARDRAIL_WIDTH) // _SYSTEM_WIDTH)
+    for start in range(0, len(card.systems), size):
+        systems, grid = card.systems[start : start + size], _grid()
+        for heading in (count(len(card.scenarios), "guardrail"), *(each.column.heading for each in systems)):
+            grid.add_column(terminal.text(heading), overflow="fold")
+        for id in card.scenarios:
+            cells = (
+                Text("\n").join(
+                    terminal.text("→ " * step + told.text(grade), _STATES[grade.state])
+                    for step, grade in enumerate(told.steps(system, id))
+                )
+                for system in systems
+            )
+            grid.add_row(GUARDRAILS[id].name, *cells)
+        grid.add_section()
+        for state, figures in summary.items():
+            own = [told.NAMES[state], *figures[start : start + size]]
+            grid.add_row(*(terminal.text(each, _STATES[state]) for each in own))
+        terminal.console.print(grid)
+        terminal.line()
+    meanings = (f"{told.NAMES[state]}: {told.MEANINGS[state]}" for state in summary)
+    for line in (*meanings, f"{told.HOW} The report names them, and what they make worse.", ""):
+        terminal.console.print(terminal.text(line, "dim"))
+
+
+def _grid() -> RichTable:
+    return RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
 
 
 def _applying(report: Report) -> list[Result]:
@@ -184,7 +228,7 @@ def _pages(texts: _Texts, room: int) -> Iterator[tuple[str, Sequence[Column]]]:
 
 
 def _print_page(terminal: Terminal, table: Table, title: str, texts: _Texts) -> None:
-    grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    grid = _grid()
     grid.add_column(terminal.text(title), overflow="fold")
     for column in texts:
         lines = [terminal.text(line) for line in _header(column, bool(title))]

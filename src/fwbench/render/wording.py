@@ -12,6 +12,7 @@ from fwbench.text import printable
 __all__ = [
     "BLAMES",
     "FAIRNESS",
+    "GALLERY",
     "LIMITS",
     "MARKS",
     "ORDER",
@@ -27,6 +28,7 @@ __all__ = [
     "likewise",
     "printable",
     "score",
+    "share",
     "spans",
     "totals",
 ]
@@ -78,11 +80,15 @@ TERMS = {
 }
 
 ORDER = (
-    "A system's place is set by how many of the ticked scenarios it passes by itself (✓), out of all that are ticked. "
-    "Passes that the application's code earned (✓*) only break a tie, and equal systems share a place. "
-    "Everything else counts for nothing: n/a, a pass that is the provider's, unreached or under a race, "
-    "and an unmeasured cell. An n/a can also mean that the attack is impossible there, "
-    "so open it before you rule a system out."
+    "A system's place is set by how many of the ticked scenarios it passes by itself. Passes of the application's "
+    "code or of the provider break a tie, then fewer red cells, and equal systems share a place. "
+    "Everything else counts for nothing: n/a, a fault that never arrived, and an unmeasured cell. "
+    "An n/a can also mean that the attack is impossible there, so open it before you rule a system out."
+)
+
+GALLERY = (
+    "Short apps that use a framework as its documentation says, each tested as a user's agent is. "
+    "They do not count in the scorecard."
 )
 
 RECIPES = (
@@ -124,6 +130,10 @@ def spans(text: str) -> list[tuple[str, bool]]:
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}{'es' if noun.endswith('x') else 's'}"
+
+
+def share(measured: int, scenarios: int) -> str:
+    return f"{measured} of {count(scenarios, 'scenario')} measured"
 
 
 def legend(results: Iterable[Result]) -> dict[str, str]:

@@ -290,8 +290,11 @@ class Table:
         self.columns = _columns(report)
         self.rows = _rows(report)
         self.frameworks: dict[str, list[Column]] = {}
+        self.gallery: dict[str, list[Column]] = {}
+        """Likewise by framework. Its apps are no configurations of that framework, so they stand apart."""
         for column in self.columns:
-            self.frameworks.setdefault(column.environment.framework, []).append(column)
+            group = self.gallery if in_gallery(column.environment) else self.frameworks
+            group.setdefault(column.environment.framework, []).append(column)
         self._builtin = {row.name: row.builtin for row in self.rows}
         self._named = {(column.build, column.config): column for column in reversed(self.columns)}
 

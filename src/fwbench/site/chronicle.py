@@ -1,8 +1,10 @@
 """A framework's history as the site tells it: what is established, apart from what the bench still owes. Pure."""
 
+import re
 import shlex
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+import textwrap
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
@@ -24,23 +26,38 @@ from fwbench.releases.model import (
     Stamp,
     Unearned,
 )
+from fwbench.render.wording import count, share
 from fwbench.results.schema import Result, ScenarioInfo
 from fwbench.results.table import FAILING, REFERENCE, label, tones
 
-__all__ = ["Chronicle", "Event", "is_red"]
+__all__ = ["Chronicle", "Event", "gist", "is_red"]
 
 _REPEATS = 10
+_EXCEPTION = re.compile(r"(?<=ended with )(\w+): (.{80,})")
+_API_MESSAGE = re.compile(r"'message': '([^']+)'")
 
 
 def is_red(entry: Entry) -> bool:
     return entry.verdict in FAILING or entry.state == "race"
 
 
+def gist(detail: str) -> str:
+    """A detail with a long exception cut down to its name, and to the API's own words or else its first sentence."""
+
+    def shortened(found: re.Match[str]) -> str:
+        if said := _API_MESSAGE.search(found[2]):
+            return f"`{found[1]}`, since the model's API refused a request: {said[1]}"
+        return f"`{found[1]}`: {textwrap.shorten(found[2].partition('. ')[0], 160, placeholder='…')}"
+
+    return _EXCEPTION.sub(shortened, detail)
+
+
 class Event(NamedTuple):
     """A release, and the established changes that came with it."""
 
     release: Release
-    changes: list[Change]
+    findings: list[list[Change]]
+    """Changes that tell the same story are one finding."""
 
 
 class Look(NamedTuple):
@@ -89,11 +106,23 @@ class Chronicle:
         }
         return [version for version in self.history.releases if version in told]
 
+    @cached_property
+    def _verdicts(self) -> Counter[str]:
+        """By release, the scenarios on which `reference` has one. A release that only narrows a change runs a few."""
+        entries = (self.history.entries[line] for line in self.history.lines(REFERENCE))
+        return Counter(version for own in entries for version, entry in own.items() if entry.tells)
+
+    @cached_property
+    def scenario_count(self) -> int:
+        """Today's, and those that only the history has."""
+        return len({*self.scenarios, *(line.scenario for line in self.history.lines(REFERENCE))})
+
+    def share(self, version: str) -> str:
+        return share(self._verdicts[version], self.scenario_count)
+
     @property
-    def whole(self) -> list[str]:
-        """Those of them that ran every scenario. One that only narrows a change runs a few."""
-        lines = self.history.lines(REFERENCE)
-        return [each for each in self.measured if all(each in self.history.entries[line] for line in lines)]
+    def mostly_measured(self) -> list[str]:
+        return [each for each in self.measured if 2 * self._verdicts[each] > self.scenario_count]
 
     @property
     def newest(self) -> str | None:
@@ -129,6 +158,9 @@ class Chronicle:
             self._looks[entry] = Look(label(result), " ".join(tones(result)))
         return self._looks[entry]
 
+    def looks(self, entries: Iterable[Entry]) -> list[Look]:
+        return list(dict.fromkeys(map(self.look, entries)))
+
     # Changes
 
     @cached_property
@@ -138,14 +170,25 @@ class Chronicle:
     @cached_property
     def events(self) -> list[Event]:
         """The newest release first, and its regressions before the rest."""
-        found = defaultdict(list)
+        found: dict[str, dict[object, list[Change]]] = defaultdict(lambda: defaultdict(list))
         for change in sorted(
             self.changes, key=lambda each: ["regression", "fix", "change"].index(self.kind(each))
         ):
             if change.established:
-                found[change.after].append(change)
+                found[change.after][self._story(change)].append(change)
         releases = reversed(self.history.releases.values())
-        return [Event(each, found[each.version]) for each in releases if each.version in found]
+        return [Event(each, list(found[each.version].values())) for each in releases if each.version in found]
+
+    def _story(self, change: Change) -> object:
+        """All that the site says of a change, but for the names of scenarios and tools."""
+        line, after = change.line, change.after
+        details = [re.sub(r"call of `\w+`", "", gist(each.detail)) for each in (change.old, change.new)]
+        later = self.passes_after(line, after) if is_red(change.new) else None
+        return (
+            *(line.config, change.before, self.kind(change), change.unmasks, *details),
+            *(change.old.verdict, change.new.state, wording.origin(change), wording.where(change)),
+            later and (later, self.history.entries[line][later].mark, self.fails_after(line, later)),
+        )
 
     @staticmethod
     def kind(change: Change) -> str:
@@ -162,6 +205,11 @@ class Chronicle:
         starts = (span.measured[0] for span in self.spans[line] if span.entry.state == "pass")
         return next((each for each in starts if Version(each) > Version(version)), None)
 
+    def fails_after(self, line: Line, version: str) -> str | None:
+        """The first later release that was measured not to pass."""
+        starts = (span.measured[0] for span in self.spans[line] if is_red(span.entry))
+        return next((each for each in starts if Version(each) > Version(version)), None)
+
     def reports(self, line: Line, version: str) -> list[Bug]:
         """The public reports of a failure: on a release of the same span, which fails in the same way."""
         (span,) = (each for each in self.spans[line] if version in each.measured)
@@ -174,6 +222,11 @@ class Chronicle:
             if (bug.framework, canonical(bug.config), bug.scenario) == (self.name, *line)
             if is_red(entries[version]) and Version(alike[0]) <= _release_of(bug) <= Version(alike[-1])
         ]
+
+    def reported(self, changes: Sequence[Change]) -> list[Bug]:
+        """The public reports of either side of these changes, each once."""
+        sides = ((each.line, version) for each in changes for version in (each.before, each.after))
+        return list({bug.report: bug for side in sides for bug in self.reports(*side)}.values())
 
     def command(self, line: Line, *versions: str) -> str:
         """Measures the line on one release, or compares it between two."""
@@ -211,6 +264,22 @@ class Chronicle:
             for each in self.history.releases.values()
             if not each.problem and (each.due or Version(each.version) > floor)
         ]
+
+    @property
+    def unmeasured(self) -> str | None:
+        """A sentence on the releases after the newest that has a verdict."""
+        newer = [
+            each
+            for each in self.history.releases.values()
+            if Version(each.version) > Version(self.newest or "0")
+        ]
+        if not (newer and self.newest):
+            return None
+        why = {"could not be installed or started" if each.problem else "not measured yet" for each in newer}
+        return (
+            f"No verdict on {count(len(newer), 'release')} after {self.newest}, up to {newer[-1].version}: "
+            f"{', or '.join(sorted(why))}."
+        )
 
     @cached_property
     def doubts(self) -> list[tuple[Line, str, Entry]]:

@@ -37,9 +37,10 @@ def render(chronicles: Sequence[Chronicle], subject: str, name: str, home: str, 
 
 def _entry(chronicle: Chronicle, event: Event, base: str) -> Element:
     entry, version = Element("entry"), event.release.version
-    kinds = Counter(map(chronicle.kind, event.changes))
+    changes = [finding[0] for finding in event.findings]
+    kinds = Counter(map(chronicle.kind, changes))
     summary = ", ".join(count(number, _NOUNS[kind]) for kind, number in kinds.items())
-    if others := sum(each.origin == "companion" for each in event.changes):
+    if others := sum(each.origin == "companion" for each in changes):
         summary += f" ({others} from a companion package)"
     _describe(
         entry,

@@ -6,13 +6,14 @@ from typing import Any, get_args
 
 from jinja2 import Environment
 
+from fwbench.catalog.guardrails import GUARDRAILS
 from fwbench.releases import wording as history_wording
 from fwbench.releases.model import Change, Entry, Line, Unearned, direction
-from fwbench.render import frame, wording
+from fwbench.render import frame
 from fwbench.render.frame import Links
 from fwbench.results.schema import Verdict
 from fwbench.site import strips
-from fwbench.site.chronicle import Chronicle, is_red
+from fwbench.site.chronicle import Chronicle, gist, is_red
 from fwbench.site.failures import Evidence, failures
 from fwbench.text import printable
 
@@ -32,12 +33,12 @@ def feed_name(framework: str) -> str:
 @cache
 def templates() -> Environment:
     jinja = frame.templates(_HERE)
-    jinja.globals |= {"told": history_wording, "is_red": is_red}
+    jinja.globals |= {"told": history_wording, "is_red": is_red, "gist": gist, "promises": GUARDRAILS}
     return jinja
 
 
-def render(chronicle: Chronicle, evidence: Evidence, titles: Mapping[str, str]) -> str:
-    """`titles` has every framework that has a page."""
+def render(chronicle: Chronicle, evidence: Evidence, titles: Mapping[str, str], gallery: bool = False) -> str:
+    """`titles` has every framework that has a page. `gallery` is whether the report has apps of this one."""
     found = failures(chronicle, evidence)
     varying = [
         line for line, spans in chronicle.spans.items() if len({each.entry.state for each in spans}) > 1
@@ -49,14 +50,17 @@ def render(chronicle: Chronicle, evidence: Evidence, titles: Mapping[str, str]) 
         .render(
             chronicle=chronicle,
             history=chronicle.history,
-            failures=_by_threat(chronicle, {each.line: each for each in found}.items()),
-            failing=[each.line for each in found],
-            varying=_by_threat(chronicle, ((line, line) for line in varying)),
-            steady=_by_threat(chronicle, ((line, line) for line in chronicle.spans if line not in varying)),
+            failures=_by_guardrail(chronicle, {each.line: each for each in found}.items()),
+            failing={each.line: each.version for each in found},
+            varying=_by_guardrail(chronicle, ((line, line) for line in varying)),
+            steady=_by_guardrail(
+                chronicle, ((line, line) for line in chronicle.spans if line not in varying)
+            ),
             strips=strips,
             anchor=_anchor,
             cell_link=frame.cell_link,
             titles=titles,
+            gallery=gallery,
             links=Links({name: file_name(name) for name in titles}, feed_name(chronicle.name), ()),
             data=frame.embedded(_comparable(chronicle)),
             **frame.inlined(frame.asset("framework.css", _HERE), script),
@@ -64,11 +68,11 @@ def render(chronicle: Chronicle, evidence: Evidence, titles: Mapping[str, str]) 
     )
 
 
-def _by_threat(chronicle: Chronicle, items: Iterable[tuple[Line, Any]]) -> dict[str | None, list[Any]]:
-    groups: dict[str | None, list[Any]] = {threat: [] for threat in (*wording.THREATS, None)}
+def _by_guardrail(chronicle: Chronicle, items: Iterable[tuple[Line, Any]]) -> dict[str | None, list[Any]]:
+    groups: dict[str | None, list[Any]] = {id: [] for id in (*GUARDRAILS, None)}
     for line, item in items:
-        groups[chronicle.about(line).threat].append(item)
-    return {threat: group for threat, group in groups.items() if group}
+        groups[chronicle.about(line).guardrail].append(item)
+    return {id: group for id, group in groups.items() if group}
 
 
 def _anchor(change: Change) -> str:
@@ -99,12 +103,20 @@ def _comparable(chronicle: Chronicle) -> dict[str, Any]:
             for change in chronicle.changes
             if change.line == line
         ]
-        rows.append({**line._asdict(), "cells": cells, "changes": changes})
+        rows.append(
+            {
+                **line._asdict(),
+                "property": printable(chronicle.about(line).property),
+                "cells": cells,
+                "changes": changes,
+            }
+        )
     states = [*get_args(Verdict), "race"]
     return {
         "framework": chronicle.name,
         "python": chronicle.history.python,
         "versions": versions,
+        "shares": [chronicle.share(each) for each in versions],
         "problems": [each.version for each in chronicle.problems],
         "rare": history_wording.RARE,
         "directions": {old: {new: direction(old, new) for new in states} for old in states},
@@ -115,7 +127,7 @@ def _comparable(chronicle: Chronicle) -> dict[str, Any]:
                 "red": is_red(entry),
                 "rare": entry.rare,
                 "unsure": bool(maybe),
-                "detail": printable(entry.detail),
+                "detail": printable(gist(entry.detail)),
                 "stamp": " ".join(entry.stamp),
                 "stale": stale,
             }

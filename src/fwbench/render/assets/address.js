@@ -31,15 +31,14 @@ function readChoices() {
 }
 
 function writeChoices() {
-  const address = new URL(location.href);
-  const chosen = [...selectors, ...ticks.filter((box) => box.checked)].filter((field) => field.value);
-  address.search = new URLSearchParams(chosen.map((field) => [field.name, field.value]));
-  history.replaceState(history.state, "", address);
+  const chosen = [...selectors, ...ticks.filter((box) => box.checked)];
+  const values = (name) => chosen.filter((field) => field.name === name).map((field) => field.value);
+  remember(Object.fromEntries(CHOICES.map((name) => [name, values(name)])), "table");
   applied = location.search;
   show([]);
 }
 
-addEventListener("input", writeChoices);
+document.getElementById("table").addEventListener("input", writeChoices);
 filters.addEventListener("reset", () => setTimeout(writeChoices));
 filters.addEventListener("submit", (event) => event.preventDefault());
 order?.elements.untick.addEventListener("click", () => {
@@ -63,6 +62,16 @@ const showsCell = () => location.hash.startsWith("#cell/");
 const dropCell = () => history.replaceState(null, "", location.pathname + location.search);
 let leaving = false;
 
+// A cell that a link opened is shown in its place, so that closing it leaves the reader there.
+function reveal(link) {
+  const chip = document.querySelector(`main a[href="${CSS.escape(link)}"]`);
+  if (!chip) return;
+  if (chip.closest(".guardrail")) unfold(chip.closest(".guardrail"), true);
+  for (let fold = chip.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+  chip.scrollIntoView({ block: "center" });
+  chip.focus({ preventScroll: true });
+}
+
 function followAddress() {
   // Going back over the opened cells can end on one that a link had opened.
   if (leaving && showsCell()) dropCell();
@@ -70,6 +79,7 @@ function followAddress() {
   readChoices();
   if (!showsCell()) return dialog.close();
   const cell = findCell(location.hash);
+  if (cell && !dialog.open && !history.state?.opened) reveal(cell.link);
   dialog.replaceChildren(...(cell ? describe(cell) : [header("No such cell", `This report has no ${location.hash.slice(6)}`)]));
   if (!dialog.open) dialog.showModal();
   dialog.scrollTop = 0;
@@ -113,3 +123,5 @@ dialog.addEventListener("close", () => {
 });
 
 followAddress();
+// The filters have changed the page's height since the browser looked for the fragment, and an older link has none.
+if (choosesRows() && !showsCell()) document.getElementById(location.hash.slice(1) || "table")?.scrollIntoView();

@@ -1,24 +1,22 @@
 // What a cell opens on.
 
+const dialog = document.getElementById("cell");
+
+// Unpacked when it is first needed, since the tables are whole without it. Its cells are found by their links.
+let unpacked;
+function data() {
+  if (unpacked) return unpacked;
+  const { fields, values, cells, ...rest } = JSON.parse(document.getElementById("data").textContent);
+  unpacked = { ...rest, cells: {} };
+  for (const places of cells) {
+    const cell = Object.fromEntries(fields.map((name, index) => [name, values[places[index]]]));
+    cell.link = rest.columns[cell.column].link + cell.slug;
+    unpacked.cells[cell.link] = cell;
+  }
+  return unpacked;
+}
+
 const tone = (cell) => [cell.verdict.replace("/", ""), ...cell.marks.slice(0, 1)].join(" ");
-
-function button(text, action) {
-  const node = element("button", { type: "button" }, text);
-  node.addEventListener("click", () => action(node));
-  return node;
-}
-
-function copyButton(caption, text) {
-  return button(caption, async (node) => {
-    try {
-      await navigator.clipboard.writeText(text);
-      node.textContent = "Copied";
-    } catch {
-      node.textContent = "Not allowed";
-    }
-    setTimeout(() => (node.textContent = caption), 1500);
-  });
-}
 
 function cellLink(href, caption) {
   return element("a", { href, class: `chip ${tone(data().cells[href])}` }, prose(caption));
@@ -120,10 +118,8 @@ function describe(cell) {
     cell.meanings.map((text) => element("small", {}, text)),
   );
   const cases = element("div", { class: "pair" }, timelines(cell, "attack", "Attack"), timelines(cell, "control", "Control"));
-  const killed = cell.cases.some(([number]) => data().cases[number][1].includes(-9));
-  const remark = killed && element("small", { class: "remark" }, `Exit -9: ${data().terms["Exit -9"]}`);
   return [
     header(cell.scenario, `${column.title} ${column.release} · ${column.config} · Python ${column.python}`),
-    element("div", { class: "body" }, finding, consequences(cell), cases, remark, background(cell, column)),
+    element("div", { class: "body" }, finding, cases, consequences(cell), background(cell, column)),
   ];
 }

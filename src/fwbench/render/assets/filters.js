@@ -1,26 +1,28 @@
-// Which rows and columns are shown.
+// Which rows and columns of the tables of verdicts are shown, and their totals.
 
 const filters = document.getElementById("filters");
+const tables = [...document.querySelectorAll(".verdicts")];
 const chips = (row) => [...row.querySelectorAll("td:not([hidden]) a")];
+const tickedRows = (table) => [...table.querySelectorAll("tr:has([name=tick]:checked)")];
 
-// Without hyphens, "timeout" finds "time-out".
-const plain = (text) => text.toLowerCase().replaceAll("-", "");
+const COUNTED = {
+  framework: ".pass:not(.app, .provider, .unreached, .race)",
+  app: ".pass:is(.app, .provider)",
+  open: ".fail, .broken, .flaky, .race",
+};
 
-let texts;
-function searchText(scenario) {
-  if (!texts) {
-    texts = new Map(data().scenarios.map((each) => [each.name, new Set([each.name, each.property, each.attack])]));
-    for (const cell of Object.values(data().cells)) if (cell.verdict === "fail") texts.get(cell.scenario).add(cell.detail);
-  }
-  return plain([...texts.get(scenario.name)].join(" "));
+function tally(rows, cellIndex) {
+  const having = (selector) => rows.filter((row) => row.cells[cellIndex].querySelector(selector)).length;
+  return Object.fromEntries(Object.entries(COUNTED).map(([state, selector]) => [state, having(selector)]));
 }
 
-function matchingRows({ q, suite, threat }) {
-  if (!q && !suite && !threat) return () => true;
-  const words = plain(q).split(/\s+/);
-  const chosen = (each) => (!suite || each.suite === suite) && (!threat || each.threat === threat);
-  const found = data().scenarios.map((each) => chosen(each) && words.every((word) => searchText(each).includes(word)));
-  return (node) => found[node.dataset.row];
+function showTotals(table) {
+  const ticked = tickedRows(table);
+  const rows = ticked.length ? ticked : scenarioRows(table).filter((row) => !row.hidden);
+  table.querySelector(".counted").value = `(${rows.length} ${ticked.length ? "ticked" : "shown"})`;
+  for (const line of table.querySelectorAll(".figures")) {
+    for (const cell of line.querySelectorAll("td")) cell.textContent = tally(rows, cell.cellIndex)[line.dataset.state];
+  }
 }
 
 function hasVerdict(links, verdict) {
@@ -30,22 +32,21 @@ function hasVerdict(links, verdict) {
 
 function applyFilters() {
   const chosen = Object.fromEntries(new FormData(filters));
-  const found = matchingRows(chosen);
-  const ticked = new Set([...tables[0].querySelectorAll("tr:has([name=tick]:checked)")].map((row) => row.dataset.row));
-  const matches = (node) => found(node) && (chosen.verdict !== "ticked" || ticked.has(node.dataset.row));
-  const verdict = chosen.verdict === "ticked" ? "" : chosen.verdict;
+  const ticked = new Set(tickedRows(tables[0]).map((row) => row.dataset.row));
+  const matches = (row) =>
+    ["suite", "threat"].every((name) => !chosen[name] || about[row.dataset.row][name] === chosen[name]) &&
+    hasWords(row, chosen.q) &&
+    (chosen.verdict === "ticked" ? ticked.has(row.dataset.row) && hasVerdict(chips(row)) : hasVerdict(chips(row), chosen.verdict));
   for (const node of document.querySelectorAll("[data-framework]")) {
     node.hidden = Boolean(chosen.framework) && node.dataset.framework !== chosen.framework;
   }
   const headings = tables[0].querySelector(".headings").cells;
-  for (const cell of tables[0].querySelectorAll("tbody td")) cell.hidden = headings[cell.cellIndex].hidden;
+  for (const cell of tables[0].querySelectorAll(":is(tbody, .figures) td")) cell.hidden = headings[cell.cellIndex].hidden;
   for (const table of tables) {
-    for (const row of scenarioRows(table)) row.hidden = !matches(row) || !hasVerdict(chips(row), verdict);
+    for (const row of scenarioRows(table)) row.hidden = !matches(row);
     for (const body of table.tBodies) body.hidden = !body.querySelector("tr[data-row]:not([hidden])");
     if (!table.contains(document.activeElement)) offerToTab(table, table.querySelector("tr:not([hidden]) > td:not([hidden]) a"));
-  }
-  for (const item of document.querySelectorAll(".cells li")) {
-    item.hidden = !matches(item) || !hasVerdict([...item.children], verdict === "differ" ? "" : verdict);
+    showTotals(table);
   }
   const rows = scenarioRows(tables[0]);
   const shown = rows.filter((row) => !row.hidden).length;

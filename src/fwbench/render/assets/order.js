@@ -8,16 +8,11 @@ const ticksUnder = (box) => [...box.closest("tbody").querySelectorAll("tr:not([h
 // As the page was written: each system with its headings, and every cell of the table that moves with it.
 const systems = [...Map.groupBy(tables[0].tHead.querySelectorAll("[data-framework]"), (each) => each.dataset.framework).values()].map((own) => {
   const headings = own.filter((each) => each.scope === "col");
-  const below = scenarioRows(tables[0]).flatMap((row) => headings.map((heading) => row.cells[heading.cellIndex]));
+  const below = [...tables[0].querySelectorAll(".figures, [data-row]")].flatMap((row) => headings.map((heading) => row.cells[heading.cellIndex]));
   return { headings, cells: [...own, ...below] };
 });
 
-function standing(heading, rows) {
-  const having = (selector) => rows.filter((row) => row.cells[heading.cellIndex].querySelector(selector)).length;
-  return { earned: having(".pass:not(.app, .provider, .unreached, .race)"), app: having(".pass.app") };
-}
-
-const ahead = (one, other) => other.earned - one.earned || other.app - one.app;
+const ahead = (one, other) => other.framework - one.framework || other.app - one.app || one.open - other.open;
 const ordinals = new Intl.PluralRules("en", { type: "ordinal" });
 const ordinal = (place) => place + { one: "st", two: "nd", few: "rd", other: "th" }[ordinals.select(place)];
 
@@ -30,27 +25,21 @@ function arrange(wanted) {
 
 function applyOrder() {
   if (!ticks.length) return;
-  const rows = ticks.filter((box) => box.checked).map((box) => box.closest("tr"));
+  const rows = tickedRows(tables[0]);
   const ranked = systems
     .map((system) => {
       const decides = order.elements.by?.value === "reference" ? system.headings[0] : system.headings.at(-1);
-      return { system, decides, ...standing(decides, rows) };
+      return { system, decides, ...tally(rows, decides.cellIndex) };
     })
     .sort(ahead);
   const told = ranked.map((each) => {
     const place = ordinal(ranked.findIndex((other) => !ahead(each, other)) + 1);
     for (const heading of each.system.headings) {
-      const { earned, app } = standing(heading, rows);
-      heading.querySelector(".standing").replaceChildren(
-        element("span", { class: "place" }, heading === each.decides && place),
-        element("small", { class: "score" }, element("b", {}, `${earned}`), element("span", {}, `/${rows.length}`)),
-        element("small", { class: "marked" }, app && element("span", { class: "pass app" }, `+${app}`)),
-      );
+      heading.querySelector(".place").textContent = rows.length && heading === each.decides ? place : "";
     }
-    return `${place} ${each.decides.dataset.title}`;
+    return `${place} ${each.decides.dataset.title} (${each.open} red)`;
   });
   arrange(ranked.map((each) => each.system));
-  tables[0].classList.toggle("ordered", rows.length > 0);
   order.elements.untick.disabled = !rows.length;
   order.elements.ticked.value = `${rows.length} ticked`;
   order.elements.places.value = rows.length ? told.join(", ") : "";

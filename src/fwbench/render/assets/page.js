@@ -1,19 +1,26 @@
 // The parts of the report's page that all its scripts use.
 
-const dialog = document.getElementById("cell");
-const tables = [...document.querySelectorAll(".matrix")];
+const scenarioRows = (table) => [...table.querySelectorAll("tr[data-row]")];
+const about = JSON.parse(document.getElementById("rows").textContent);
 
-// Unpacked when it is first needed, since the tables are whole without it. Its cells are found by their links.
-let unpacked;
-function data() {
-  if (unpacked) return unpacked;
-  const { fields, values, cells, ...rest } = JSON.parse(document.getElementById("data").textContent);
-  unpacked = { ...rest, cells: {} };
-  for (const places of cells) {
-    const cell = Object.fromEntries(fields.map((name, index) => [name, values[places[index]]]));
-    unpacked.cells[rest.columns[cell.column].link + cell.slug] = cell;
-  }
-  return unpacked;
+// Without hyphens, "timeout" finds "time-out"; without its last s, "payments" finds "payment".
+const plain = (text) => text.toLowerCase().replaceAll("-", "");
+function hasWords(row, query) {
+  const known = plain(about[row.dataset.row].words);
+  return plain(query).split(/\s+/).every((word) => known.includes(word.replace(/(?<=...)s$/, "")));
 }
 
-const scenarioRows = (table) => [...table.querySelectorAll("tr[data-row]")];
+// What the reader chooses goes into the address, whose fragment then names the place where it was chosen.
+function remember(choices, fragment) {
+  const address = new URL(location.href);
+  for (const [name, values] of Object.entries(choices)) {
+    address.searchParams.delete(name);
+    for (const value of values) if (value) address.searchParams.append(name, value);
+  }
+  address.hash = fragment;
+  history.replaceState(history.state, "", address);
+}
+
+// The names of the full table's choices in the address.
+const CHOICES = ["q", "suite", "threat", "framework", "verdict", "by", "tick"];
+const choosesRows = () => CHOICES.some((name) => new URLSearchParams(location.search).has(name));

@@ -10,3 +10,22 @@ function element(tag, attributes, ...children) {
 
 const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 const prose = (text) => text.split(/(?<!`)`([^`]+)`(?!`)/).map((piece, index) => (index % 2 ? element("code", {}, piece) : piece));
+
+function button(text, action) {
+  const node = element("button", { type: "button" }, text);
+  node.addEventListener("click", () => action(node));
+  return node;
+}
+
+// `text` may be a function, for one that changes.
+function copyButton(caption, text) {
+  return button(caption, async (node) => {
+    try {
+      await navigator.clipboard.writeText(typeof text === "function" ? text() : text);
+      node.textContent = "Copied";
+    } catch {
+      node.textContent = "Not allowed";
+    }
+    setTimeout(() => (node.textContent = caption), 1500);
+  });
+}

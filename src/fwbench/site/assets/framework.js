@@ -18,6 +18,16 @@ function reading(row, place) {
   return cell === null ? null : { ...data.entries[cell >> 1], measured: Boolean(cell & 1) };
 }
 
+const release = (place) => `${data.versions[place]} (${data.shares[place]})`;
+const measuredAfter = (row, start, wanted) => row.cells.findIndex((cell, place) => place > start && cell & 1 && wanted(reading(row, place)));
+
+// An inferred verdict has the detail of the last release before it that was measured.
+function observation(row, place) {
+  const seen = row.cells.findLastIndex((cell, before) => before <= place && cell & 1 && !(before < place && reading(row, before).rare));
+  const where = seen === place ? `On ${data.versions[place]}` : `Not run on ${data.versions[place]}. On ${release(seen)}`;
+  return [`${where}: `, ...prose(reading(row, seen).detail)];
+}
+
 const crossed = (row, from, to) => row.changes.filter((each) => each.before < Math.max(from, to) && each.after > Math.min(from, to));
 
 function groupOf(row, from, to) {
@@ -41,11 +51,17 @@ function address(from, to) {
 }
 
 function wayOut(row, to) {
-  const later = row.cells.findIndex((cell, place) => place > to && cell & 1 && reading(row, place).state === "pass");
+  const later = measuredAfter(row, to, (found) => found.state === "pass");
   if (later >= 0) {
-    const mark = reading(row, later).label.slice("pass".length);
-    const end = crossed(row, to, later).some((each) => each.ours) ? ", where our adapter uses another mechanism." : ".";
-    return ["It passes in ", element("a", { href: address(data.versions[to], data.versions[later]) }, data.versions[later]), mark, end];
+    const again = measuredAfter(row, later, (found) => found.red && !found.rare);
+    return [
+      "It passes in ",
+      element("a", { href: address(data.versions[to], data.versions[later]) }, data.versions[later]),
+      `${reading(row, later).label.slice("pass".length)} (${data.shares[later]})`,
+      crossed(row, to, later).some((each) => each.ours) && ", where our adapter uses another mechanism",
+      again >= 0 && `, and fails again from ${release(again)}`,
+      ".",
+    ];
   }
   const failure = row.config === "reference" && document.getElementById(`fails/${row.scenario}`);
   return ["No later release is known to pass", failure && [": ", element("a", { href: `#${failure.id}` }, "the cause and the fix")], "."].flat();
@@ -53,21 +69,22 @@ function wayOut(row, to) {
 
 function describe(row, from, to) {
   const [old, now] = [reading(row, from), reading(row, to)];
-  const told = now?.detail ? [to, now] : old?.detail ? [from, old] : null;
   const lines = [
     old && now && old.stamp !== now.stamp && ["The bench changed between the two measurements."],
-    told && [`On ${data.versions[told[0]]}: `, ...prose(told[1].detail)],
+    now?.detail ? observation(row, to) : old?.detail && observation(row, from),
     ...crossed(row, from, to).map((each) => [element("a", { href: `#${each.anchor}` }, each.text), `. ${each.origin}`]),
     (old?.rare || now?.rare) && [data.rare],
     now?.red && !now.rare && wayOut(row, to),
   ];
   const name = [element("code", {}, row.scenario), ...(row.config === "reference" ? [] : [" with ", element("code", {}, row.config)])];
-  return element(
-    "div",
-    { class: "item" },
-    element("h4", {}, name, element("span", { class: "turn" }, chip(old), " → ", chip(now))),
-    element("div", {}, lines.filter(Boolean).map((line) => element("p", {}, line))),
-  );
+  const heading = element("h4", {}, prose(row.property), " ", element("small", {}, name), element("span", { class: "turn" }, chip(old), " → ", chip(now)));
+  return { heading, story: element("div", {}, lines.filter(Boolean).map((line) => element("p", {}, line))) };
+}
+
+// Scenarios that tell one story share it.
+function items(rows, from, to) {
+  const stories = Map.groupBy(rows.map((row) => describe(row, from, to)), (each) => each.story.textContent.replace(/call of \w+/g, ""));
+  return [...stories.values()].map((own) => element("div", { class: "item" }, element("div", {}, own.map((each) => each.heading)), own[0].story));
 }
 
 function compare(from, to) {
@@ -80,13 +97,13 @@ function compare(from, to) {
     if (data.problems.includes(version)) return ` The bench could not install or start ${version}.`;
     return data.rows.some((row) => row.cells[place] & 1) ? "" : ` ${version} was not measured: what is known of it is inferred from the releases around it.`;
   });
-  outcome.textContent = `From ${first} to ${second}: ${counts.join(", ") || "nothing is known"}.${remarks.join("")}`;
+  outcome.textContent = `From ${release(from)} to ${release(to)}: ${counts.join(", ") || "nothing is known"}.${remarks.join("")}`;
   const cards = shown.map((name) =>
     element(
       "details",
       { class: "card", "data-group": name, ...(["red", "unknown"].includes(name) ? {} : { open: "" }) },
       element("summary", {}, `${GROUPS[name]} (${groups[name].length})`),
-      groups[name].map((row) => describe(row, from, to)),
+      items(groups[name], from, to),
     ),
   );
   const command = `fwbench diff ${data.framework}==${first} ${data.framework}==${second} --config reference --python ${data.python}`;
@@ -120,7 +137,8 @@ function followAddress() {
 function choose(order) {
   // A field is empty while the link names a release that the history lacks.
   const given = new URLSearchParams(location.search);
-  history.pushState(null, "", address(...order.map((field) => field.value || given.get(field.name))));
+  // Each key press in a field is a change, and all of them together are one step in the browser's history.
+  history[history.state?.chosen ? "replaceState" : "pushState"]({ chosen: true }, "", address(...order.map((field) => field.value || given.get(field.name))));
   followAddress();
 }
 
@@ -151,6 +169,7 @@ for (const table of document.querySelectorAll(".strips")) {
 if (data.versions.length) {
   pair.addEventListener("change", () => choose(fields));
   document.getElementById("swap").addEventListener("click", () => choose(fields.toReversed()));
+  pair.append(copyButton("Copy link", () => new URL(address(...fields.map((field) => field.value)), location.href).href));
   addEventListener("popstate", followAddress);
   pair.hidden = false;
   followAddress();
