@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from fwbench.envs import releases
+from fwbench.envs.index import package_releases
 from fwbench.envs.index_config import configured_indexes, index_variables
 from fwbench.errors import UserError
 
