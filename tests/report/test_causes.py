@@ -4,6 +4,8 @@ from functools import partial
 import pytest
 
 from fwbench import catalog, envs
+from fwbench.catalog.runs import RUNS
+from fwbench.envs import gallery
 from fwbench.errors import UserError
 from fwbench.render import junit, markdown, page
 from fwbench.results import causes
@@ -52,6 +54,12 @@ def test_a_cause_is_given_only_where_it_was_found(explain, result, cause):
     assert explain(result).results[0].cause == cause
 
 
+def test_an_app_of_the_gallery_says_when_its_cause_was_read_elsewhere(explain):
+    red = cell("fail", scenario="denied_call[refund]", config="gallery-swarm")
+    found = explain(red, environments={"acme-1.0": {"agent_of": "acme"}}).results[0]
+    assert found.cause == "As read in `reference`, which fails alike: It ignores the hook."
+
+
 def test_a_users_own_code_gets_no_cause(explain):
     own = explain(cell("fail"), environments={"acme-1.0": {"target": "--adapter FILE"}})
     assert own.results[0].cause is None
@@ -86,10 +94,12 @@ def test_the_released_causes_open_with_the_rules_that_they_quoted(root):
 
 
 def test_the_built_in_causes_name_real_scenarios_and_features_of_each_newest_pin():
-    scenarios, frameworks = catalog.load().scenarios, envs.load_matrix().frameworks
+    scenarios, frameworks = catalog.load().whole.scenarios, envs.load_matrix().frameworks
+    runs = {name.partition(".")[0] for name in catalog.load((), RUNS).scenarios}
     assert causes.load().keys() == frameworks.keys()
     for name, known in causes.load().items():
         assert known.read_on == frameworks[name].newest.version
         for cause in known.cause:
-            assert set(cause.scenarios) <= scenarios.keys()
-            assert set(cause.features) <= frameworks[name].features.keys()
+            assert {each.partition(".")[0] for each in cause.scenarios} <= scenarios.keys() | runs
+            apps = {app.config for app in gallery.apps(name)}
+            assert set(cause.features) <= frameworks[name].features.keys() | apps

@@ -11,7 +11,7 @@ from fwbench.files import read_toml
 from fwbench.resources import data_path
 from fwbench.results.rule_ids import RuleId, migrated
 from fwbench.results.schema import Report, Result
-from fwbench.results.table import FAILING, Column, Table, is_local, key
+from fwbench.results.table import FAILING, Column, Table, in_gallery, is_local, key, kind_of
 from fwbench.schema import Strict, validate
 from fwbench_oracle.rules import IDS
 
@@ -22,8 +22,9 @@ _Text = Annotated[str, Field(min_length=1)]
 
 class Cause(Strict):
     scenarios: list[_Text] = Field(min_length=1)
+    """Without the tool of an app's cell. Those of `--explore` are named as their cells are."""
     features: list[_Text] = Field(default_factory=list)
-    """Only configurations that have all of these."""
+    """Only configurations that have all of these, or the one app of the gallery, as `gallery-NAME`."""
     rules: list[RuleId] = Field(min_length=1)
     """A cell that breaks another rule gets no cause."""
     text: _Text
@@ -39,12 +40,15 @@ class Causes(Strict):
         fitting = [
             each
             for each in self.cause
-            if result.scenario in each.scenarios and result.rule in each.rules
+            if kind_of(result.scenario) in each.scenarios and result.rule in each.rules
             if column.features.issuperset(each.features)
         ]
         if not fitting or result.verdict not in FAILING:
             return None
-        text = max(fitting, key=lambda each: len(each.features)).text
+        closest = max(fitting, key=lambda each: len(each.features))
+        text = closest.text
+        if in_gallery(column.environment) and not closest.features:
+            text = f"As read in `reference`, which fails alike: {text}"
         return (
             text
             if result.version == self.read_on
