@@ -217,6 +217,15 @@ def agents(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def fixes(session: nox.Session) -> None:
+    """Put each fix, as the page shows it, to ordinary use; takes frameworks' names and arguments of pytest."""
+    frameworks = {path.name for path in (ROOT / "gallery").iterdir()}
+    named = " or ".join(each for each in session.posargs if each in frameworks)
+    others = [each for each in session.posargs if each not in frameworks]
+    run(session, "tests", "pytest", "-m", "fixes", "tests/fixes", "-k", named, *others)
+
+
+@nox.session(default=False)
 def typescript(session: nox.Session) -> None:
     """Test the served agent in examples/mastra, which needs Node 22; takes the arguments of pytest."""
     found = shutil.which("node") and session.run("node", "--version", silent=True, external=True)

@@ -31,8 +31,16 @@ class GalleryApp:
     """Its `fwbench.toml`."""
 
     @property
+    def name(self) -> str:
+        return self.file.parent.name
+
+    @property
     def config(self) -> str:
-        return PREFIX + self.file.parent.name
+        return PREFIX + self.name
+
+    @property
+    def program(self) -> str:
+        return read_text(self.file.with_name("agent.py"))
 
     @property
     def requires(self) -> list[str]:
@@ -41,7 +49,7 @@ class GalleryApp:
     @property
     def sentence(self) -> str:
         """What it shows, from its program's docstring."""
-        docstring = ast.get_docstring(ast.parse(read_text(self.file.with_name("agent.py")))) or self.config
+        docstring = ast.get_docstring(ast.parse(self.program)) or self.config
         return " ".join(docstring.partition("\n\n")[0].split())
 
 
