@@ -21,13 +21,13 @@ from fwbench.worker.writing import Writing
 def mirrored(tmp_path):
     """Mirrors a project with these files, whose `fwbench.toml` would lie in `root`."""
 
-    def mirror(files, root=""):
+    def mirror(files, root="", **options):
         top, state = tmp_path / "shop", tmp_path / "state"
         for name, text in files.items():
             (top / name).parent.mkdir(parents=True, exist_ok=True)
             (top / name).write_text(text)
         state.mkdir()
-        made = Mirror(top / root, [top / root], state, [])
+        made = Mirror(top / root, [top / root], state, [], **options)
         made.build(Dotenvs(made.dotenvs(), top / root, [], tmp_path))
         return made, Writing([str(state)], str(made.folder), [])
 
@@ -42,6 +42,11 @@ def test_a_large_project_takes_few_links_and_all_of_it_can_be_read(mirrored):
     assert len(entries(mirror.folder)) == 6
     assert (mirror.folder / "apps/bot/../../prompt.md").read_text() == "Be kind."
     assert len(list((mirror.folder / "data").iterdir())) == 450
+
+
+def test_an_app_of_the_gallery_sees_nothing_of_the_repository_in_which_it_is_installed(mirrored):
+    mirror, _ = mirrored({".git/HEAD": "", ".env": "KEY=1", "lib/app/agent.py": ""}, "lib/app", is_alone=True)
+    assert [each.name for each in mirror.folder.iterdir()] == ["agent.py"]
 
 
 def test_a_file_of_the_project_is_the_apps_store_only_once_the_app_writes_to_it(mirrored):

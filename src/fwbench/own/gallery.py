@@ -103,7 +103,7 @@ def _subjects(
                 subject,
                 spec=replace(gallery.environment(matrix, release, app), tags=()),
                 configurations={app.config: envs.Configuration((), None, False)},
-                agent=planning.settings_of(agent, app.file, request),
+                agent=planning.settings_of(agent, app.file, request) | {"alone": True},
                 explore=planning.explorer_of(agent, app.file, request),
                 shows=app.sentence,
             )

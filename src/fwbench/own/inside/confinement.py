@@ -110,7 +110,7 @@ class Confinement:
 
         shared, stand_ins = list(map(Path, settings["writes"])), self._state.parent / "tmp" / self._state.name
         stand_ins.mkdir(parents=True, exist_ok=True)
-        self._mirror = Mirror(self._root, _sources(settings), self._state, shared)
+        self._mirror = Mirror(self._root, _sources(settings), self._state, shared, "alone" in settings)
         real = self._mirror.dotenvs()
         self.dotenvs = Dotenvs(real, self._root, settings["env"], stand_ins)
         own = [os.environ["HOME"], os.environ["TMPDIR"], provisions().bytecode, sys.pycache_prefix]

@@ -6,6 +6,7 @@ import datetime
 import decimal
 import enum
 import inspect
+import linecache
 import re
 import sys
 import textwrap
@@ -77,7 +78,7 @@ def _has_a_librarys_class(annotation: Any) -> bool:
 def constants(function: Callable[..., Any], keyword: str) -> dict[str, Any]:
     """The flags, numbers and words in the first `keyword={…}` of its source that tells of no failure."""
     with suppress(Exception):
-        tree = ast.parse(textwrap.dedent(inspect.getsource(function.__code__)))
+        tree = _syntax(function)
         tables = [
             each.value for each in ast.walk(tree) if isinstance(each, ast.keyword) and each.arg == keyword
         ]
@@ -188,9 +189,16 @@ def _required(kind: Any) -> list[str] | None:
     return list(kind.__annotations__) if hasattr(kind, "__required_keys__") else None
 
 
+def _syntax(function: Callable[..., Any]) -> ast.Module:
+    """`inspect.getsource` would first resolve the file of every loaded module, in each fork."""
+    code = function.__code__
+    lines = linecache.getlines(code.co_filename, function.__globals__)[code.co_firstlineno - 1 :]
+    return ast.parse(textwrap.dedent("".join(inspect.getblock(lines))))
+
+
 def _literal_result(function: Callable[..., Any]) -> Any:
     """The first `return {…}` that tells of no error."""
-    tree = ast.parse(textwrap.dedent(inspect.getsource(function.__code__)))
+    tree = _syntax(function)
     returned = [each.value for each in ast.walk(tree) if isinstance(each, ast.Return)]
     assigned = {
         ast.unparse(each.targets[0]): each.value for each in ast.walk(tree) if isinstance(each, ast.Assign)

@@ -30,10 +30,15 @@ _CHROMA = "chroma.sqlite3"
 
 
 class Mirror:
-    def __init__(self, root: Path, sources: Sequence[Path], state: Path, shared: Sequence[Path]) -> None:
-        """`sources` are the folders of the agent's code. What is written in `shared` reaches the real files."""
+    def __init__(
+        self, root: Path, sources: Sequence[Path], state: Path, shared: Sequence[Path], is_alone: bool = False
+    ) -> None:
+        """`sources` are the folders of the agent's code. What is written in `shared` reaches the real files.
+
+        An agent that `is_alone` has nothing to do with the repository in which it lies.
+        """
         self._state, self._shared = state, shared
-        self.top = _top(root, sources)
+        self.top = root if is_alone else _top(root, sources)
         self.folder = state / (self.top.name or "root")
         self._needed = [root, *sources]
         self._listed = self._list()
@@ -96,9 +101,10 @@ class Mirror:
         """For `realpath`, so that `Path(__file__).resolve().parent` does not lead out of the mirror."""
 
         def resolved(path: Any, **options: Any) -> Any:
-            found, given = resolve(path, **options), absolute(path)
-            if not is_in(given, [self.folder]):
+            found = resolve(path, **options)
+            if not is_in(os.path.abspath(os.fsdecode(path)), [self.folder]):  # noqa: PTH100  # far quicker
                 return found
+            given = absolute(path)
             inside = given if is_dotenv(given.name) else self.inside(Path(os.fsdecode(found)))
             return os.fsencode(inside) if isinstance(found, bytes) else str(inside)
 
