@@ -27,7 +27,7 @@ FIRST, SECOND = (Pending(None, "refund", {"order": f"A-{n}", "amount": n * 10}) 
             {"mixed_batch": "pass", "approval_binding_store": "fail", "approval_binding": "fail"},
         ),
         (
-            "openai-agents==0.28.0",
+            "openai-agents==0.30.0",
             "mixed_tools",
             {"approval_binding_store": "fail", "sibling_while_pending": "fail"},
         ),

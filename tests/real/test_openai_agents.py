@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 pytestmark = pytest.mark.real
-NEWEST = "openai-agents==0.28.0"
+NEWEST = "openai-agents==0.30.0"
 
 
 def verdicts(bench, target, scenario, *configs):

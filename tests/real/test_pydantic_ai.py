@@ -3,7 +3,7 @@
 import pytest
 
 pytestmark = pytest.mark.real
-NEWEST = "pydantic-ai==2.82.0"
+NEWEST = "pydantic-ai==2.85.0"
 
 
 def verdicts(bench, target, config, *scenarios):
