@@ -65,7 +65,8 @@ def _describe(node: Element, identity: str, title: str, updated: datetime.date, 
 
 def _updated(chronicle: Chronicle, event: Event) -> datetime.date:
     """An entry changes only when a release on which it rests is measured."""
-    versions = (it for each in event.changes for it in (each.before, *each.unmeasurable, each.after))
+    changes = (change for finding in event.findings for change in finding)
+    versions = (it for each in changes for it in (each.before, *each.unmeasurable, each.after))
     return max(
         _date(chronicle, event),
         *(chronicle.history.releases[it].tried or datetime.date.min for it in versions),
