@@ -32,9 +32,9 @@ def watch(tools: Tools, show: Callable[[Pending], Pending]) -> None:
     tools.watch(FunctionToolset.call_tool, _with_its_function)
 
     @around(ToolManager, "resolve_deferred_tool_calls")
-    async def handling(resolve: Callable[..., Any], manager: ToolManager, requests: Any) -> Any:
+    async def handling(resolve: Callable[..., Any], manager: ToolManager, requests: Any, **named: Any) -> Any:
         waiting = Waiting(requests.approvals, lambda call: [show(compat.shown(requests, call))])
-        return await resolve(manager, replace(requests, approvals=waiting))
+        return await resolve(manager, replace(requests, approvals=waiting), **named)
 
 
 def _output_functions(given: Mapping[str, Any]) -> Iterator[AgentTool]:
