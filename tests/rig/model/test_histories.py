@@ -60,6 +60,15 @@ def test_each_api_refuses_the_orders_that_its_vendor_does(connect, kind, order, 
         assert text is None
 
 
+def test_chat_completions_refuses_a_call_that_has_lost_its_id(connect):
+    client, case = connect(Chat)
+    client.ask()
+    client.reply("ok")
+    _, call, result = client.history
+    call["tool_calls"][0]["id"] = result["tool_call_id"] = None
+    assert "has no id" in refusal(client, case)
+
+
 @pytest.mark.parametrize("kind", APIS)
 @pytest.mark.parametrize(
     ("scenario", "answers", "refusing"),

@@ -26,6 +26,7 @@ class Chat(openai.OpenAI):
 
     def check(self, request: Request, messages: Sequence[Message]) -> None:
         refuse(
+            _call_without_id(request.body["messages"]),
             history.call_without_result(messages),
             history.result_without_call(messages),
             history.result_out_of_place(messages),
@@ -77,6 +78,14 @@ def _message(message: Json) -> Message:
     ]
     return Message(
         message.get("role", ""), texts(message.get("content")), calls, message.get("tool_call_id") or ""
+    )
+
+
+def _call_without_id(messages: Sequence[Json]) -> str | None:
+    """Its result would have none either, and the two would seem to match."""
+    calls = (call for message in messages for call in message.get("tool_calls") or ())
+    return (
+        "the history holds a call that has no id" if any(call.get("id") is None for call in calls) else None
     )
 
 
