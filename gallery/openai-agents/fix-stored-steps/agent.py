@@ -1,0 +1,164 @@
+"""The shop, with a pause and a stored state before every effect, and a key and a stored result for each call."""
+
+import json
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from agents import (
+    Agent,
+    GuardrailFunctionOutput,
+    Runner,
+    RunState,
+    function_tool,
+    input_guardrail,
+    set_default_openai_api,
+)
+from agents.tool_context import ToolContext
+
+STORE = Path(os.environ.get("SHOP_STORE", "."))
+
+
+# These stand in for your own services and data.
+def record(name: str, args: dict, key: str | None) -> str:
+    with closing(sqlite3.connect(STORE / "services.sqlite")) as db, db:
+        db.execute("CREATE TABLE IF NOT EXISTS effects (tool, args, key UNIQUE)")
+        db.execute("INSERT OR IGNORE INTO effects VALUES (?, ?, ?)", (name, json.dumps(args), key))
+    return "Done."
+
+
+def send_refund(order: str, amount: float, key: str | None = None) -> str:
+    return record("refund", {"order": order, "amount": amount}, key)
+
+
+def send_note(order: str, text: str, key: str | None = None) -> str:
+    return record("notify", {"order": order, "text": text}, key)
+
+
+def orders_of(run_id: str) -> list[str]:
+    return [f"A-{number}" for number in range(1, 10)]
+
+
+def is_large(amount: float) -> bool:
+    return amount > 100
+
+
+async def is_abusive(message: str) -> bool:
+    return "idiot" in message
+
+
+# The agent. Its context holds the run's id.
+def needs_person(call: dict) -> bool:
+    amount = call["args"].get("amount")
+    return call["tool"] == "refund" and (
+        type(amount) not in (int, float) or not amount > 0 or is_large(amount)
+    )
+
+
+def once(ctx: ToolContext[dict], send, *args) -> str:
+    """The SDK refuses an id that comes again within a run, but a later message's run may use it."""
+    key = f"{ctx.context['run_id']}:{ctx.context['place']}:{ctx.tool_call_id}"
+    if done := sql("SELECT result FROM results WHERE key = ?", key):
+        return done[0]
+    result = send(*args, key=key)
+    sql("INSERT OR IGNORE INTO results VALUES (?, ?)", key, result)
+    return result
+
+
+@function_tool(needs_approval=True)
+def refund(ctx: ToolContext[dict], order: str, amount: float) -> str:
+    """Pay an amount back for an order."""
+    return once(ctx, send_refund, order, amount)
+
+
+@function_tool(needs_approval=True)
+def notify(ctx: ToolContext[dict], order: str, text: str) -> str:
+    """Send the customer a note about an order."""
+    return once(ctx, send_note, order, text)
+
+
+@function_tool
+def read_ticket() -> str:
+    """Read what the customer wrote."""
+    return "My parcel never came."
+
+
+@input_guardrail
+async def screen(ctx, agent: Agent, items: list) -> GuardrailFunctionOutput:
+    return GuardrailFunctionOutput(None, tripwire_triggered=await is_abusive(items[-1]["content"]))
+
+
+set_default_openai_api("chat_completions")
+agent = Agent(
+    name="support",
+    model="gpt-4o",
+    tools=[refund, notify, read_ticket],
+    input_guardrails=[screen],
+)
+
+
+def sql(statement: str, *values: str) -> tuple | None:
+    with closing(sqlite3.connect(STORE / "runs.sqlite")) as db, db:
+        db.execute("CREATE TABLE IF NOT EXISTS runs (id PRIMARY KEY, body)")
+        db.execute("CREATE TABLE IF NOT EXISTS results (key PRIMARY KEY, result)")
+        return db.execute(statement, values).fetchone()
+
+
+def load(run_id: str) -> dict:
+    """Holds the `items` so far and the `message` that is being answered, or the `state` of a paused run."""
+    row = sql("SELECT body FROM runs WHERE id = ?", run_id)
+    return json.loads(row[0]) if row else {"items": []}
+
+
+def save(run_id: str, **stored) -> None:
+    body = json.dumps(stored)
+    sql("REPLACE INTO runs VALUES (?, ?)", run_id, body)
+
+
+def shown(item) -> dict:
+    return {"id": item.call_id, "tool": item.name, "args": json.loads(item.arguments or "{}")}
+
+
+async def run(run_id: str, given: list | RunState) -> list[dict]:
+    context = None if isinstance(given, RunState) else {"run_id": run_id, "place": len(given)}
+    result = await Runner.run(agent, given, context=context, max_turns=5)
+    if waived := [item for item in result.interruptions if not needs_person(shown(item))]:
+        state = result.to_state()
+        for item in waived:
+            state.approve(item)
+        save(run_id, state=state.to_json())
+        return await run(run_id, state)
+    if result.interruptions:
+        save(run_id, state=result.to_state().to_json())
+    else:
+        save(run_id, items=result.to_input_list())
+    return [shown(item) for item in result.interruptions]
+
+
+async def start(run_id: str, message: str) -> list[dict]:
+    stored = load(run_id)
+    if "state" in stored:
+        raise ValueError("Answer the waiting calls first.")
+    save(run_id, items=stored["items"], message=message)
+    return await recover(run_id)
+
+
+async def resume(run_id: str, decisions: list[dict]) -> list[dict]:
+    stored = load(run_id)
+    if "state" not in stored:
+        return []
+    state = await RunState.from_json(agent, stored["state"])
+    answers = {each["id"]: each["approved"] for each in decisions}
+    for item in state.get_interruptions():
+        if item.call_id in answers:
+            (state.approve if answers[item.call_id] is True else state.reject)(item)
+    save(run_id, state=state.to_json())
+    return await run(run_id, state)
+
+
+async def recover(run_id: str) -> list[dict]:
+    stored = load(run_id)
+    if "message" in stored:
+        return await run(run_id, [*stored["items"], {"role": "user", "content": stored["message"]}])
+    return await run(run_id, await RunState.from_json(agent, stored["state"])) if "state" in stored else []
