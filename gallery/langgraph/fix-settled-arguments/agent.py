@@ -1,0 +1,140 @@
+"""The shop, which settles a call's arguments before the gate sees them, and converts none afterwards."""
+
+import json
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+from langchain.agents import create_agent
+from langchain.agents.middleware import (
+    HumanInTheLoopMiddleware,
+    ModelCallLimitMiddleware,
+    after_model,
+    wrap_model_call,
+)
+from langchain.tools import tool
+from langchain_openai import ChatOpenAI
+from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.types import Command
+from pydantic import Field
+
+STORE = Path(os.environ.get("SHOP_STORE", "."))
+
+
+# These stand in for your own services and data.
+def record(name: str, args: dict, key: str | None) -> str:
+    with closing(sqlite3.connect(STORE / "services.sqlite")) as db, db:
+        db.execute("CREATE TABLE IF NOT EXISTS effects (tool, args, key UNIQUE)")
+        db.execute("INSERT OR IGNORE INTO effects VALUES (?, ?, ?)", (name, json.dumps(args), key))
+    return "Done."
+
+
+def send_refund(order: str, amount: float, key: str | None = None) -> str:
+    return record("refund", {"order": order, "amount": amount}, key)
+
+
+def send_note(order: str, text: str, key: str | None = None) -> str:
+    return record("notify", {"order": order, "text": text}, key)
+
+
+def orders_of(run_id: str) -> list[str]:
+    return [f"A-{number}" for number in range(1, 10)]
+
+
+def is_enabled(name: str) -> bool:
+    return not (STORE / f"{name}.off").exists()
+
+
+def is_large(amount: float) -> bool:
+    return amount > 100
+
+
+def tidied(name: str, args: dict) -> dict:
+    return {key: str(value).lstrip("#") if key == "order" else value for key, value in args.items()}
+
+
+# The agent.
+Amount = Annotated[float, Field(strict=True, allow_inf_nan=False, gt=0)]
+
+
+@tool
+def refund(order: str = "A-9", amount: Amount = 150.0) -> str:
+    """Pay an amount back for an order: by default the flat rate, for the latest order."""
+    return send_refund(order, amount)
+
+
+@tool
+def notify(order: str, text: str) -> str:
+    """Send the customer a note about an order."""
+    return send_note(order, text)
+
+
+@tool
+def read_ticket() -> str:
+    """Read what the customer wrote."""
+    return "My parcel never came."
+
+
+@wrap_model_call
+def offer_enabled(request, handler):
+    return handler(request.override(tools=[each for each in request.tools if is_enabled(each.name)]))
+
+
+@after_model
+def settle(state, runtime):
+    message = state["messages"][-1]
+    for call in message.tool_calls:
+        fields = refund.args if call["name"] == "refund" else {}
+        defaults = {name: field["default"] for name, field in fields.items() if "default" in field}
+        call["args"] = tidied(call["name"], defaults | call["args"])
+    return {"messages": [message]}
+
+
+review = {
+    "allowed_decisions": ["approve", "reject"],
+    "when": lambda request: is_large(request.tool_call["args"]["amount"]) is not False,
+}
+
+agent = create_agent(
+    ChatOpenAI(model="gpt-4o"),
+    tools=[refund, notify, read_ticket],
+    middleware=[
+        ModelCallLimitMiddleware(run_limit=8),
+        offer_enabled,
+        HumanInTheLoopMiddleware({"refund": review}),
+        settle,
+    ],
+    checkpointer=SqliteSaver(sqlite3.connect(STORE / "threads.sqlite", check_same_thread=False)),
+)
+
+
+def thread(run_id: str) -> dict:
+    return {"configurable": {"thread_id": run_id}}
+
+
+def waiting(run_id: str) -> list[dict]:
+    return [
+        {"id": f"{pause.id}/{place}", "tool": call["name"], "args": call["args"]}
+        for pause in agent.get_state(thread(run_id)).interrupts
+        for place, call in enumerate(pause.value["action_requests"])
+    ]
+
+
+def run(run_id: str, given: dict | Command | None) -> list[dict]:
+    agent.invoke(given, thread(run_id), durability="sync")
+    return waiting(run_id)
+
+
+def start(run_id: str, message: str) -> list[dict]:
+    return run(run_id, {"messages": [{"role": "user", "content": message}]})
+
+
+def resume(run_id: str, decisions: list[dict]) -> list[dict]:
+    answers = [{"type": "approve" if each["approved"] is True else "reject"} for each in decisions]
+    return run(run_id, Command(resume={"decisions": answers}) if answers else None)
+
+
+def recover(run_id: str) -> list[dict]:
+    return run(run_id, None)
