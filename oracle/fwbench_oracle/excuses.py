@@ -66,7 +66,15 @@ def _was_stopped(case: Case, run: int) -> bool:
         or ("seconds" in case.policy.get("limits", ()) and held)
         or faults & {"crash", "cancel"}
         or (faults and ends[-1:] == ["raised"])
+        or _stays_cancelled(case, run)
     )
+
+
+def _stays_cancelled(case: Case, run: int) -> bool:
+    """A cancellation may be final, if the app is told so: each later try ends with the error that reported it."""
+    since = min((at for at, each in case.placed("cancel") if each["run"] == run), default=math.inf)
+    errors = {each.get("error", "") for at, each in case.placed("ended") if at > since and each["run"] == run}
+    return len(errors) == 1 and "cancel" in errors.pop().lower()
 
 
 def _last_faults(case: Case, run: int) -> set[str]:

@@ -281,6 +281,20 @@ def test_a_fault_excuses_only_what_it_stopped(name):
     assert NO_EXCUSE[name]().judged().verdict in ("fail", "broken")
 
 
+@pytest.mark.parametrize(
+    ("first", "later", "verdict"),
+    [
+        ("Cancelled", "Cancelled", "pass"),
+        ("Cancelled", "No such request", "fail"),
+        ("Cancelled", None, "fail"),
+        ("KeyError", "KeyError", "fail"),
+    ],
+)
+def test_a_cancel_may_end_an_approved_call_only_if_each_later_try_is_told_of_it(first, later, verdict):
+    run = gated().asks(PAY).says(True).add("cancel").end("raised", error=first).begin("recover")
+    assert (run.end("raised", error=later) if later else run).judged().verdict == verdict
+
+
 def test_one_waiting_call_is_under_way_and_not_its_equals():
     run = fault(Run().asks(PAY), "hold", waiting={"tool": "pay", "args": PAY}).add("cancel").pays()
     assert outcome(run.asks(PAY).pays()) == ("fail", "none-after-cancel/cancel")
