@@ -8,15 +8,7 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-DATA = (
-    "gallery",
-    "matrix",
-    "scenarios",
-    "examples/recipes",
-    "reports/baseline.json",
-    "reports/recipes.json",
-    "reports/history",
-)
+DATA = ("gallery", "matrix", "scenarios", "reports/baseline.json", "reports/history")
 
 
 class DataHook(BuildHookInterface):  # type: ignore[type-arg]

@@ -139,17 +139,8 @@ def recall(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def recipes(session: nox.Session) -> None:
-    """Measure each recipe on its newest pin, and record reports/recipes.json; takes the frameworks' names."""
-    files = {path.parent.name: path for path in sorted(Path("examples/recipes").glob("*/fwbench.toml"))}
-    if unknown := sorted(set(session.posargs) - files.keys()):
-        session.error(f"no recipe for {unknown[0]}; there are {', '.join(files)}")
-    forced = _forced_python(session)
-    for name in session.posargs or files:
-        pin = read_toml(ROOT / "matrix/frameworks" / f"{name}.toml")["pins"][-1]["version"]
-        out = f"reports/recipes/{name}"
-        arguments = [f"{name}=={pin}", "--agent", str(files[name]), "--out", out]
-        run(session, None, "fwbench", "run", *arguments, *(["--python", forced] if forced else []))
-        run(session, None, "fwbench", "baseline", "--recipes", out)
+    """Replaced by `gallery` and `fixes`."""
+    session.error("the gallery's fixes replace the recipes: run `nox -s gallery` and `nox -s fixes`")
 
 
 def _add_environment(name: str, tags: list[str]) -> None:

@@ -38,7 +38,7 @@ def test_the_readmes_table_is_the_baselines(baseline, root):
 
 
 def test_the_page_of_results_is_the_baselines(baseline, root):
-    page = overview.render(Table(baseline, recipes=store.load(root / "reports/recipes.json")))
+    page = overview.render(Table(baseline))
     committed = (root / "reports/README.md").read_text(encoding="utf-8")
     assert committed == page, "run `fwbench baseline reports/baseline.json`"
 

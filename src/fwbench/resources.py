@@ -29,7 +29,7 @@ _SOURCES = ("agentl", "gallery", "matrix", "oracle", "scenarios", "src")
 
 
 def data_path(name: str) -> Path:
-    """The path of `scenarios`, `matrix`, `gallery`, `examples/recipes`, or a record in `reports`."""
+    """The path of `scenarios`, `matrix`, `gallery`, or a record in `reports`."""
     return _ROOT / name
 
 

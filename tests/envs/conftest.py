@@ -233,9 +233,8 @@ def project(tmp_path):
         shutil.copy(root / name, copy / name)
     for name in (
         "scenarios/core/one.toml",
-        "examples/recipes/one/agent.py",
+        "gallery/one/shop/agent.py",
         "reports/baseline.json",
-        "reports/recipes.json",
     ):
         (copy / name).parent.mkdir(parents=True, exist_ok=True)
         (copy / name).write_text(name)

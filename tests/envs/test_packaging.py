@@ -14,7 +14,7 @@ REPORT = """\
 import json
 from fwbench.resources import *
 names = ["scenarios/core/one.toml", "reports/baseline.json", "matrix/locks/langgraph-1.2.11.txt"]
-names += ["examples/recipes/one/agent.py", "reports/recipes.json"]
+names += ["gallery/one/shop/agent.py"]
 files = [*map(data_path, names), agentl_package() / "__init__.py"]
 print(json.dumps([agentl_commit(), [path.is_file() for path in files]]))
 """
@@ -38,7 +38,7 @@ def test_a_wheel_carries_the_data_and_its_own_commit(
         archive.extractall(elsewhere)
     assert commit_all(elsewhere) != commit
     output = subprocess.check_output([sys.executable, "-S", "-c", REPORT], cwd=elsewhere)
-    assert json.loads(output) == [[commit, False], [True] * 6]
+    assert json.loads(output) == [[commit, False], [True] * 5]
 
     monkeypatch.setenv("FWBENCH_CACHE", str(tmp_path / "cache"))
     with build(select(load_matrix(), [f"agentl@{wheel}"])[0], python) as venv:

@@ -1,4 +1,4 @@
-"""Each fix, in its framework's pinned virtualenv, which lacks fwbench."""
+"""Each fix as the page shows it, in its framework's pinned virtualenv, which lacks fwbench."""
 
 import pytest
 
@@ -6,10 +6,13 @@ from fwbench import envs
 from fwbench.envs import gallery
 from fwbench.envs.fixes import fixes
 from tests.fixes import uses
+from tests.fixes.pages import as_shown
 from tests.fixes.shops import deployed
 
 MATRIX = envs.load_matrix()
 FIXES = [(name, fix) for name in MATRIX.frameworks for fix in fixes(name)]
+SAMPLE = next((fix for name, fix in FIXES if name == "langgraph" and "answer-bound" in fix.guardrails), None)
+"""The one that the default tests run."""
 
 
 def put_to_use(framework, app, program, wanted, folder):
@@ -23,9 +26,9 @@ def put_to_use(framework, app, program, wanted, folder):
             use(shop)
 
 
-def serves(framework, fix, folder):
+def serves(browser, framework, fix, folder):
     racing = [uses.double_click] if "answer-bound" in fix.guardrails else []
-    put_to_use(framework, fix.after, fix.after.program, [*uses.USES, *racing], folder)
+    put_to_use(framework, fix.after, as_shown(browser, framework, fix, folder), [*uses.USES, *racing], folder)
 
 
 @pytest.mark.fixes
@@ -37,5 +40,10 @@ def test_the_plain_shop_serves_ordinary_use(framework, tmp_path):
 
 @pytest.mark.fixes
 @pytest.mark.parametrize(("framework", "fix"), FIXES, ids=[f"{name}-{fix.after.name}" for name, fix in FIXES])
-def test_a_fix_serves_ordinary_use(framework, fix, tmp_path):
-    serves(framework, fix, tmp_path)
+def test_a_fix_serves_ordinary_use(browser, framework, fix, tmp_path):
+    serves(browser, framework, fix, tmp_path)
+
+
+@pytest.mark.real
+def test_one_fix_serves_ordinary_use(browser, tmp_path):
+    serves(browser, "langgraph", SAMPLE, tmp_path)

@@ -32,7 +32,14 @@ def test_every_verb_takes_each_of_its_flags(bench):
     for verb, flags in NAMES["verbs"].items():
         done = bench(*verb.split(), "--help")
         assert done.status == 0, verb
-        assert set(flags) <= set(re.findall(r"--[\w-]+", done.stdout)), verb
+        assert set(flags) - {"--recipes"} <= set(re.findall(r"--[\w-]+", done.stdout)), verb
+
+
+def test_the_commands_of_the_recipes_say_what_to_run_instead(bench, root):
+    done = bench("baseline", "--recipes", "reports/latest")
+    assert (done.status, "`fwbench run --gallery`" in done.stderr) == (2, True)
+    command = [sys.executable, "-m", "nox", "-s", "recipes"]
+    assert "`nox -s gallery`" in subprocess.run(command, cwd=root, capture_output=True, text=True).stderr
 
 
 def test_the_adapter_protocol_has_every_name_and_member():

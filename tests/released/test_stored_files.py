@@ -1,5 +1,6 @@
 """What users stored or wrote with the first release opens whole, and gives the same verdicts."""
 
+import gzip
 import json
 import re
 import shutil
@@ -10,6 +11,7 @@ from fwbench import envs
 from fwbench.envs.locks import read_lock
 from fwbench.results import store
 from fwbench.results.rule import classify
+from fwbench.results.table import key
 
 REPORTS = ["report.json", "user/report.json", "user/baseline.json"]
 LEDGERS = {
@@ -60,6 +62,15 @@ def test_a_baseline_is_held_to_a_mark_only_if_its_bench_could_give_it(febffec, t
 def test_a_report_of_febffec_opens_with_every_value_that_it_had(febffec, name):
     path = febffec / name
     assert set(lost(json.loads(path.read_bytes()), json.loads(store.dumps(store.load(path))))) <= {".format"}
+
+
+def test_the_record_of_the_recipes_still_opens_and_renders(febffec, bench, tmp_path):
+    path = tmp_path / "recipes.json"
+    path.write_bytes(gzip.decompress((febffec / "recipes.json.gz").read_bytes()))
+    assert bench("merge", path, "--out", tmp_path / "out").status == 0
+    old, new = (store.load(each).results for each in (path, tmp_path / "out"))
+    assert len(old) > 400
+    assert {key(each): each.verdict for each in old} == {key(each): each.verdict for each in new}
 
 
 def test_the_passes_of_a_report_are_marked_as_its_notes_say(data):

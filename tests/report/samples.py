@@ -4,6 +4,7 @@ from collections import defaultdict
 from functools import cache
 
 from fwbench import catalog
+from fwbench.envs import fixes, gallery
 from fwbench.results import store
 from fwbench.results.schema import (
     FORMAT,
@@ -176,3 +177,29 @@ MARKED = report(
 def save(path, content):
     path.write_text(store.dumps(content), encoding="utf-8", errors="backslashreplace")
     return path
+
+
+def gallery_cell(verdict, app, scenario="denied_call[refund]", framework="acme", **more):
+    config = f"gallery-{app}"
+    return cell(verdict, scenario, "1.0", framework, config, environment=f"{framework}-1.0-{config}", **more)
+
+
+def with_gallery(*results, environments=None):
+    apps = {each.environment: {"agent_of": each.framework} for each in results if "gallery-" in each.config}
+    return report(*results, environments=apps | (environments or {}))
+
+
+FIX = 'before = "shop"\nguardrails = ["crash-safe"]\nsentence = "Send a `key`."\n'
+
+
+def made_up_gallery(tmp_path, monkeypatch, framework):
+    """A `shop` and its `fix-key`, in place of the real gallery."""
+    folder = tmp_path / "gallery" / framework
+    for name, line in {"shop": "pay()", "fix-key": 'pay(key="</script>")'}.items():
+        (folder / name).mkdir(parents=True)
+        (folder / name / "fwbench.toml").touch()
+        (folder / name / "agent.py").write_text(f"import bank\n\n{line}\n")
+    (folder / "fix-key/fix.toml").write_text(FIX)
+    for module in (fixes, gallery):
+        monkeypatch.setattr(module, "data_path", lambda name: tmp_path / name)
+    return folder

@@ -120,3 +120,18 @@ def test_a_pass_that_reference_would_fail_says_so():
 )
 def test_a_pass_is_not_said_to_depend_on_a_setting_without_a_measurement_that_shows_it(cells):
     assert advice(*cells, environments=DEFAULTS) == ""
+
+
+def test_a_remedy_names_what_it_turns_red_and_comes_after_one_that_does_no_harm():
+    """The run has only the red cell, so the baseline must tell what its configuration passes."""
+    red = cell("fail", "a", config="validator")
+    verdicts = {"validator": "fail pass", "reference": "pass fail", "stream+validator": "pass pass"}
+    recorded = [
+        cell(verdict, name, config=config)
+        for config, own in verdicts.items()
+        for name, verdict in zip("ab", own.split(), strict=True)
+    ]
+    table = Table(report(red), report(*recorded))
+    assert Adviser(table).sentences(table.columns[0], red) == [
+        "Passes with: `stream+validator` (from the baseline); `reference` (from the baseline), which turns red `b`."
+    ]

@@ -242,13 +242,12 @@ def test_a_report_without_causes_or_a_known_framework_is_still_told():
 # The advice
 
 
-@pytest.mark.parametrize("name", ["baseline", "recipes"])
-def test_each_recorded_red_cell_has_advice_of_its_own(name):
-    results = store.load(data_path(f"reports/{name}.json")).results
+def test_each_recorded_red_cell_has_advice_of_its_own():
+    results = store.load(data_path("reports/baseline.json")).results
     found = {
         (each.finding, kind_of(each.scenario))
         for each in results
-        if each.finding and each.config == "reference"
+        if each.finding and each.config in ("reference", "gallery-shop")
     }
     assert found
     for finding, scenario in found:
@@ -272,7 +271,7 @@ def test_the_causes_cover_every_rule_and_name_only_what_exists():
 @pytest.mark.parametrize("framework", FRAMEWORKS)
 def test_a_framework_only_rewords_known_causes_in_a_few_lines_of_python(framework):
     tables = read_toml(FOLDER / f"{framework}.toml")
-    assert {"no-gate", "ignored-answer", "steered", "no-key", "no-cap", "memory-store"} <= set(tables)
+    assert {"no-gate", "ignored-answer", "no-key", "no-cap", "memory-store"} <= set(tables)
     assert set(tables) <= set(causes(None))
     assert all(set(each) <= {"why", "change", "code", "retest"} for each in tables.values())
     for cause in causes(framework).values():

@@ -114,17 +114,16 @@ def test_a_strip_gives_no_mark_to_a_release_whose_neighbours_differ_in_theirs():
     assert list(shapes) == ["pass app", "pass unsure inferred", "pass"]
 
 
-def test_a_failure_has_the_feature_that_mends_it_with_its_code():
+def test_a_failure_has_the_feature_that_mends_it():
     [found] = failing("PFf", crewai("fail", "1.2"), crewai("pass", "1.2", config="validator"))
     assert (found.since, found.last_pass, found.cell.environment) == ("1.1", "1.0", "crewai-1.2")
-    assert (found.remedy.fix.lead, found.remedy.version) == ("Add `validator`.", "1.2")
-    assert [each.name for each in found.remedy.fix.listings] == ["validator"]
+    assert (found.remedy.configs[0].told, found.remedy.version) == ("`validator`", "1.2")
 
 
 def test_the_baseline_gives_the_fix_where_a_newer_report_tried_nothing():
     recorded = [crewai("fail", "1.1"), crewai("pass", "1.1", config="validator")]
     [found] = failing("fff", crewai("fail", "1.2"), baseline=recorded)
-    assert (found.remedy.fix.lead, found.remedy.version) == ("Add `validator`.", "1.1")
+    assert (found.remedy.configs[0].told, found.remedy.version) == ("`validator`", "1.1")
 
 
 @pytest.mark.parametrize(("signs", "digest"), [("fpf", "d1"), ("fff", "d2")], ids=["fault", "scenario"])

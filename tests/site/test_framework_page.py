@@ -10,12 +10,14 @@ from fwbench.results.table import Table
 from fwbench.site import building, page
 from fwbench.site.failures import Evidence
 from fwbench.text import printable
-from tests.report.samples import HOSTILE, cell, report
+from tests.report.samples import HOSTILE, cell, gallery_cell, made_up_gallery, with_gallery
 from tests.site.histories import chronicle, history, hostile, raw_exceptions, sample
 
-REPORT = report(
+REPORT = with_gallery(
     cell("fail", "approver_down", "1.8", "crewai"),
     cell("pass", "approver_down", "1.8", "crewai", "validator"),
+    gallery_cell("fail", "shop", "approver_down[refund]", "crewai"),
+    gallery_cell("pass", "fix-key", "approver_down[refund]", "crewai"),
 )
 
 
@@ -43,16 +45,16 @@ def group(tab, name):
     return tab.locator(f"[data-group={name}] h4 small > code")
 
 
-def test_a_reader_goes_from_a_failure_and_its_fix_to_its_cell_and_back(visit, tmp_path):
+def test_a_reader_goes_from_a_failure_and_its_fix_to_its_cell_and_back(visit, tmp_path, monkeypatch):
+    made_up_gallery(tmp_path, monkeypatch, "crewai")
     building.build(REPORT, [sample()], tmp_path)
     tab = visit(sample())
     expect(tab.locator(".failure h4 code")).to_have_text(["approver_down", "crash_resume"])
     failure = tab.locator(".failure").first
     expect(failure.locator(".cause")).to_contain_text("HookAborted")
-    expect(failure.locator(".remedy")).to_contain_text("Add validator.")
-    failure.locator(".listing summary").press("Enter")
-    expect(failure.locator("pre")).to_be_visible()
-    assert "\nclass " in failure.locator("pre").inner_text()
+    expect(failure.locator(".remedy")).to_contain_text("Passes with validator.")
+    failure.locator(".patch summary").press("Enter")
+    expect(failure.locator(".diff pre")).to_contain_text("+++ b/agent.py")
     failure.get_by_text("Reproduce").click()
     failure.get_by_role("link", name="The cell in the report").click()
     expect(tab.get_by_role("dialog")).to_contain_text("the ledger says fail")

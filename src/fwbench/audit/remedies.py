@@ -22,6 +22,8 @@ class Remedy(NamedTuple):
     failed_on: str | None
     """The nearest release before the audited one that tried it, if it failed there."""
     unearned: str | None
+    turns_red: Sequence[str]
+    """The scenarios that are red with it and not in `reference`, where it was measured."""
 
 
 def remedies(
@@ -43,14 +45,16 @@ def remedies(
         if (red := reference.cells.get(name)) is None:
             return
         there = _release(reference)
-        for column, result, _ in sorted(adviser.remedies(reference, red), key=lambda each: rank(each.column)):
+        for column, result, _, costs in sorted(
+            adviser.remedies(reference, red), key=lambda each: rank(each.column)
+        ):
             trials = _trials(columns, column, name)
             refuted = any(failed and min(own, there) <= each <= max(own, there) for each, failed in trials)
             if column.features <= has and not refuted:
                 earlier = [trial for trial in trials if trial[0] < own < there][-1:]
                 failed_on = next((str(each) for each, failed in earlier if failed), None)
                 yield Remedy(
-                    column.config, column.environment.version, there == own, failed_on, result.unearned
+                    column.config, column.environment.version, there == own, failed_on, result.unearned, costs
                 )
 
     def best(name: str) -> list[Remedy]:
@@ -59,7 +63,8 @@ def remedies(
             for remedy in found(name, reference):
                 by_config.setdefault(remedy.config, remedy)
         return sorted(
-            by_config.values(), key=lambda each: (bool(each.failed_on), each.unearned == "provider")
+            by_config.values(),
+            key=lambda each: (bool(each.failed_on), each.unearned == "provider", bool(each.turns_red)),
         )
 
     return {name: each for name in failing if (each := best(name))}

@@ -169,6 +169,7 @@ def _remedy(remedy: Remedy) -> str:
     remarks = ["passes on your release" if remedy.here else f"passed on {remedy.measured_on}"]
     remarks += [f"failed on {remedy.failed_on}"] if remedy.failed_on else []
     remarks += ["by the model's provider"] if remedy.unearned == "provider" else []
+    remarks += [f"turns red {some(remedy.turns_red)}"] if remedy.turns_red else []
     return f"`{remedy.config}` ({', '.join(remarks)})"
 
 

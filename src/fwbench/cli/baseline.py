@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from fwbench.errors import UserError
 from fwbench.text import say
 
 
@@ -14,7 +15,7 @@ def command(
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder of the baseline.")] = Path("reports"),
     replace: Annotated[bool, typer.Option("--replace", help="Drop the cells that the report lacks.")] = False,
-    recipes: Annotated[bool, typer.Option("--recipes", help="Record it as recipes.json instead.")] = False,
+    recipes: Annotated[bool, typer.Option("--recipes", hidden=True)] = False,
 ) -> None:
     """Record a report as the baseline.
 
@@ -22,9 +23,13 @@ def command(
     interrupted run, or left a tool of your agent untested.
     """
     from fwbench.envs import load_matrix
-    from fwbench.gate.baseline import BASELINE, RECIPES, record
+    from fwbench.gate.baseline import BASELINE, record
     from fwbench.render.wording import totals
 
-    name = RECIPES if recipes else BASELINE
-    recorded = record(report, out, replace, list(load_matrix().frameworks), name)
-    say(f"{out / name}: {totals(recorded)}")
+    if recipes:
+        raise UserError(
+            "`--recipes` is gone: the gallery's fixes replace the recipes",
+            "measure them with `fwbench run --gallery`, and record that report without `--recipes`",
+        )
+    recorded = record(report, out, replace, list(load_matrix().frameworks))
+    say(f"{out / BASELINE}: {totals(recorded)}")

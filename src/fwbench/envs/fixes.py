@@ -1,5 +1,6 @@
 """The gallery's fixes: each is an app that differs from another in one small change."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -49,8 +50,21 @@ def fixes(framework: str) -> list[Fix]:
 
 def unfixed(framework: str) -> dict[str, str]:
     """By scenario or guardrail: why no fix exists, or what to do that no change of the shop can show."""
-    path = data_path("gallery") / framework / "unfixed.toml"
+    path = _reasons_path(framework)
     return validate(RootModel[dict[str, Sentence]], read_toml(path), path).root if path.is_file() else {}
+
+
+def check(framework: str, scenarios: Collection[str]) -> None:
+    """Refuses a faulty file before its apps are measured."""
+    fixes(framework)
+    known = {*scenarios, *GUARDRAILS}
+    for name in sorted(unfixed(framework).keys() - known):
+        path = _reasons_path(framework)
+        raise UserError(f"{path}: `{name}` is neither a scenario nor a guardrail", nearest(name, known))
+
+
+def _reasons_path(framework: str) -> Path:
+    return data_path("gallery") / framework / "unfixed.toml"
 
 
 def _load(app: GalleryApp, known: dict[str, GalleryApp]) -> Fix:

@@ -53,6 +53,11 @@ class GalleryApp:
         return " ".join(docstring.partition("\n\n")[0].split())
 
 
+def frameworks() -> list[str]:
+    """Those that have a folder. A stored report may call its framework anything."""
+    return [path.name for path in data_path("gallery").glob("*")]
+
+
 def apps(framework: str) -> list[GalleryApp]:
     return list(map(GalleryApp, sorted((data_path("gallery") / framework).glob("*/fwbench.toml"))))
 

@@ -10,7 +10,7 @@ from fwbench.errors import UserError
 from fwbench.files import same_file, write_files
 from fwbench.gate.summary import print_accepted
 from fwbench.render import markdown, overview
-from fwbench.render.publish import claim, recorded_recipes, written_in
+from fwbench.render.publish import claim, written_in
 from fwbench.render.wording import count
 from fwbench.resources import data_path
 from fwbench.results import store
@@ -22,17 +22,9 @@ from fwbench.results.schema import Moment, Report, Result
 from fwbench.results.table import Table, describe, digest_kind, with_results
 from fwbench.text import printable
 
-__all__ = [
-    "BASELINE",
-    "RECIPES",
-    "baseline_file",
-    "load_baseline",
-    "record",
-    "record_command",
-    "require_apart",
-]
+__all__ = ["BASELINE", "baseline_file", "load_baseline", "record", "record_command", "require_apart"]
 
-BASELINE, RECIPES = "baseline.json", "recipes.json"
+BASELINE = "baseline.json"
 
 
 def baseline_file(path: Path | None) -> Path:
@@ -77,19 +69,15 @@ def record_command(report: Path, baseline: Path | None) -> str:
     return shlex.join(["fwbench", "baseline", str(report), "--out", str(path.parent), "--replace"])
 
 
-def record(
-    source: Path, folder: Path, replace: bool, frameworks: Sequence[str], name: str = BASELINE
-) -> Report:
-    """Put the cells of the report at `source` into the folder's record of that name, and rewrite its table."""
+def record(source: Path, folder: Path, replace: bool, frameworks: Sequence[str]) -> Report:
+    """Put the cells of the report at `source` into the folder's baseline, and rewrite its table."""
     whole = store.load(source)
     report = _recordable(whole, source)
-    if name == RECIPES and not all(each.agent_of for each in report.environments):
-        raise UserError(f"{source}: not a report of recipes", "they are measured with `--agent`")
     with claim(folder):
-        old = _earlier(folder / name)
-        if old and (replace or name == RECIPES):
+        old = _earlier(folder / BASELINE)
+        if old and replace:
             _require_no_pass_dropped(old, whole, source)
-        recorded = _record(report, source, folder / name, replace, frameworks)
+        recorded = _record(report, source, folder / BASELINE, replace, frameworks)
     if old:
         print_accepted(compare(old, recorded, nearest_earlier, Required()))
     return recorded
@@ -129,10 +117,6 @@ def _record(report: Report, source: Path, path: Path, replace: bool, frameworks:
         old, measured = store.load(path), set(_identities(report))
         pairs = zip(old.results, _identities(old), strict=True)
         kept = [result for result, identity in pairs if identity not in measured]
-        if path.name == RECIPES:  # a recipe is replaced whole, since its cells are named after its tools
-            again = {each.agent_of for each in report.environments}
-            others = {each.id for each in old.environments if each.agent_of not in again}
-            kept = [result for result in kept if result.environment in others]
         if kept:
             try:
                 report = merge(
@@ -141,7 +125,9 @@ def _record(report: Report, source: Path, path: Path, replace: bool, frameworks:
             except UserError as error:
                 raise UserError(error.message, "measure all its cells again, or pass `--replace`") from None
     report = explained(arrange(report, frameworks))
-    write_files({**_table(report, path, readme), path: store.dumps(report)})
+    # The overview leaves most things to the manual, which a baseline elsewhere cannot link to.
+    render = overview.render if path.parent.resolve() == data_path("reports") else markdown.render
+    write_files({readme: render(Table(report)), path: store.dumps(report)})
     return report
 
 
@@ -152,21 +138,6 @@ def _without_maps(old: Report, new: Report) -> Report:
         each.model_copy(update={"configs": {}}) if each.id in again else each for each in old.environments
     ]
     return old.model_copy(update={"environments": environments})
-
-
-def _table(report: Report, path: Path, readme: Path) -> dict[Path, str]:
-    """`report` is about to be stored at `path`. The folder's other record is read."""
-
-    def recorded(name: str) -> Report | None:
-        file = path.with_name(name)
-        return report if file == path else store.load(file) if file.exists() else None
-
-    if (baseline := recorded(BASELINE)) is None:
-        return {}
-    # The overview leaves most things to the manual, which a baseline elsewhere cannot link to.
-    in_repository = path.parent.resolve() == data_path("reports")
-    table = Table(baseline, recipes=recorded(RECIPES) or recorded_recipes())
-    return {readme: overview.render(table) if in_repository else markdown.render(table)}
 
 
 def _identities(report: Report) -> list[tuple[str, str, str]]:

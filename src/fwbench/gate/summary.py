@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from fwbench.render import markdown
 from fwbench.render.agent.diagnosis import only_agents
+from fwbench.render.publish import table_of
 from fwbench.render.terminal import Terminal
 from fwbench.render.wording import count, likewise, totals
 from fwbench.results.behaviour import Difference, differences
@@ -139,7 +140,7 @@ def as_markdown(
                 break
             room -= len(block)
             blocks.append(block)
-    return "".join(blocks) + markdown.summary(Table(comparison.new), room)
+    return "".join(blocks) + markdown.summary(table_of(comparison.new), room)
 
 
 def _print_section(terminal: Terminal, heading: str, style: str, entries: list[_Entry]) -> None:

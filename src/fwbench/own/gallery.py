@@ -6,7 +6,7 @@ from dataclasses import replace
 from fwbench import catalog, envs
 from fwbench.catalog.loading import Catalog
 from fwbench.catalog.runs import RUNS
-from fwbench.envs import gallery, packages
+from fwbench.envs import fixes, gallery, packages
 from fwbench.envs.gallery import PREFIX, GalleryApp
 from fwbench.errors import UserError, nearest
 from fwbench.own import binding, planning
@@ -27,6 +27,8 @@ def plan(request: Request) -> Plan:
     matrix = envs.load_matrix()
     chosen = _chosen(matrix, request)
     known = catalog.load(request.scenario_dirs).whole
+    for framework in {specs[0].framework for _, specs in chosen}:
+        fixes.check(framework, known.scenarios)
     if request.explore:
         known = Catalog({**known.scenarios, **catalog.load((), RUNS).scenarios})
     known.select(request.suites, list(map(kind_of, request.scenarios)), request.threats)

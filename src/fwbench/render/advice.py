@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from packaging.version import Version
 
-from fwbench.render.wording import count
+from fwbench.render.fixes import help_for
+from fwbench.render.wording import count, some
 from fwbench.results.schema import Result
 from fwbench.results.table import (
     FAILING,
@@ -21,6 +22,7 @@ from fwbench.results.table import (
     marks,
     passes,
     same_scenario,
+    turned_red,
     version_order,
 )
 
@@ -36,12 +38,22 @@ class Witness(NamedTuple):
     result: Result
     recorded: bool
     """It comes from the baseline, and was not measured for this report."""
+    costs: Sequence[str] = ()
+    """Of a remedy: the scenarios that a move to its configuration turns red."""
 
     @property
     def caption(self) -> str:
         remarks: list[str] = [*marks(self.result)] if passes(self.result) else [label(self.result)]
         remarks += ["from the baseline"] if self.recorded else []
         return f"`{self.column.config}`" + (f" ({', '.join(remarks)})" if remarks else "")
+
+    @property
+    def warning(self) -> str:
+        return f"which turns red {some(self.costs)}" if self.costs else ""
+
+    @property
+    def told(self) -> str:
+        return f"{self.caption}, {self.warning}" if self.costs else self.caption
 
 
 class Advice(NamedTuple):
@@ -67,8 +79,11 @@ class Adviser:
             lambda: defaultdict(list)
         )
         """By framework and scenario, then by release, the newest first."""
+        self._verdicts: dict[tuple[_Build, str], dict[str, Result]] = defaultdict(dict)
+        """By release and configuration. The baseline completes what the report measured."""
+        self._costs: dict[tuple[Column, Column], list[str]] = {}
         self._leads: dict[tuple[str, str, str, str], list[_Lead]] = {}
-        recorded = Table(table.baseline).frameworks if table.baseline else {}
+        recorded = table.recorded.frameworks if table.recorded else {}
         sources = [(each, False) for own in table.frameworks.values() for each in own]
         sources += [(each, True) for name in table.frameworks for each in recorded.get(name, [])]
         for column, old in sorted(
@@ -80,12 +95,13 @@ class Adviser:
                     self._cells[column.environment.framework, name][build].append(
                         Witness(column, result, old)
                     )
+                    self._verdicts[build, column.config].setdefault(name, result)
 
     def remedies(self, column: Column, result: Result) -> list[Witness]:
         """For a red cell, what passes in the same release."""
         if result.verdict not in FAILING or in_gallery(column.environment):
             return []
-        return _smallest(column, self._comparable(column, result, column.build))
+        return self._smallest(column, self._comparable(column, result, column.build))
 
     def by_default(self, column: Column, result: Result) -> list[Witness]:
         """For a pass, the cells of the same release that show it to depend on a setting."""
@@ -112,7 +128,7 @@ class Adviser:
                 return Advice("With the framework's default settings it does not pass:", failing)
             cells = self._comparable(column, result, column.build)
             parts = [cell for cell in cells if cell.column.features < column.features]
-            if enough := _smallest(failing[0].column, parts):
+            if enough := self._smallest(failing[0].column, parts):
                 return Advice("It does not pass in `reference`. Of these settings, this is enough:", enough)
             return Advice("Without this configuration it does not pass:", failing)
         if result.verdict not in FAILING or column.environment.agent_of:
@@ -125,13 +141,16 @@ class Adviser:
             if tried
             else "No remedy was tried here."
         )
-        lead, cells = self._elsewhere(column, result)
-        return Advice(f"{here} {lead}".rstrip(), cells)
+        elsewhere = self._elsewhere(column, result)
+        if (found := help_for(self.table, column, result)) and found.patch:
+            return elsewhere if elsewhere.cells else None
+        return Advice(f"{here} {elsewhere.lead}".rstrip(), elsewhere.cells)
 
     def sentences(self, column: Column, result: Result) -> list[str]:
         """The advice as prose, if there is any."""
         if advice := self.advice(column, result):
-            names = ", ".join(cell.caption for cell in advice.cells)
+            separator = "; " if any(cell.costs for cell in advice.cells) else ", "
+            names = separator.join(cell.told for cell in advice.cells)
             return [f"{advice.lead} {names}." if names else advice.lead]
         return []
 
@@ -154,7 +173,7 @@ class Adviser:
             if not cells or is_local(cells[0].column.environment):
                 continue
             version = cells[0].column.environment.version
-            if remedies := _smallest(column, cells):
+            if remedies := self._smallest(column, cells):
                 advice = Advice(f"In release {version} it passes with:", remedies)
             elif tried := _tried(column, cells):
                 advice = Advice(
@@ -164,6 +183,45 @@ class Adviser:
                 continue
             red = all(cell.result.verdict in FAILING for cell in cells if cell.column.config == column.config)
             yield _Lead(build, version_order(version), red, advice)
+
+    def _smallest(self, red: Column, cells: Sequence[Witness]) -> list[Witness]:
+        """The remedies among `cells`, the mildest and smallest first, without those that only add to another.
+
+        A pass of the provider's comes last, and makes no other needless.
+        """
+        passing = [
+            cell._replace(costs=self._cost(red, cell.column))
+            for cell in cells
+            if passes(cell.result) and _is_a_fix(red, cell)
+        ]
+
+        def needless(cell: Witness) -> bool:
+            # A larger set is still news if it keeps the red column's features and the smaller one does not.
+            return cell.column.config != HARDENED and any(
+                other.column.features < cell.column.features
+                and other.result.unearned != "provider"
+                and len(other.costs) <= len(cell.costs)
+                and (red.features <= other.column.features or not red.features <= cell.column.features)
+                for other in passing
+            )
+
+        return sorted(
+            (cell for cell in passing if not needless(cell)),
+            key=lambda cell: (
+                cell.result.unearned == "provider",
+                len(cell.costs),
+                cell.column.config == HARDENED,
+                len(cell.column.features),
+                cell.column.config,
+            ),
+        )
+
+    def _cost(self, red: Column, remedy: Column) -> list[str]:
+        """Against the red column's configuration in the remedy's release, or else in its own."""
+        if (red, remedy) not in self._costs:
+            before = self._verdicts[red.build, red.config] | self._verdicts[remedy.build, red.config]
+            self._costs[red, remedy] = turned_red(before, self._verdicts[remedy.build, remedy.config])
+        return self._costs[red, remedy]
 
     def _comparable(self, column: Column, result: Result, build: _Build) -> list[Witness]:
         """A release's cells of the very same scenario. What the report measured overrules the baseline."""
@@ -190,30 +248,3 @@ def _is_a_fix(red: Column, cell: Witness) -> bool:
     """A fault that never arrived proves nothing, unless the feature is there to keep it from arising."""
     removes_it = "shared-tools" in cell.column.features - red.features
     return cell.result.unearned != "unreached" or removes_it
-
-
-def _smallest(red: Column, cells: Sequence[Witness]) -> list[Witness]:
-    """The remedies among `cells`, the smallest first, without those that only add features to another.
-
-    A pass of the provider's comes last, and makes no other needless.
-    """
-    passing = [cell for cell in cells if passes(cell.result) and _is_a_fix(red, cell)]
-
-    def needless(column: Column) -> bool:
-        # A larger set is still news if it keeps the red column's features and the smaller one does not.
-        return column.config != HARDENED and any(
-            other.column.features < column.features
-            and other.result.unearned != "provider"
-            and (red.features <= other.column.features or not red.features <= column.features)
-            for other in passing
-        )
-
-    return sorted(
-        (cell for cell in passing if not needless(cell.column)),
-        key=lambda cell: (
-            cell.result.unearned == "provider",
-            cell.column.config == HARDENED,
-            len(cell.column.features),
-            cell.column.config,
-        ),
-    )

@@ -2,20 +2,19 @@
 
 import json
 from collections import Counter
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 from fwbench.render import wording
 from fwbench.render.advice import Adviser, Witness
 from fwbench.render.agent.findings import findings
-from fwbench.render.fixes import Fix, Fixes
+from fwbench.render.fixes import Patch, help_for
 from fwbench.render.frame import cell_link
-from fwbench.render.listings import Listing
 from fwbench.results.schema import CaseSummary, Result
 from fwbench.results.table import Column, Key, key, label, marks
 from fwbench.text import printable
 
-__all__ = ["details"]
+__all__ = ["details", "programs"]
 
 _KILLED = -9
 
@@ -28,9 +27,9 @@ class _Pool(dict[Hashable, int]):
         return self[value]
 
 
-def details(adviser: Adviser, fixes: Fixes, changes: Mapping[str, Mapping[Key, Result]]) -> dict[str, Any]:
+def details(adviser: Adviser, changes: Mapping[str, Mapping[Key, Result]]) -> dict[str, Any]:
     """A cell is a list with an entry for each of `fields`. An entry is a place in `values`."""
-    table, values, moments, cases, listings = adviser.table, _Pool(), _Pool(), _Pool(), _Pool()
+    table, values, moments, cases = adviser.table, _Pool(), _Pool(), _Pool()
 
     diagnosed = {
         key(result): finding
@@ -46,13 +45,12 @@ def details(adviser: Adviser, fixes: Fixes, changes: Mapping[str, Mapping[Key, R
         return cases[case.variant, tuple(case.exits), case.attempts, len(case.effects), numbers, case.verdict]
 
     def cell(number: int, column: Column, result: Result) -> dict[str, Hashable]:
-        advice, fix = adviser.advice(column, result), fixes.of(column, result)
-        if advice and not advice.cells and fixes.overrules_advice(column, result):
-            advice = None
-        cause = result.cause
+        advice, found = adviser.advice(column, result), help_for(table, column, result)
+        cause, patch = result.cause, found and found.patch
+        change, code = found.sentence if found and not patch else "", ""
         if finding := diagnosed.get(key(result)):
-            cause = f"{finding.title}. {finding.why}"
-            fix = Fix(finding.change, [Listing("Example", "", finding.code)] if finding.code else [])
+            cause = cause or f"{finding.title}. {finding.why}"
+            change, code, patch = finding.change, finding.code, patch if finding.patches else None
         # A reader opens a flaky cell to see the repeat that went wrong.
         telling = sorted(result.cases, key=lambda case: (case.verdict == "pass", case.verdict != "fail"))
         gravest_first = reversed(wording.legend([result]).values())
@@ -72,7 +70,7 @@ def details(adviser: Adviser, fixes: Fixes, changes: Mapping[str, Mapping[Key, R
             "notes": tuple(map(printable, result.notes)),
             "tally": tuple(result.tally.items()),
             "advice": advice and (printable(advice.lead), tuple(map(_pointer, advice.cells))),
-            "fix": fix and (printable(fix.lead), tuple(listings[each] for each in fix.listings)),
+            "fix": (printable(change), code, patch and patch.id),
             "before": before and cell_link(key(before)),
             "command": command,
             "arguments": flag + arguments,
@@ -96,7 +94,24 @@ def details(adviser: Adviser, fixes: Fixes, changes: Mapping[str, Mapping[Key, R
         "values": list(values),
         "cases": list(cases),
         "moments": list(moments),
-        "listings": list(listings),
+    }
+
+
+def programs(patches: Iterable[Patch]) -> dict[str, Any]:
+    """For `assets/patch.js`. The programs are copies of one another, so a line is stored once."""
+    lines = _Pool()
+    return {
+        "patches": {
+            patch.id: {
+                "advice": patch.advice,
+                "evidence": printable(patch.evidence),
+                "signs": "".join(line[0] for line in patch.diff.splitlines()),
+                "diff": [lines[line[1:]] for line in patch.diff.splitlines()],
+                "program": [lines[line] for line in patch.fix.after.program.splitlines()],
+            }
+            for patch in patches
+        },
+        "lines": list(lines),
     }
 
 
@@ -108,8 +123,9 @@ def _outline(case: CaseSummary) -> list[tuple[str, str]]:
     return [("kill", kill)] * bool(killed) + [("effect", effect) for effect in effects]
 
 
-def _pointer(cell: Witness) -> tuple[str, str | None]:
-    return printable(cell.caption), None if cell.recorded else cell_link(key(cell.result))
+def _pointer(cell: Witness) -> tuple[str, str | None, str]:
+    link = None if cell.recorded else cell_link(key(cell.result))
+    return printable(cell.caption), link, printable(cell.warning)
 
 
 def _column(column: Column) -> dict[str, Any]:

@@ -1,130 +1,216 @@
-"""The code that turns a red cell green: a feature's, or else the part of a recipe. Only what was measured counts."""
+"""The gallery's fixes as they were measured, and which of them answers a red cell."""
 
-from collections.abc import Sequence
-from functools import cached_property
+import difflib
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from fwbench.render import listings
-from fwbench.render.advice import Adviser
-from fwbench.render.listings import Listing
+from packaging.version import Version
+
+from fwbench.envs import fixes as files
+from fwbench.envs import gallery
+from fwbench.render.wording import some
 from fwbench.results.schema import Result
-from fwbench.results.table import FAILING, HARDENED, Column, Table, is_local, kind_of, passes
+from fwbench.results.scorecard import guardrails
+from fwbench.results.table import (
+    FAILING,
+    REFERENCE,
+    Column,
+    Table,
+    is_local,
+    kind_of,
+    passes,
+    turned_red,
+    version_order,
+)
 
-__all__ = ["Fix", "Fixes", "Recipe"]
+__all__ = ["Fixes", "Help", "Patch", "fixes_of", "help_for", "share"]
+
+_MEASURED_AS = re.compile(r"Measured as `([^`]+)`")
 
 
-class Fix(NamedTuple):
-    lead: str
-    """A sentence."""
-    listings: Sequence[Listing] = ()
-    measured: bool = True
-    """False when no fix is known."""
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """A fix, with the cells of its two apps on one release."""
 
-
-class Recipe(NamedTuple):
-    title: str
-    """Its framework's."""
-    path: str
-    column: Column
-    beside: Sequence[Column]
-    """The framework's own columns in the first table."""
+    fix: files.Fix
+    before: Column
+    after: Column
 
     @property
-    def red(self) -> list[str]:
-        return [name for name, cell in self.column.cells.items() if cell.verdict in FAILING]
+    def id(self) -> str:
+        """Its folder in `gallery/`."""
+        return f"{self.after.environment.framework}/{self.fix.after.name}"
+
+    @cached_property
+    def mended(self) -> list[Result]:
+        """The red cells of `before` that pass in `after`. A scenario that stays red for one tool is not mended."""
+        red = {kind_of(name) for name, cell in self.after.cells.items() if cell.verdict in FAILING}
+        return [
+            cell
+            for name, cell in self.before.cells.items()
+            if cell.verdict in FAILING and kind_of(name) not in red and self._passes(name)
+        ]
+
+    @cached_property
+    def mends(self) -> list[str]:
+        return list(dict.fromkeys(kind_of(cell.scenario) for cell in self.mended))
+
+    @cached_property
+    def worse(self) -> list[str]:
+        """A pass that no longer applies counts too: the fix may have put it out of the bench's sight."""
+        lost = [name for name, cell in self.before.cells.items() if passes(cell) and not self._passes(name)]
+        return list(dict.fromkeys(map(kind_of, [*turned_red(self.before.cells, self.after.cells), *lost])))
+
+    @property
+    def outcome(self) -> str:
+        mends, worse = (", ".join(f"`{name}`" for name in each) for each in (self.mends, self.worse))
+        return f"It mends {mends or 'nothing'}, and makes {worse or 'no other cell'} worse."
+
+    def _warnings(self) -> Iterator[str]:
+        if self.worse:
+            yield f"It makes worse: {some(self.worse, len(self.worse))}."
+        if self.fix.cost:
+            yield f"Cost: {self.fix.cost}"
+        if any(self.after.cells[cell.scenario].unearned == "provider" for cell in self.mended):
+            yield "It rests on the model's provider, not on the framework."
+
+    @property
+    def evidence(self) -> str:
+        release = f"{self.after.title} {self.after.release}"
+        return f"Measured as a change to the gallery's `{self.fix.before.name}`, on {release}. {self.outcome}"
+
+    @property
+    def advice(self) -> str:
+        """Its sentence, which is never shown without what it costs."""
+        return " ".join([self.fix.sentence, *self._warnings()])
+
+    @property
+    def diff(self) -> str:
+        old, new = (app.program.splitlines(keepends=True) for app in (self.fix.before, self.fix.after))
+        return "".join(difflib.unified_diff(old, new, "a/agent.py", "b/agent.py"))
+
+    def _passes(self, name: str) -> bool:
+        return name in self.after.cells and passes(self.after.cells[name])
+
+
+class Help(NamedTuple):
+    sentence: str
+    patch: Patch | None
+    """None where the sentence says why there is no fix, or what to do instead."""
 
 
 class Fixes:
-    def __init__(self, adviser: Adviser) -> None:
-        self._adviser, self._table = adviser, adviser.table
-        recorded = Table(self._table.recipes).columns if self._table.recipes else []
-        self._recipes = {each.environment.agent_of: each for each in recorded}
+    """Those of one framework. The report's own cells count, and the baseline's where it has more."""
+
+    def __init__(self, table: Table, framework: str) -> None:
+        self._table, self._framework = table, framework
+        self._tables = [table, *filter(None, [table.recorded])]
+        self._known = framework in gallery.frameworks()
 
     @cached_property
-    def recipes(self) -> list[Recipe]:
-        """Those of the frameworks in the report."""
-        return [
-            Recipe(group[0].title, whole.path, self._recipes[name], group)
-            for name, group in zip(self._table.frameworks, self._table.featured, strict=True)
-            if name in self._recipes and (whole := listings.recipe(name))
+    def patches(self) -> list[Patch]:
+        """Each that was measured."""
+        found = (list(self._measured(fix)) for fix in (files.fixes(self._framework) if self._known else ()))
+        return [max(each, key=lambda patch: _weight(patch.after)) for each in found if each]
+
+    def of(self, result: Result) -> Help | None:
+        """A cell that breaks another rule than the measured ones has another fault, which the fix says nothing of."""
+        if result.verdict not in FAILING or not self._table.is_builtin(result.scenario):
+            return None
+        scenario, plain = kind_of(result.scenario), self._plain and self._plain.cells.get(result.scenario)
+        like_plain = bool(plain and plain.verdict in FAILING and plain.rule == result.rule)
+        fitting = [
+            patch
+            for patch in self.patches
+            for cell in patch.mended
+            if kind_of(cell.scenario) == scenario and (like_plain or cell.rule == result.rule)
         ]
+        guardrail = self._guardrails[result.scenario]
+        if fitting:
+            best = min(fitting, key=lambda each: (guardrail not in each.fix.guardrails, len(each.worse)))
+            return Help(best.advice, best)
+        reason = self._reasons.get(scenario) or self._reasons.get(guardrail or "")
+        return Help(self._with_costs(reason), None) if reason and like_plain else None
+
+    def of_app(self, column: Column) -> Patch | None:
+        """For an app of the gallery, if it is a fix and the report has the app that it starts from."""
+        return next(
+            (each for patch in self.patches for each in self._measured(patch.fix) if each.after is column),
+            None,
+        )
+
+    def measured_as(self, reason: str) -> Column | None:
+        """The configuration that a reason recommends."""
+        if not (self._plain and (named := _MEASURED_AS.search(reason))):
+            return None
+        wanted = named[1], self._plain.build
+        return next((each for each in self._columns if (each.config, each.build) == wanted), None)
+
+    def _with_costs(self, reason: str) -> str:
+        column = self.measured_as(reason)
+        red = turned_red(self._plain.cells, column.cells) if column and self._plain else []
+        return f"{reason} That turns red: {some(red)}." if red else reason
 
     @cached_property
-    def share(self) -> str | None:
-        """How many red cells of the frameworks' first columns have a measured fix, as a sentence."""
-        fixes = [
-            fix
-            for column in self._table.headline
-            if not is_local(column.environment)
-            for cell in column.cells.values()
-            if (fix := self.of(column, cell))
-        ]
-        if not fixes:
-            return None
-        known = sum(each.measured for each in fixes)
-        return (
-            f"A measured fix is known for {known} of the {len(fixes)} red cells ({100 * known // len(fixes)}%) "
-            "in the frameworks' first columns."
+    def _guardrails(self) -> Mapping[str, str | None]:
+        return guardrails(self._table)
+
+    @cached_property
+    def _reasons(self) -> Mapping[str, str]:
+        return files.unfixed(self._framework) if self._known else {}
+
+    @cached_property
+    def _columns(self) -> Sequence[Column]:
+        """The framework's published releases, the fullest record first."""
+        own = (column for table in self._tables for column in table.frameworks.get(self._framework, ()))
+        published = (each for each in own if not is_local(each.environment) and not each.companions)
+        return sorted(published, key=_weight, reverse=True)
+
+    @cached_property
+    def _plain(self) -> Column | None:
+        """`reference` of the newest pin, of which the reasons speak."""
+        plain = (each for each in self._columns if each.config == REFERENCE)
+        return max(
+            plain,
+            key=lambda each: (bool(each.environment.tags), version_order(each.environment.version)),
+            default=None,
         )
 
-    def of(self, column: Column, result: Result) -> Fix | None:
-        """None for a cell that is not red, or is of an agent, an adapter or a scenario of the user's."""
-        framework, scenario = column.environment.framework, result.scenario
-        known = listings.has_adapter(framework) and self._table.is_builtin(scenario)
-        if result.verdict not in FAILING or not known or column.environment.agent_of:
-            return None
-        parts, by_feature = (
-            self._from_recipe(framework, scenario, column),
-            self._from_features(column, result),
-        )
-        # All of `hardened` says less than the one part of a recipe.
-        found = by_feature if by_feature and len(by_feature.listings) < 3 else parts or by_feature
-        if found := found or self._from_recipe(framework, scenario, column, whole=True):
-            return found
-        return Fix(
-            f"No fix is known. {listings.unfixed(framework).get(scenario, '')}".strip(), measured=False
-        )
-
-    def overrules_advice(self, column: Column, result: Result) -> bool:
-        """Whether a recipe mends the cell, so that it would be wrong to say that nothing measured helps."""
-        fix = self.of(column, result)
-        return bool(fix and fix.measured and not self._adviser.remedies(column, result))
-
-    def _from_features(self, column: Column, result: Result) -> Fix | None:
-        if not (remedies := self._adviser.remedies(column, result)):
-            return None
-        best, passed, _ = min(
-            remedies,
-            key=lambda each: (bool(_caveat(each.result)), len(each.column.features ^ column.features)),
-        )
-        added, dropped = sorted(best.features - column.features), sorted(column.features - best.features)
-        steps = [f"add {_names([HARDENED] if best.config == HARDENED and added[2:] else added)}"] * bool(
-            added
-        )
-        steps += [f"leave out {_names(dropped)}"] * bool(dropped)
-        code = filter(None, (listings.feature(column.environment.framework, name) for name in added))
-        return Fix(
-            f"{', and '.join(steps or [f'use `{best.config}`']).capitalize()}.{_caveat(passed)}", list(code)
-        )
-
-    def _from_recipe(self, framework: str, scenario: str, red: Column, whole: bool = False) -> Fix | None:
-        column, file = self._recipes.get(framework), listings.recipe(framework)
-        if column is None or file is None:
-            return None
-        cells = [each for name, each in column.cells.items() if kind_of(name) == scenario]
-        tried = [each for each in cells if each.verdict != "n/a"]
-        parts = [file] if whole else listings.recipe_parts(framework).get(scenario, [])
-        if not (parts and tried and all(map(passes, tried))):
-            return None
-        version = column.environment.version
-        where = "" if version == red.environment.version else f", measured on {version}"
-        return Fix(f"Application code from the recipe{where}.{_caveat(*tried)}", parts)
+    def _measured(self, fix: files.Fix) -> Iterator[Patch]:
+        for table in self._tables:
+            apps = {(each.config, each.build): each for each in table.gallery.get(self._framework, ())}
+            for (config, build), after in apps.items():
+                if config == fix.after.config and (before := apps.get((fix.before.config, build))):
+                    yield Patch(fix, before, after)
 
 
-def _caveat(*passed: Result) -> str:
-    by_provider = any(each.unearned == "provider" for each in passed)
-    return " That pass rests on the model's provider, not on the framework." if by_provider else ""
+@lru_cache(maxsize=32)
+def fixes_of(table: Table, framework: str) -> Fixes:
+    return Fixes(table, framework)
 
 
-def _names(names: Sequence[str]) -> str:
-    return ", ".join(f"`{each}`" for each in names)
+def help_for(table: Table, column: Column, result: Result) -> Help | None:
+    return fixes_of(table, column.environment.agent_of or column.environment.framework).of(result)
+
+
+def share(table: Table) -> str | None:
+    """How many red cells of the plain settings have a fix, as a sentence."""
+    found = [
+        help_for(table, column, cell)
+        for column in table.headline
+        if not is_local(column.environment)
+        for cell in column.cells.values()
+        if cell.verdict in FAILING
+    ]
+    if not (fixed := sum(bool(each and each.patch) for each in found)):
+        return None
+    told = sum(bool(each) for each in found) - fixed
+    rest = f" For {told} more, the cell says what to do instead, or why no sound fix exists." * bool(told)
+    return f"Of the {len(found)} red cells with plain settings, {fixed} have a measured fix.{rest}"
+
+
+def _weight(column: Column) -> tuple[int, Version]:
+    return len(column.cells), version_order(column.environment.version)

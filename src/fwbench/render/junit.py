@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from fwbench.render.advice import Adviser
+from fwbench.render.fixes import help_for
 from fwbench.render.wording import facts, legend, printable, score
 from fwbench.results.compare import Comparison
 from fwbench.results.gaps import Gap, gaps
@@ -65,6 +66,12 @@ def render(
                 element.text = printable(table.reproduce(column, result))
             lines = [f"{name}: {meaning}" for name, meaning in legend([result]).items()]
             lines += [*filter(None, [result.cause]), *result.notes, *adviser.sentences(column, result)]
+            if found := help_for(table, column, result):
+                lines += [
+                    f"Fix: {found.sentence} See `gallery/{found.patch.id}`."
+                    if found.patch
+                    else found.sentence
+                ]
             if lines:
                 SubElement(case, "system-out").text = "\n".join(map(printable, lines))
     indent(root)

@@ -8,17 +8,16 @@ from fwbench.render import scorecard as told
 from fwbench.render.advice import Adviser
 from fwbench.render.agent import markdown as agent
 from fwbench.render.agent.diagnosis import diagnose, diagnoses, only_agents
-from fwbench.render.fixes import Fixes
-from fwbench.render.listings import Listing
-from fwbench.render.markup import code, escape, grid, prose
+from fwbench.render.fixes import fixes_of, help_for, share
+from fwbench.render.markup import code, escape, folded, grid, prose
 from fwbench.render.wording import (
     BLAMES,
     FAIRNESS,
+    FIXES,
     GALLERY,
     LIMITS,
     MARKS,
     QUESTION,
-    RECIPES,
     SIGNS,
     TERMS,
     THREATS,
@@ -44,40 +43,16 @@ _Sign = Callable[[Column, Result], str]
 _URL = re.compile(r"https?://[\w./#?=%+~:&-]+", re.ASCII)
 
 
-class _Quoter:
-    """Names the code of fixes in a table's cell, and lists it afterwards."""
-
-    def __init__(self, fixes: Fixes) -> None:
-        self.fixes = fixes
-        self._named: dict[Listing, None] = {}
-
-    def fix(self, column: Column, result: Result) -> list[str]:
-        if (fix := self.fixes.of(column, result)) is None:
-            return []
-        self._named |= dict.fromkeys(fix.listings)
-        names = ", ".join(f"`{each.name}`" for each in fix.listings)
-        return [fix.lead, *([f"Code: {names}."] if names else [])]
-
-    def listings(self) -> Iterator[str]:
-        """Of what was named since the last time."""
-        named, self._named = self._named, {}
-        if named:
-            blocks = (
-                f"{code(each.name)} in {code(each.path)}\n\n````python\n{each.code}\n````" for each in named
-            )
-            yield _folded("The code of these fixes", "\n\n".join(blocks))
-
-
 def render(table: Table) -> str:
     adviser = Adviser(table)
     warning = ["**The run was interrupted, so this report is not whole.**"] * table.report.run.interrupted
-    return "\n\n".join([*warning, *_blocks(adviser, _Quoter(Fixes(adviser)))]) + "\n"
+    return "\n\n".join([*warning, *_blocks(adviser)]) + "\n"
 
 
 def summary(table: Table, room: int) -> str:
     """Each agent's map and findings, and then the first table: as much of that as fits into `room` characters."""
     first = headline(table)
-    cells = _folded(totals(table.report), first) if only_agents(table) else f"### Headline table\n\n{first}"
+    cells = folded(totals(table.report), first) if only_agents(table) else f"### Headline table\n\n{first}"
     text = ""
     for block in [*_agents(table), *[cells] * bool(table.frameworks), *_gallery(table)]:
         if len(text) + len(block) + 2 > room:
@@ -109,30 +84,12 @@ def _headline(adviser: Adviser) -> str:
     return "\n\n".join(filter(None, [verdicts, "\n".join(terms)]))
 
 
-def _recipes(fixes: Fixes) -> Iterator[str]:
-    if fixes.share or fixes.recipes:
-        yield "## Fixes and recipes"
-        yield " ".join(filter(None, [fixes.share, RECIPES if fixes.recipes else None]))
-    rows = [
-        [
-            escape(f"{each.title} {each.column.environment.version}"),
-            code(each.path),
-            ", ".join("{}: {}/{}".format(_name(column), *column.score) for column in each.beside),
-            "{}/{}".format(*each.column.score),
-            ", ".join(map(code, each.red)) or "none",
-        ]
-        for each in fixes.recipes
-    ]
-    if rows:
-        yield grid(["recipe for", "file", "the framework alone", "with application code", "still red"], rows)
-
-
-def _blocks(adviser: Adviser, quoter: _Quoter) -> Iterator[str]:
+def _blocks(adviser: Adviser) -> Iterator[str]:
     table = adviser.table
     yield TITLE
     yield from _agents(table)
     if only_agents(table):
-        yield _folded(totals(table.report), _headline(adviser))
+        yield folded(totals(table.report), _headline(adviser))
         yield "## Environments"
         yield from _environments(table)
         return
@@ -143,7 +100,9 @@ def _blocks(adviser: Adviser, quoter: _Quoter) -> Iterator[str]:
     if table.frameworks:
         yield _headline(adviser)
     yield f"In the whole report, {totals(table.report)}."
-    yield from _recipes(quoter.fixes)
+    if fixed := share(table):
+        yield "## Fixes"
+        yield f"{fixed} {FIXES} They follow each framework's results."
     yield "## How to read this"
     meanings = {code(verdict): meaning for verdict, meaning in VERDICTS.items()}
     meanings |= {code(f"pass ({mark})"): meaning for mark, meaning in MARKS.items()}
@@ -157,8 +116,8 @@ def _blocks(adviser: Adviser, quoter: _Quoter) -> Iterator[str]:
         yield f"## Results for {escape(featured[0].title)}"
         yield from _releases(adviser, framework, featured)
         yield from _variations(adviser, framework)
-        yield from _failures(adviser, quoter, framework, featured)
-        yield from quoter.listings()
+        yield from _failures(adviser, framework, featured)
+        yield from _fixes(table, framework)
         yield from _notes(table, framework)
         yield from _mechanisms(table.frameworks[framework])
     yield from _gallery(table)
@@ -182,11 +141,21 @@ def _blocks(adviser: Adviser, quoter: _Quoter) -> Iterator[str]:
     yield from _environments(table)
 
 
+def _fixes(table: Table, framework: str) -> Iterator[str]:
+    columns = table.frameworks[framework]
+    helps = (help_for(table, column, cell) for column in columns for cell in column.cells.values())
+    if patches := dict.fromkeys(each.patch for each in helps if each and each.patch):
+        yield "### The fixes"
+        yield from map(agent.patch, patches)
+
+
 def _gallery(table: Table) -> Iterator[str]:
     def row(column: Column) -> list[str]:
         app, config = diagnose(table, column), column.environment.configs.get(column.config)
-        titles = [prose(finding.title) for finding in app.findings.values()]
-        return [_name(column), prose(config.mechanism if config else ""), "<br>".join([app.summary, *titles])]
+        lines = [app.summary, *(finding.title for finding in app.findings.values())]
+        if not app.untested and (patch := fixes_of(table, column.environment.framework).of_app(column)):
+            lines = [f"A fix of `{patch.fix.before.name}`. {patch.outcome}"]
+        return [_name(column), prose(config.mechanism if config else ""), "<br>".join(map(prose, lines))]
 
     for columns in table.gallery.values():
         yield f"## The gallery of {escape(columns[0].title)}"
@@ -262,26 +231,26 @@ def _variations(adviser: Adviser, framework: str) -> Iterator[str]:
         yield grid(["configuration", "score", "verdicts that differ from `reference`"], rows)
 
 
-def _failures(adviser: Adviser, quoter: _Quoter, framework: str, featured: Sequence[Column]) -> Iterator[str]:
+def _failures(adviser: Adviser, framework: str, featured: Sequence[Column]) -> Iterator[str]:
     """Why each cell of the headline column did not pass, and each other cell that differs from it."""
     table, first = adviser.table, featured[0]
     header = ["scenario", "verdict", "what happened", "what helps"]
-    if rows := _explained(adviser, quoter, first, first.cells.values()):
+    if rows := _explained(adviser, first, first.cells.values()):
         yield f"### What does not pass in {escape(first.heading)}"
         yield grid(header, rows)
     rows = [
         [_name(column), *row]
         for column in table.frameworks[framework]
-        for row in _explained(adviser, quoter, column, differences(column, table.reference(column) or first))
+        for row in _explained(adviser, column, differences(column, table.reference(column) or first))
     ]
     if rows:
-        yield _folded("What does not pass elsewhere, where it differs", grid(["column", *header], rows))
+        yield folded("What does not pass elsewhere, where it differs", grid(["column", *header], rows))
     cells = ((each, cell) for each in [first, *table.frameworks[framework]] for cell in each.cells.values())
     if red := next((each for each in cells if each[1].verdict in FAILING), None):
         yield f"To measure one cell again: {code(table.reproduce(*red))}"
 
 
-def _explained(adviser: Adviser, quoter: _Quoter, column: Column, cells: Iterable[Result]) -> list[list[str]]:
+def _explained(adviser: Adviser, column: Column, cells: Iterable[Result]) -> list[list[str]]:
     """A row for each finding. Other cells share a row when they say the same: a failed install is one piece of news."""
     cells, others = adviser.table.in_order(cells), defaultdict(list)
     for cell in sorted(cells, key=lambda each: each.verdict == "n/a"):
@@ -292,8 +261,9 @@ def _explained(adviser: Adviser, quoter: _Quoter, column: Column, cells: Iterabl
         return [*([f"Cause: {cell.cause}"] if cell.cause else []), *(f"Note: {note}" for note in cell.notes)]
 
     def helps(cell: Result) -> list[str]:
-        advice = [] if quoter.fixes.overrules_advice(column, cell) else adviser.sentences(column, cell)
-        return [" ".join([*advice, *quoter.fix(column, cell)])]
+        found = help_for(adviser.table, column, cell)
+        fix = found and (f"The fix `{found.patch.fix.after.name}`, below." if found.patch else found.sentence)
+        return [" ".join(filter(None, [fix, *adviser.sentences(column, cell)]))]
 
     def row(group: Finding) -> list[str]:
         first = group.example
@@ -335,7 +305,7 @@ def _notes(table: Table, framework: str) -> Iterator[str]:
         for note, own in places.items()
     ]
     if rows:
-        yield _folded(f"{count(len(rows), 'note')} on the verdicts", grid(["note", "cells"], rows))
+        yield folded(f"{count(len(rows), 'note')} on the verdicts", grid(["note", "cells"], rows))
 
 
 def _mechanisms(columns: Sequence[Column]) -> Iterator[str]:
@@ -349,7 +319,7 @@ def _mechanisms(columns: Sequence[Column]) -> Iterator[str]:
     ]
     if rows:
         header = ["configuration", "releases", "mechanism", "documentation"]
-        yield _folded("The mechanism of each configuration", grid(header, rows))
+        yield folded("The mechanism of each configuration", grid(header, rows))
 
 
 def _environments(table: Table) -> Iterator[str]:
@@ -363,12 +333,8 @@ def _environments(table: Table) -> Iterator[str]:
         )
     if rows:
         summary = f"The packages of {count(len(rows), 'environment')}"
-        yield _folded(summary, grid(["environment", "runs on", "packages"], rows))
+        yield folded(summary, grid(["environment", "runs on", "packages"], rows))
 
 
 def _source(source: str) -> str:
     return f"<{source}>" if _URL.fullmatch(source) else code(source)
-
-
-def _folded(summary: str, body: str) -> str:
-    return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"

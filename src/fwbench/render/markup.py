@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from fwbench.render.wording import spans
 from fwbench.text import printable
 
-__all__ = ["code", "escape", "grid", "prose"]
+__all__ = ["code", "escape", "folded", "grid", "prose"]
 
 # An underscore inside a word is not markup, and scenario names are full of them.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~#$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
@@ -29,3 +29,7 @@ def prose(text: str) -> str:
 
 def grid(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
+
+
+def folded(summary: str, body: str) -> str:
+    return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"

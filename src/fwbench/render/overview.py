@@ -5,10 +5,9 @@ from itertools import pairwise
 
 from fwbench.catalog.guardrails import GUARDRAILS
 from fwbench.render import scorecard as told
-from fwbench.render.advice import Adviser
-from fwbench.render.fixes import Fixes
+from fwbench.render.fixes import Help, share
 from fwbench.render.markdown import TITLE, code, escape, grid, prose
-from fwbench.render.wording import QUESTION, totals
+from fwbench.render.wording import FIXES, QUESTION, some, totals
 from fwbench.results.schema import Result, ScenarioInfo
 from fwbench.results.scorecard import Scorecard, scorecard
 from fwbench.results.table import FAILING, REFERENCE, Column, Table, label, marks, passes, same_scenario
@@ -16,12 +15,12 @@ from fwbench.results.table import FAILING, REFERENCE, Column, Table, label, mark
 __all__ = ["render"]
 
 _THE_REST = {
-    "why a cell is red, its fix as code, every other configuration, and the gallery's apps": "`fwbench site`, "
+    "why a cell is red, its fix as a diff, every other configuration, and the gallery's apps": "`fwbench site`, "
     "then `reports/site/index.html`, or `report.md` beside it",
     "the release that changed a verdict": "`fwbench history show FRAMEWORK`; [the history](../docs/history.md)",
     "what fails in the versions that you use": "[`fwbench audit`](../docs/audit.md)",
     "what this does not show": "[Limits](../README.md#limits)",
-    "the measurements": "[`baseline.json`](baseline.json) and [`recipes.json`](recipes.json)",
+    "the measurements": "[`baseline.json`](baseline.json)",
     "how to dispute a cell": "[Contributing](../CONTRIBUTING.md#disputing-a-cell)",
 }
 
@@ -39,7 +38,6 @@ def _blocks(table: Table) -> Iterator[str]:
     if card := scorecard(table):
         yield from _scorecard(table, card)
     yield from _between_pins(table)
-    yield from _recipes(Fixes(Adviser(table)))
     yield "## Where the rest is"
     yield grid(["for", "see"], _THE_REST.items())
     run = table.report.run
@@ -68,6 +66,9 @@ def _scorecard(table: Table, card: Scorecard) -> Iterator[str]:
             f"- {caption}: {'; '.join(GUARDRAILS[id].name for id in ids)}."
             for caption, ids in told.yours(system).items()
         )
+    if fixed := share(table):
+        yield "## Fixes"
+        yield f"{fixed} {FIXES} Each stands under its guardrail."
     for id in card.scenarios:
         yield from _guardrail(table, card, id)
 
@@ -86,11 +87,18 @@ def _guardrail(table: Table, card: Scorecard, id: str) -> Iterator[str]:
         ["what must hold", *(escape(system.column.title) for system in card.systems)],
         (line(row) for row in table.rows if row.name in card.scenarios[id]),
     )
-    yield "\n".join(
-        f"- **{escape(system.column.title)}.** {prose(notes)}"
-        for system in card.systems
-        if (notes := " ".join(told.notes(system, id)))
-    )
+    items = []
+    for system in card.systems:
+        notes = prose(" ".join(told.notes(system, id)))
+        if (helps := told.helps(table, system, id)) or notes:
+            items.append(f"- **{escape(system.column.title)}.** {notes}".rstrip())
+            items += [f"  - {_help(each, scenarios)}" for each, scenarios in helps.items()]
+    yield "\n".join(items)
+
+
+def _help(found: Help, scenarios: list[str]) -> str:
+    text = prose(f"{some(scenarios)}: {found.sentence}")
+    return f"[Fix](../gallery/{found.patch.id}/agent.py) for {text}" if found.patch else text
 
 
 def _shown(cell: Result | None) -> str:
@@ -130,23 +138,3 @@ def _step(old: Column, new: Column) -> list[str]:
         else:
             other += 1
     return [escape(f"{old.heading} to {new.release}"), ", ".join(worse), ", ".join(better), str(other)]
-
-
-def _recipes(fixes: Fixes) -> Iterator[str]:
-    if fixes.share:
-        yield "## Fixes"
-        yield (
-            f"{fixes.share} Those are the `reference` cells above. A fix is a feature of the framework, or "
-            "application code from its [recipe](../docs/your-agent.md#recipes), a short agent to copy. A recipe is "
-            "measured as a user's agent is, so its score counts other cells than the framework's, and its passes "
-            "are the application's."
-        )
-        rows = [
-            [
-                f"[{escape(each.title)}](../{each.path})",
-                "{}/{}".format(*each.column.score),
-                ", ".join(map(code, each.red)) or "none",
-            ]
-            for each in fixes.recipes
-        ]
-        yield grid(["recipe", "score", "still red"], rows) if rows else ""

@@ -16,8 +16,8 @@ from fwbench.render import frame, wording
 from fwbench.render import scorecard as told
 from fwbench.render.advice import Adviser
 from fwbench.render.agent.diagnosis import diagnose, diagnoses, only_agents
-from fwbench.render.details import details
-from fwbench.render.fixes import Fixes
+from fwbench.render.details import details, programs
+from fwbench.render.fixes import fixes_of, share
 from fwbench.render.frame import Links
 from fwbench.results.schema import Result, ScenarioInfo
 from fwbench.results.scorecard import guardrails, scorecard
@@ -30,8 +30,8 @@ MARK = "data-fwbench-page"
 """Tells a page of ours from another in the same folder."""
 MAX_FIRST_BYTES = 500_000
 
-_STYLES = ("page.css", "matrix.css", "scorecard.css", "cell.css", "agent.css")
-_FIRST_VIEW = ("text.js", "page.js", "keys.js", "scorecard.js")
+_STYLES = ("page.css", "matrix.css", "scorecard.css", "cell.css", "patch.css", "agent.css")
+_FIRST_VIEW = ("text.js", "patch.js", "page.js", "keys.js", "scorecard.js")
 _REST = ("cell.js", "filters.js", "order.js", "address.js")
 """Joined into one script. Each uses only those before it."""
 
@@ -62,7 +62,10 @@ def render(table: Table, links: Links | None = None, rest: str = "") -> str:
     """With `rest`, the name of the whole page, only the first view."""
     changes = {name: table.changes(name) for name in table.frameworks}
     adviser, of = Adviser(table), guardrails(table)
-    fixes = Fixes(adviser)
+    frameworks = dict.fromkeys(
+        each.environment.agent_of or each.environment.framework for each in table.columns
+    )
+    fixes = {name: fixes_of(table, name) for name in frameworks}
     columns = [column for own in table.frameworks.values() for column in own]
     rows = table.rows_of(columns)
     scripts = (*_FIRST_VIEW, "forward.js") if rest else (*_FIRST_VIEW, *_REST)
@@ -75,6 +78,8 @@ def render(table: Table, links: Links | None = None, rest: str = "") -> str:
         promises=GUARDRAILS,
         adviser=adviser,
         fixes=fixes,
+        fixed=share(table),
+        programs=frame.embedded(programs(patch for each in fixes.values() for patch in each.patches)),
         diagnose=diagnose,
         diagnoses=diagnoses(table),
         only_agents=only_agents(table),
@@ -90,7 +95,7 @@ def render(table: Table, links: Links | None = None, rest: str = "") -> str:
         strips={name: _strip(own, changes[name]) for name, own in table.frameworks.items()},
         links=links or Links(),
         searched=frame.embedded(_searched(rows, columns, of)),
-        data="" if rest else frame.embedded(details(adviser, fixes, changes)),
+        data="" if rest else frame.embedded(details(adviser, changes)),
         **frame.inlined("".join(map(frame.asset, _STYLES)), "".join(map(frame.asset, scripts))),
     )
 

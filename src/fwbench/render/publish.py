@@ -13,12 +13,12 @@ from fwbench.files import Busy, locked_folder, remove_drafts, write_files
 from fwbench.resources import data_path
 from fwbench.results import store
 from fwbench.results.schema import Report
-from fwbench.results.table import Table
+from fwbench.results.table import FAILING, Table
 
 if TYPE_CHECKING:
     from fwbench.render.frame import Links
 
-__all__ = ["claim", "get_ready", "publish", "recorded_recipes", "require_writable", "table_of", "written_in"]
+__all__ = ["claim", "get_ready", "publish", "require_writable", "table_of", "written_in"]
 
 _HEAD_START = 0.2
 """Seconds in which the run has the interpreter to itself, to start its first process."""
@@ -44,7 +44,7 @@ def claim(out: Path, more: Iterable[str] = ()) -> Iterator[None]:
             hint = "wait for it to end, or give each its own `--out` and join them with `fwbench merge`"
             raise UserError(f"{out}: another fwbench is writing its report here", hint) from None
         if alone:
-            remove_drafts(out, [*_WRITTEN, *more, "baseline.json", "recipes.json", "README.md"])
+            remove_drafts(out, [*_WRITTEN, *more, "baseline.json", "README.md"])
         yield
 
 
@@ -87,14 +87,10 @@ def publish(
 
 
 def table_of(report: Report) -> Table:
-    """With what the packaged records say about its frameworks."""
-    frameworks = frozenset(each.framework for each in report.environments if not each.agent_of)
-    return Table(report, _packaged_baseline(frameworks), recorded_recipes())
-
-
-@cache
-def recorded_recipes() -> Report | None:
-    return _packaged("reports/recipes.json", None)
+    """With what the packaged baseline says about its frameworks. An agent needs that only for its findings."""
+    red = {each.environment for each in report.results if each.verdict in FAILING}
+    concerned = (each for each in report.environments if each.id in red or not each.agent_of)
+    return Table(report, _packaged_baseline(frozenset(each.agent_of or each.framework for each in concerned)))
 
 
 def get_ready(frameworks: Iterable[str]) -> None:
@@ -102,7 +98,6 @@ def get_ready(frameworks: Iterable[str]) -> None:
 
     def prepare() -> None:
         _packaged_baseline(frozenset(frameworks))
-        recorded_recipes()
         from fwbench.render import page
 
         page.template()
@@ -114,12 +109,8 @@ def get_ready(frameworks: Iterable[str]) -> None:
 
 @cache
 def _packaged_baseline(frameworks: frozenset[str]) -> Report | None:
-    return _packaged("reports/baseline.json", frameworks) if frameworks else None
-
-
-def _packaged(name: str, frameworks: frozenset[str] | None) -> Report | None:
     # It only adds hints: a missing or damaged record must not cost the user the run's report.
     try:
-        return store.load(data_path(name), frameworks)
+        return store.load(data_path("reports/baseline.json"), frameworks) if frameworks else None
     except UserError:
         return None

@@ -1,20 +1,22 @@
 """The scorecard in words, the same in every format."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from fwbench.catalog.guardrails import GUARDRAILS
 from fwbench.envs.features import COMMON
+from fwbench.render.fixes import Help, help_for
 from fwbench.render.markup import escape, grid, prose
 from fwbench.render.wording import count
 from fwbench.results.schema import Result
 from fwbench.results.scorecard import Grade, Scorecard, State, System
-from fwbench.results.table import Column, label
+from fwbench.results.table import Column, Table, label
 
 __all__ = [
     "HOW",
     "MEANINGS",
     "NAMES",
+    "helps",
     "markdown",
     "notes",
     "remarks",
@@ -125,6 +127,15 @@ def notes(system: System, guardrail: str) -> Iterator[str]:
     for grade in system.defaults[guardrail]:
         red = [name for name in grade.costs if name in grade.scenarios]
         yield f"The framework's default, `{grade.column.config}`, turns red: {_names(red)}."
+
+
+def helps(table: Table, system: System, guardrail: str) -> dict[Help, list[str]]:
+    """Each fix and each reason for the guardrail's red cells with plain settings, with their scenarios."""
+    found = defaultdict(list)
+    for cell in system.plain[guardrail].cells:
+        if answer := help_for(table, system.column, cell):
+            found[answer].append(cell.scenario)
+    return dict(sorted(found.items(), key=lambda each: not each[0].patch))
 
 
 def markdown(card: Scorecard, headings: Sequence[str] = (), link: str = "{name}") -> Iterator[str]:

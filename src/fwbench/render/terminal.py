@@ -19,6 +19,8 @@ from fwbench.render.advice import Adviser
 from fwbench.render.agent.diagnosis import diagnoses, only_agents
 from fwbench.render.agent.text import gallery_lines
 from fwbench.render.agent.text import lines as agent_lines
+from fwbench.render.fixes import help_for
+from fwbench.render.publish import table_of
 from fwbench.render.wording import SIGNS, count, legend, likewise, printable, score, totals
 from fwbench.results.findings import findings
 from fwbench.results.schema import Report, Result, Verdict
@@ -94,15 +96,19 @@ class Terminal:
 
 def print_table(report: Report) -> None:
     terminal, apps = Terminal(), {each.id for each in report.environments if in_gallery(each)}
-    table = Table(with_results(report, [each for each in report.results if each.environment not in apps]))
+    whole = table_of(report)
+    table = Table(
+        with_results(report, [each for each in report.results if each.environment not in apps]),
+        whole.baseline,
+    )
     for diagnosis in diagnoses(table):
         for line in agent_lines(diagnosis, terminal.console.width):
             terminal.line(*line)
     if card := scorecard(table):
         _print_scorecard(terminal, card)
     if table.columns and not only_agents(table):
-        _print_cells(terminal, Table(with_results(report, _applying(table.report))))
-    for line in gallery_lines(Table(report), terminal.console.width):
+        _print_cells(terminal, Table(with_results(report, _applying(table.report))), whole)
+    for line in gallery_lines(whole, terminal.console.width):
         terminal.line(*line)
     terminal.line(totals(report), "bold")
 
@@ -147,7 +153,7 @@ def _applying(report: Report) -> list[Result]:
     return [each for each in report.results if each.scenario in apply]
 
 
-def _print_cells(terminal: Terminal, table: Table) -> None:
+def _print_cells(terminal: Terminal, table: Table, whole_report: Table) -> None:
     adviser = Adviser(table)
     crowded = {
         reference: others
@@ -172,7 +178,7 @@ def _print_cells(terminal: Terminal, table: Table) -> None:
         for reference, others in crowded.items():
             _print_differences(terminal, adviser, reference, others)
         _print_legend(terminal, adviser)
-    _print_details(terminal, adviser)
+    _print_details(terminal, adviser, whole_report)
     _print_unmeasured(terminal, table)
 
 
@@ -264,7 +270,7 @@ def _print_legend(terminal: Terminal, adviser: Adviser) -> None:
         terminal.line()
 
 
-def _print_details(terminal: Terminal, adviser: Adviser) -> None:
+def _print_details(terminal: Terminal, adviser: Adviser, whole_report: Table) -> None:
     """The findings of a few columns of frameworks. A small run has all its cells told."""
     table = adviser.table
     small = len(table.report.results) <= DETAILED_CELLS
@@ -272,6 +278,8 @@ def _print_details(terminal: Terminal, adviser: Adviser) -> None:
     def remarks(column: Column, cell: Result) -> Iterator[str]:
         if cell.cause:
             yield f"cause: {cell.cause}"
+        if (found := help_for(whole_report, column, cell)) and found.patch:
+            yield f"fix: {found.sentence} See `gallery/{found.patch.id}`."
         if small:
             yield from (f"note: {note}" for note in cell.notes)
             # This table has no baseline, so it cannot say that nothing helps, or that nothing was tried.

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from fwbench.results.findings import Finding, further_rule
 from fwbench.results.schema import Report, Result, Verdict
@@ -12,12 +12,12 @@ from fwbench.text import printable
 __all__ = [
     "BLAMES",
     "FAIRNESS",
+    "FIXES",
     "GALLERY",
     "LIMITS",
     "MARKS",
     "ORDER",
     "QUESTION",
-    "RECIPES",
     "SIGNS",
     "TERMS",
     "THREATS",
@@ -29,6 +29,7 @@ __all__ = [
     "printable",
     "score",
     "share",
+    "some",
     "spans",
     "totals",
 ]
@@ -91,10 +92,10 @@ GALLERY = (
     "They do not count in the scorecard."
 )
 
-RECIPES = (
-    "A recipe is a short agent to copy: the framework's features, and the application's own code for what they "
-    "leave red. Its passes are not the framework's. It is measured as a user's agent is, with a cell for each "
-    "fitting tool and none for sub-agents, so its score counts other cells than those of the framework."
+FIXES = (
+    "A fix is a small change to a complete program, the gallery's `shop`. It was measured by itself: red before, a "
+    "pass after, and it names whatever it makes worse. It also has to serve two customers with equal orders, a long "
+    "chat, two replicas, and an order that is named in other words."
 )
 
 FAIRNESS = {
@@ -130,6 +131,11 @@ def spans(text: str) -> list[tuple[str, bool]]:
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}{'es' if noun.endswith('x') else 's'}"
+
+
+def some(names: Sequence[str], most: int = 4) -> str:
+    listed = ", ".join(f"`{name}`" for name in names[:most])
+    return f"{listed} and {len(names) - most} more" if names[most:] else listed
 
 
 def share(measured: int, scenarios: int) -> str:

@@ -100,7 +100,7 @@ class Environment(_Stored):
     target: str = ""
     """The arguments of `fwbench run` that select this environment; placeholders stand for local paths."""
     agent_of: str | None = None
-    """For a user's own agent or a recipe, its framework. `framework` then names the agent."""
+    """For a user's own agent or an app of the gallery, its framework. For the former, `framework` names the agent."""
     commit: str | None = None
     """Set when the framework was built from a checkout."""
     index_unreachable: bool = False

@@ -10,7 +10,7 @@ from fwbench import catalog
 from fwbench.catalog.guardrails import GUARDRAILS
 from fwbench.catalog.runs import is_explored
 from fwbench.results.schema import Result
-from fwbench.results.table import FAILING, UNMEASURED, Column, Table, passes
+from fwbench.results.table import UNMEASURED, Column, Table, kind_of, passes, turned_red
 
 __all__ = ["STATES", "Grade", "Scorecard", "State", "System", "guardrails", "scorecard"]
 
@@ -62,12 +62,7 @@ class Grade:
     @cached_property
     def costs(self) -> list[str]:
         """The scenarios of any guardrail that are red in this configuration, and not with plain settings."""
-        return [
-            name
-            for name, cell in self.column.cells.items()
-            if cell.verdict in FAILING and (before := self.plain.cells.get(name))
-            if before.verdict not in FAILING
-        ]
+        return turned_red(self.plain.cells, self.column.cells)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,10 +87,8 @@ class Scorecard:
 
 def guardrails(table: Table) -> dict[str, str | None]:
     """By scenario. A report from before the guardrails gets today's."""
-    return {
-        row.name: id if (id := row.guardrail or _today(row.name, row.builtin)) in GUARDRAILS else None
-        for row in table.rows
-    }
+    named = {row.name: row.guardrail or _today(row.name, row.builtin) for row in table.rows}
+    return {name: id if id in GUARDRAILS else None for name, id in named.items()}
 
 
 def scorecard(table: Table) -> Scorecard | None:
@@ -120,7 +113,7 @@ def _builtin() -> dict[str, str | None]:
 
 
 def _today(scenario: str, builtin: bool) -> str | None:
-    return _builtin().get(scenario) if builtin else None
+    return _builtin().get(kind_of(scenario)) if builtin else None
 
 
 def _standing(cell: Result | None, plain: Result | None) -> State:

@@ -40,6 +40,7 @@ __all__ = [
     "same_scenario",
     "tones",
     "tool_of",
+    "turned_red",
     "version_order",
     "with_results",
 ]
@@ -281,12 +282,20 @@ def differences(column: Column, base: Column) -> list[Result]:
     ]
 
 
-class Table:
-    """`baseline` only supplies what other configurations do, where the report did not measure them.
-    `recipes` is the record of the recipes, which are no columns of the table."""
+def turned_red(before: Mapping[str, Result], after: Mapping[str, Result]) -> list[str]:
+    """The scenarios that are red in `after`, and were measured not to be in `before`."""
+    return [
+        name
+        for name, cell in after.items()
+        if cell.verdict in FAILING and name in before and before[name].verdict in ("pass", "n/a")
+    ]
 
-    def __init__(self, report: Report, baseline: Report | None = None, recipes: Report | None = None) -> None:
-        self.report, self.baseline, self.recipes = report, baseline, recipes
+
+class Table:
+    """`baseline` only supplies what other configurations do, where the report did not measure them."""
+
+    def __init__(self, report: Report, baseline: Report | None = None) -> None:
+        self.report, self.baseline = report, baseline
         self.columns = _columns(report)
         self.rows = _rows(report)
         self.frameworks: dict[str, list[Column]] = {}
@@ -297,6 +306,10 @@ class Table:
             group.setdefault(column.environment.framework, []).append(column)
         self._builtin = {row.name: row.builtin for row in self.rows}
         self._named = {(column.build, column.config): column for column in reversed(self.columns)}
+
+    @cached_property
+    def recorded(self) -> "Table | None":
+        return Table(self.baseline) if self.baseline else None
 
     @cached_property
     def headline(self) -> list[Column]:

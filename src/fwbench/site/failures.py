@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from fwbench.releases.model import Entry, Line
 from fwbench.render.advice import Adviser, Witness
-from fwbench.render.fixes import Fix, Fixes
+from fwbench.render.fixes import Help, help_for
 from fwbench.results import causes
 from fwbench.results.schema import Environment, Result
 from fwbench.results.table import FAILING, REFERENCE, Column, Key, Table, is_local, key, version_order
@@ -19,7 +19,7 @@ __all__ = ["Evidence", "Failure", "Remedy", "failures"]
 
 
 class Remedy(NamedTuple):
-    fix: Fix
+    help: Help | None
     version: str
     """The release that it was measured on."""
     configs: Sequence[Witness]
@@ -45,24 +45,21 @@ class Evidence:
 
     def __init__(self, table: Table) -> None:
         self._front = table
-        recorded = [Table(table.baseline, recipes=table.recipes)] if table.baseline else []
-        advisers = [Adviser(each) for each in (table, *recorded)]
-        self._sources = [(adviser, Fixes(adviser)) for adviser in advisers]
+        self._advisers = [Adviser(each) for each in (table, table.recorded) if each]
 
     def remedy(self, result: Result, entry: Entry, sound: str | None) -> Remedy | None:
         """`sound` is the last release that was not red. What helped before it, helped against another fault."""
         found = [
-            Remedy(fix, cell.version, adviser.remedies(column, cell))
-            for adviser, fixes in self._sources
+            Remedy(help_for(adviser.table, column, cell), cell.version, adviser.remedies(column, cell))
+            for adviser in self._advisers
             for column, cell in list(_red_cells(adviser.table, result, entry))[-1:]
             if not sound or version_order(cell.version) > version_order(sound)
-            if (fix := fixes.of(column, cell))
         ]
-        return min(found, key=lambda each: not each.fix.measured, default=None)
+        return next((each for each in found if each.help or each.configs), None)
 
     def cause(self, result: Result) -> str | None:
         """For an entry that does not say which rule it broke: that of the same release's cell, if one is red alike."""
-        columns = (each for adviser, _ in self._sources for each in _published(adviser.table, result))
+        columns = (each for adviser in self._advisers for each in _published(adviser.table, result))
         cells = (each.cells[result.scenario] for each in columns)
         alike = (each for each in cells if (each.version, each.verdict) == (result.version, result.verdict))
         return next((each.cause for each in alike if each.cause), None)

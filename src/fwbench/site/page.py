@@ -10,6 +10,7 @@ from fwbench.catalog.guardrails import GUARDRAILS
 from fwbench.releases import wording as history_wording
 from fwbench.releases.model import Change, Entry, Line, Unearned, direction
 from fwbench.render import frame
+from fwbench.render.details import programs
 from fwbench.render.frame import Links
 from fwbench.results.schema import Verdict
 from fwbench.site import strips
@@ -40,10 +41,11 @@ def templates() -> Environment:
 def render(chronicle: Chronicle, evidence: Evidence, titles: Mapping[str, str], gallery: bool = False) -> str:
     """`titles` has every framework that has a page. `gallery` is whether the report has apps of this one."""
     found = failures(chronicle, evidence)
+    helps = [each.remedy.help for each in found if each.remedy]
     varying = [
         line for line, spans in chronicle.spans.items() if len({each.entry.state for each in spans}) > 1
     ]
-    script = frame.asset("text.js") + frame.asset("framework.js", _HERE)
+    script = frame.asset("text.js") + frame.asset("patch.js") + frame.asset("framework.js", _HERE)
     return (
         templates()
         .get_template("framework.html.jinja")
@@ -62,8 +64,9 @@ def render(chronicle: Chronicle, evidence: Evidence, titles: Mapping[str, str], 
             titles=titles,
             gallery=gallery,
             links=Links({name: file_name(name) for name in titles}, feed_name(chronicle.name), ()),
+            programs=frame.embedded(programs(each.patch for each in helps if each and each.patch)),
             data=frame.embedded(_comparable(chronicle)),
-            **frame.inlined(frame.asset("framework.css", _HERE), script),
+            **frame.inlined(frame.asset("framework.css", _HERE) + frame.asset("patch.css"), script),
         )
     )
 

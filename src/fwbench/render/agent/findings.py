@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from string import Template
 
 from fwbench.render.agent.causes import cause_of, causes, covers
+from fwbench.render.fixes import Patch, help_for
 from fwbench.render.wording import count
 from fwbench.results.findings import further_rule
 from fwbench.results.schema import AgentMap, Result, Verdict
@@ -18,6 +19,7 @@ _WORST_FIRST: Sequence[Verdict] = ("fail", "flaky", "broken", "error", "skipped"
 _PLAINEST = ("denied_call", "crash_resume", "crash_after_approval")
 """Of several cells with one cause, these make the example that is easiest to follow."""
 
+_OF_THE_GATE = ("no-gate", "ignored-answer")
 _OF_STEPS = ("redone-step", "redone-after-fault")
 """These causes lie in the app's own steps, whichever tool a cell was played with."""
 
@@ -32,7 +34,10 @@ class Finding:
     happened: str
     why: str
     change: str
+    patches: Sequence[Patch]
+    """The gallery's fixes for the same faults."""
     code: str
+    """A sketch, where there is no such fix."""
     retest: str
     command: str
 
@@ -129,6 +134,9 @@ class _Agent:
             tools = [tool for cell in cells if (tool := tool_of(cell.scenario))]
         tools = list(dict.fromkeys(tools))
         code = Template(cause.code.strip()).safe_substitute(tool=printable(tools[0]) if tools else "my_tool")
+        # The shop has a gate that works, so none of its fixes answers one that is missing or ignores a no.
+        helps = [] if id in _OF_THE_GATE else [help_for(self.table, self.column, cell) for cell in cells]
+        patches = list(dict.fromkeys(each.patch for each in helps if each and each.patch))
         return Finding(
             cause=id,
             title=cause.title,
@@ -137,7 +145,8 @@ class _Agent:
             happened=self._story(cells[0]) if cells else _sentence(self.map.forgets or ""),
             why=" ".join([cause.why, *self._evidence(id, tools, cells)]),
             change=cause.change,
-            code=code,
+            patches=patches,
+            code="" if patches else code,
             retest=" ".join(filter(None, [cause.retest, self._doubt(tools, cells)])),
             command=self.table.reproduce(self.column, cells[0]) if cells else "",
         )

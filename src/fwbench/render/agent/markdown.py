@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from fwbench.render.agent.diagnosis import Diagnosis
 from fwbench.render.agent.findings import Finding
 from fwbench.render.agent.tree import Node
-from fwbench.render.markup import code, escape, prose
+from fwbench.render.fixes import Patch
+from fwbench.render.markup import code, escape, folded, prose
 from fwbench.render.wording import count
 
-__all__ = ["blocks"]
+__all__ = ["blocks", "patch"]
 
 
 def blocks(diagnosis: Diagnosis) -> Iterator[str]:
@@ -22,6 +23,14 @@ def blocks(diagnosis: Diagnosis) -> Iterator[str]:
     for finding in diagnosis.untested:
         yield from _finding("Not tested:", finding)
     yield from map(prose, diagnosis.unfit)
+
+
+def patch(fix: Patch) -> str:
+    file = code(f"gallery/{fix.id}/agent.py")
+    change = folded(
+        "The change", f"````diff\n{fix.diff}````\n\n{prose(fix.evidence)} The whole program is {file}."
+    )
+    return f"**Fix** {code(fix.fix.after.name)}. {prose(fix.advice)}\n\n{change}"
 
 
 def _branches(parent: Node, indent: str) -> Iterator[str]:
@@ -38,6 +47,7 @@ def _finding(label: str, finding: Finding) -> Iterator[str]:
     if finding.cells:
         yield ", ".join([*map(code, finding.tools), count(len(finding.cells), "cell")])
     yield "\n".join(f"- **{name}:** {prose(text)}" for name, text in finding.parts.items())
+    yield from map(patch, finding.patches)
     if finding.code:
         yield f"````python\n{finding.code}\n````"
     if finding.retest:

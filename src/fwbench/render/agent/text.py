@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from fwbench.render.agent.diagnosis import Diagnosis, diagnose
 from fwbench.render.agent.findings import Finding, named
 from fwbench.render.agent.tree import Node
+from fwbench.render.fixes import fixes_of
 from fwbench.render.wording import count, score
 from fwbench.results.table import Table, in_gallery
 from fwbench.text import printable
@@ -41,6 +42,10 @@ def gallery_lines(table: Table, width: int) -> Iterator[_Line]:
         return
     for app in apps:
         column = app.column
+        if not app.untested and (patch := fixes_of(table, column.environment.framework).of_app(column)):
+            yield f"{column.heading}: {score(column)}. It is a fix of `{patch.fix.before.name}`", "bold"
+            yield f"  {patch.outcome}", "red" if patch.worse or not patch.mends else "green"
+            continue
         yield f"{column.heading}: {score(column)}. {app.summary}", "bold"
         for finding in (*app.findings.values(), *app.untested):
             title = finding.title if finding.tested else f"Not tested: {finding.title}"
@@ -73,6 +78,9 @@ def _finding(label: str, finding: Finding, width: int, style: str) -> Iterator[_
         yield from _wrapped(f"{tools}{count(len(finding.cells), 'cell')}", width, "   ", "dim")
     for name, text in finding.parts.items():
         yield from _wrapped(f"{name}: {text}", width, "   ")
+    for patch in finding.patches:
+        yield from _wrapped(f"Fix: {patch.advice}", width, "   ")
+        yield f"   The report has the diff and the whole program, `gallery/{patch.id}/agent.py`.", "dim"
     yield from ((f"       {line}", "cyan") for line in finding.code.splitlines())
     yield from _wrapped(finding.retest and f"In fwbench.toml: {finding.retest}", width, "   ", "dim")
     if finding.command:

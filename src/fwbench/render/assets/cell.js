@@ -30,20 +30,21 @@ function source(text) {
 
 // A cell of the baseline is not in this page, so it must not look like a link.
 function advice([lead, cells]) {
-  const shown = cells.map(([caption, href]) => (href ? cellLink(href, caption) : element("span", { class: "recorded" }, prose(caption))));
+  const shown = cells.map(([caption, href, warning]) => {
+    const name = href ? cellLink(href, caption) : element("span", { class: "recorded" }, prose(caption));
+    return warning ? element("p", { class: "costly" }, name, " ", prose(`${warning}.`)) : name;
+  });
   const outside = cells.some(([, href]) => !href);
   const remark = "The baseline is the record that ships with fwbench. Its cells are not in this report, so they do not open.";
   return [...prose(lead), " ", ...shown, outside && element("small", { class: "remark" }, remark)];
 }
 
-function fix([lead, numbers]) {
-  const shown = numbers.map((number) => {
-    const [name, path, code] = data().listings[number];
-    const summary = element("summary", {}, element("code", {}, name), path ? ` in ${path} ` : " ", copyButton("Copy", code));
-    const listing = element("pre", { tabindex: "0" }, code);
-    return element("details", numbers.length > 2 ? { class: "listing" } : { class: "listing", open: "" }, summary, listing);
-  });
-  return [...prose(lead), ...shown];
+function fix([change, code, patch]) {
+  return [
+    change && element("p", {}, prose(change)),
+    code && element("pre", { tabindex: "0" }, code),
+    ...(patch ? [element("p", {}, prose(patchOf(patch).advice)), changeOf(patch)] : []),
+  ];
 }
 
 function definitions(entries) {
@@ -63,7 +64,7 @@ function consequences(cell) {
     ["Must hold", prose(scenario.property)],
     ["Threat", scenario.threat ? [element("code", {}, scenario.threat), ". ", data().threats[scenario.threat]] : []],
     [cell.verdict === "pass" ? "Depends on" : "What helps", cell.advice ? advice(cell.advice) : []],
-    ["Fix", cell.fix ? fix(cell.fix) : []],
+    [cell.fix[2] ? "Fix" : "What to do", fix(cell.fix)],
     ["Repeats", [repeated && tally.join(", ")]],
     ["Changed since", [before && cellLink(cell.before, `${before.label} in ${data().columns[before.column].release}`)]],
   ]);

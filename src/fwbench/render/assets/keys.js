@@ -1,7 +1,7 @@
 // The keyboard: the cells of a table are one stop for Tab, and the arrow keys move within it.
 
 const STOPS = "a, input, summary";
-const stopsIn = (node) => [...(node?.querySelectorAll(STOPS) ?? [])].filter((each) => each.checkVisibility());
+const stopsIn = (node) => [...(node?.querySelectorAll(STOPS) ?? [])].filter((each) => each.checkVisibility() && !each.closest(".patch"));
 
 function offerToTab(table, stop) {
   table.querySelector('[tabindex="0"]')?.setAttribute("tabindex", "-1");
@@ -33,10 +33,11 @@ function uncover(node) {
 for (const table of document.querySelectorAll(".matrix")) {
   for (const stop of table.querySelectorAll("a, input")) stop.tabIndex = -1;
   table.addEventListener("focusin", ({ target }) => {
-    if (!target.matches("summary")) offerToTab(table, target);
+    if (!target.matches("summary, .patch *")) offerToTab(table, target);
     if (target.matches(":focus-visible")) uncover(target);
   });
   table.addEventListener("keydown", (event) => {
+    if (event.target.closest(".patch")) return;
     const next = /^(Arrow|Home|End)/.test(event.key) && !event.altKey && !event.metaKey && neighbour(table, event.target, event.key);
     if (!next) return;
     event.preventDefault();
