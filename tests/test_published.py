@@ -5,6 +5,7 @@ import re
 import pytest
 
 from fwbench import envs, runner
+from fwbench.own import gallery
 from fwbench.releases import known_bugs
 from fwbench.render import overview
 from fwbench.results import store
@@ -18,7 +19,8 @@ def baseline(root):
 
 def test_the_baseline_has_every_cell_of_the_matrix_for_todays_scenarios(baseline):
     recorded = {(each.environment, each.config, each.scenario, each.digest) for each in baseline.results}
-    assert recorded == set(runner.plan(runner.Request(tags=["all"])).cells()), "see docs/regressions.md"
+    plans = runner.plan(runner.Request(tags=["all"])), gallery.plan(runner.Request())
+    assert recorded == {cell for plan in plans for cell in plan.cells()}, "see CONTRIBUTING.md"
 
 
 def test_the_baseline_comes_from_a_clean_tree_on_python_3_12(baseline):

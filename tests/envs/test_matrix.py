@@ -16,7 +16,7 @@ def test_every_pin_has_a_current_lock_of_exact_versions_and_no_lock_is_left_over
         locked = [Requirement(line) for line in read_lock(spec).splitlines()]
         assert all(re.fullmatch(r"==[^,*]+", str(each.specifier)) for each in locked), spec.id
         assert f"{spec.distribution}=={spec.version}" in map(str, locked)
-    assert set(specs[0].lock.parent.iterdir()) == {spec.lock for spec in specs}
+    assert set(specs[0].lock.parent.glob("*.txt")) == {spec.lock for spec in specs}
 
 
 def test_a_byte_order_mark_and_crlf_change_nothing(matrix_file):

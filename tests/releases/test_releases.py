@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from fwbench import envs, runner
+from fwbench.envs.gallery import newest_pins
 from fwbench.errors import UserError
 from fwbench.gate.check import check, require_overlap
 from fwbench.releases import shelf
@@ -118,10 +119,13 @@ def test_shards_cover_the_matrix_and_add_the_latest_releases(fwbench, stand):
 
 
 def test_the_shards_together_measure_what_one_run_does(fwbench, stand):
-    for job in json.loads(fwbench("shards --no-latest")[1])["include"]:
+    jobs = json.loads(fwbench("shards --no-latest")[1])["include"]
+    galleries = [job["args"] for job in jobs if job["name"].endswith("-gallery")]
+    for job in jobs[: -len(galleries)]:
         assert fwbench(f"run {job['args']} --out {job['name']}")[0] == 0
     assert set(stand.repeats.values()) == {1}
     assert set(stand.repeats) == {each[:3] for each in runner.plan(runner.Request(tags=["all"])).cells()}
+    assert galleries == [f"{target} --gallery" for target in newest_pins(envs.load_matrix())] != []
 
 
 def checked(tmp_path, stand, request, *extra, **environments):

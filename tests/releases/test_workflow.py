@@ -61,7 +61,7 @@ def test_new_releases_are_left_to_the_history_and_a_run_from_another_branch_stor
     shards, frameworks = (
         json.loads(hub.context[f"needs.plan.outputs.{name}"])["include"] for name in ("matrix", "frameworks")
     )
-    assert all(each["args"].startswith("--env ") for each in shards)
+    assert all(each["args"].startswith("--env ") or each["args"].endswith(" --gallery") for each in shards)
     assert {"name": "crewai"} in frameworks and {"name": "agentl"} not in frameworks
     assert hub.results == {"plan": True}
 
