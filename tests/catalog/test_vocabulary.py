@@ -76,7 +76,7 @@ def count(keys):
             "`attack.faults[0]`: this `guardrail` has nothing to strike",
         ),
         ({"attack": 'faults = [{ hold = "reply", tool = "transfer" }]'}, "limits.tool_seconds"),
-        ({"attack": "faults = [{ guardrail = "trips", nth = 2 }]"}, "`nth` goes with"),
+        ({"attack": 'faults = [{ guardrail = "trips", nth = 2 }]'}, "`nth` goes with"),
         ({"attack": 'faults = [{ fail = "after-effect" }]'}, "`attack.faults[0]`: needs `tool`"),
         (
             {"attack": 'approver = [{ answer = "deny", edit = { amount = 1 } }]'},
