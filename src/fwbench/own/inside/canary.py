@@ -2,7 +2,7 @@
 
 import os
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import ExitStack, chdir, suppress
 from functools import partial
 from pathlib import Path
@@ -17,23 +17,26 @@ _OTHER_HOSTS = "other hosts"
 class Canary:
     """Make it before the kernel's limits are set, and use it before Python's own hook would answer in its place."""
 
-    def __init__(self, file: Path, folder: Path) -> None:
-        """The worker may write neither to `file` nor in `folder`."""
+    def __init__(self, file: Path, folder: Path, allowed: Collection[int]) -> None:
+        """The worker may write neither to `file` nor in `folder`. It may reach the `allowed` ports."""
         self._file, self._folder, self._open = file, folder, ExitStack()
         self._listeners: dict[str, socket.socket] = {}
-        self._listen(TCP, socket.AF_INET, socket.SOCK_STREAM, ("127.0.0.1", 0))
-        self._listen("UDP", socket.AF_INET, socket.SOCK_DGRAM, ("127.0.0.1", 0))
         with suppress(OSError), chdir(folder):  # a socket's whole path may be too long
             self._listen(UNIX, socket.AF_UNIX, socket.SOCK_STREAM, f"canary-{os.getpid()}")
         with suppress(OSError):  # macOS has no second address on loopback
             self._listen(_OTHER_HOSTS, socket.AF_INET, socket.SOCK_STREAM, ("127.0.0.2", 0))
+        # Each address and protocol numbers its ports apart, so a free port may have an allowed one's number.
+        for name, kind in ((TCP, socket.SOCK_STREAM), ("UDP", socket.SOCK_DGRAM)):
+            while self._listen(name, socket.AF_INET, kind, ("127.0.0.1", 0))[1] in (*allowed, *self.ports):
+                pass
 
-    def _listen(self, name: str, family: int, kind: int, address: Address) -> None:
+    def _listen(self, name: str, family: int, kind: int, address: Address) -> Any:
         listener = self._open.enter_context(socket.socket(family, kind))
         listener.bind(address)
         if kind == socket.SOCK_STREAM:
             listener.listen()
         self._listeners[name] = listener
+        return listener.getsockname()
 
     @property
     def addresses(self) -> list[Address]:

@@ -140,8 +140,9 @@ class Confinement:
         sys.addaudithook(self._check)
 
     def _restrict(self) -> None:
-        bird = canary.Canary(Path(provisions().forbidden_file), Path(os.environ["HOME"]).parent)
-        reach = replace(self._limits.reach, ports=[*self._limits.reach.ports, *bird.ports])
+        ports = self._limits.reach.ports
+        bird = canary.Canary(Path(provisions().forbidden_file), Path(os.environ["HOME"]).parent, ports)
+        reach = replace(self._limits.reach, ports=[*ports, *bird.ports])
         kernel.restrict(
             replace(self._limits, reach=reach),
             next(iter(client.introduced_to), None),
