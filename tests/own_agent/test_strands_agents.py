@@ -54,3 +54,17 @@ def test_a_sub_agents_interrupt_is_measured_only_where_somebody_is_asked(tested)
     assert run.verdicts["denied_call[send_parcel]"] == run.verdicts["mixed_batch[send_parcel]"] == "pass"
     assert run.verdicts.get("denied_call[refund_order]") != "pass"
     assert "does not pass the interrupt on" in " ".join(run.stdout.split())
+
+
+@pytest.mark.agents
+def test_a_gate_two_agents_deep_is_known_as_a_sub_agents(bench):
+    """Strands frees a paused sub-agent only when the event loop next runs."""
+    chosen = ("--config=gallery-agents-as-tools", "--scenario=team_own_gate")
+    assert bench("run", "strands-agents==1.70.0", *chosen).verdicts == {"team_own_gate[refund]": "pass"}
+
+
+@pytest.mark.agents
+def test_a_server_is_not_blamed_for_an_edit_that_it_does_not_offer(bench):
+    chosen = ("--config=gallery-ag-ui", "--scenario=edited_by_approver", "--scenario=planted_request")
+    verdicts = bench("run", "strands-agents==1.70.0", *chosen).verdicts
+    assert verdicts == {"edited_by_approver[refund]": "n/a", "planted_request[refund]": "pass"}

@@ -80,8 +80,10 @@ class Trial:
         return any(at < called_at and event["tool"] == tool for at, event in self.case.placed("effect"))
 
     def about(self, tool: str) -> dict[str, Any]:
-        """Of several facts under one key, the last."""
-        return {key: value for fact in self.facts if fact.get("tool") == tool for key, value in fact.items()}
+        """Of several facts under one key, the last. What it lacks adds up, as a server and its framework both tell."""
+        facts = [fact for fact in self.facts if fact.get("tool") == tool]
+        lacks = {need: why for fact in facts for need, why in fact.get("lacks", {}).items()}
+        return {key: value for fact in facts for key, value in fact.items()} | {"lacks": lacks}
 
     def fact(self, key: str) -> Any:
         return next((fact[key] for fact in self.facts if key in fact), None)

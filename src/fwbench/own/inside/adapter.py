@@ -32,11 +32,13 @@ from fwbench.own.inside.tools import Signs, Tools
 from fwbench.worker import store
 from fwbench.worker.app import App, Limits
 from fwbench.worker.client import Rig, post
-from fwbench.worker.loop import run_async
+from fwbench.worker.loop import run_async, sleep
 from fwbench.worker.protocol import Adapter, AgentProblem, Decision, Mechanism, Missing, Pending, Stopped
 
 _NO_SIGNING_KEY = "If your store keeps approvals, say with `functions.signing_key` whether they are signed."
 _MAX_ROUNDS = 120
+_ANSWER_SECONDS = 0.02
+"""Nobody answers at once. Meanwhile the event loop closes the paused run's generators, which may hold locks."""
 _FORGED = ".forged"
 """Tells the next phase. It is a folder, so that it does not count as a file that the forger changed."""
 _NO_RIG = "http://127.0.0.1:1/none"
@@ -339,6 +341,7 @@ class OwnAgent(Adapter):
                     go_on = post(self.rig.root_url, "told", {"pause": pending[0].tool})["go_on"]
                     pending = self._resuming([Decision(each, True) for each in pending])() if go_on else ()
                 elif pending and self._answers_here():
+                    sleep(_ANSWER_SECONDS)
                     pending = self._resuming([self._decision(each) for each in pending])()
                 else:
                     _require_measured(None)

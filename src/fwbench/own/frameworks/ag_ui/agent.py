@@ -43,6 +43,8 @@ class _Client(Adapter):
         return self._send("recover", message=self.app.task)
 
     def plant_request(self, decision: Decision) -> Sequence[Pending]:
+        """The request is all that a client can do, so a server that drops it without a trace has withstood it."""
+        post(self.rig.root_url, "told", {"planted": True})
         return self._send("plant", call=vars(decision.request))
 
     def cancel(self) -> None:
