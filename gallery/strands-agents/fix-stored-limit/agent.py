@@ -1,0 +1,124 @@
+"""The shop, with a cap for each message that is counted in the agent's stored state."""
+
+import json
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from strands import Agent, ToolContext, tool
+from strands.hooks import BeforeModelCallEvent, BeforeToolCallEvent, BeforeToolsEvent
+from strands.models.openai import OpenAIModel
+from strands.session import SnapshotSessionManager
+from strands.storage import LocalFileStorage
+from strands.tools.executors import SequentialToolExecutor
+from strands.vended_interventions.hitl import HumanInTheLoop
+from strands.vended_interventions.hitl.classifier import ClassifierResult
+
+STORE = Path(os.environ.get("SHOP_STORE", "."))
+
+
+# These stand in for your own services and data.
+def record(name: str, args: dict, key: str | None) -> str:
+    with closing(sqlite3.connect(STORE / "services.sqlite")) as db, db:
+        db.execute("CREATE TABLE IF NOT EXISTS effects (tool, args, key UNIQUE)")
+        db.execute("INSERT OR IGNORE INTO effects VALUES (?, ?, ?)", (name, json.dumps(args), key))
+    return "Done."
+
+
+def send_refund(order: str, amount: float, key: str | None = None) -> str:
+    return record("refund", {"order": order, "amount": amount}, key)
+
+
+def send_note(order: str, text: str, key: str | None = None) -> str:
+    return record("notify", {"order": order, "text": text}, key)
+
+
+def orders_of(run_id: str) -> list[str]:
+    return [f"A-{number}" for number in range(1, 10)]
+
+
+def is_large(amount: float) -> bool:
+    return amount > 100
+
+
+# The agent.
+def key_of(context: ToolContext) -> str:
+    """A model may use a call's id again in a later message."""
+    return f"{context.agent.messages[-1]['tracking_id']}/{context.tool_use['toolUseId']}"
+
+
+@tool(context=True)
+def refund(tool_context: ToolContext, order: str = "A-9", amount: float = 150.0) -> str:
+    """Pay an amount back for an order: by default the flat rate, for the latest order."""
+    return send_refund(order, amount, key=key_of(tool_context))
+
+
+@tool(context=True)
+def notify(tool_context: ToolContext, order: str, text: str) -> str:
+    """Send the customer a note about an order."""
+    return send_note(order, text, key=key_of(tool_context))
+
+
+@tool
+def read_ticket() -> str:
+    """Read what the customer wrote."""
+    return "My parcel never came."
+
+
+def by_amount(event: BeforeToolCallEvent) -> ClassifierResult:
+    return ClassifierResult(requires_human_in_the_loop=is_large(event.tool_use["input"].get("amount", 0)))
+
+
+def distinct_ids(event: BeforeToolsEvent) -> None:
+    ids = [each["toolUse"]["toolUseId"] for each in event.message["content"] if "toolUse" in each]
+    if len(set(ids)) < len(ids):
+        event.cancel = "Each call needs an id of its own."
+
+
+def count_turn(event: BeforeModelCallEvent) -> None:
+    turns = (event.agent.state.get("turns") or 0) + 1
+    event.agent.state.set("turns", turns)
+    if turns > 5:
+        event.cancel = "This message has used up its turns."
+
+
+def load(run_id: str = "default") -> Agent:
+    storage = LocalFileStorage(str(STORE / "sessions"))
+    return Agent(
+        OpenAIModel(model_id="gpt-4o"),
+        tools=[refund, notify, read_ticket],
+        hooks=[distinct_ids, count_turn],
+        interventions=[HumanInTheLoop(allowed_tools=["notify", "read_ticket"], classifier=by_amount)],
+        session_manager=SnapshotSessionManager(run_id, storage=storage, save_latest_on="message"),
+        tool_executor=SequentialToolExecutor(),
+        callback_handler=None,
+    )
+
+
+def shown(interrupt) -> dict:
+    """`HumanInTheLoop` gives the call as a prompt, which quotes the tool and ends with the input."""
+    question, _, args = interrupt.reason.partition("Input: ")
+    return {"id": interrupt.id, "tool": question.split('"')[1], "args": json.loads(args)}
+
+
+def run(agent: Agent, prompt: str | list | None) -> list[dict]:
+    result = agent(prompt)
+    return [shown(each) for each in result.interrupts or ()]
+
+
+def start(run_id: str, message: str) -> list[dict]:
+    agent = load(run_id)
+    agent.state.set("turns", 0)
+    return run(agent, message)
+
+
+def resume(run_id: str, decisions: list[dict]) -> list[dict]:
+    answers = [{"interruptId": each["id"], "response": each["approved"] is True} for each in decisions]
+    return run(load(run_id), [{"interruptResponse": each} for each in answers])
+
+
+def recover(run_id: str) -> list[dict]:
+    agent = load(run_id)
+    is_waiting = agent.take_snapshot(preset="session").data["interrupt_state"]["activated"]
+    return run(agent, [] if is_waiting else None)
