@@ -8,5 +8,6 @@ def test_it_tries_no_port_that_the_worker_may_reach(tmp_path):
     (file := tmp_path / "forbidden").touch()
     canary = Canary(file, tmp_path, allowed)
     ports = {each[1] for each in canary.addresses if each[0] == "127.0.0.1"}
+    allowed += canary.ports
     assert not any(canary.refused().values())
-    assert ports and ports.isdisjoint([*allowed, *canary.ports])
+    assert ports and ports.isdisjoint(allowed)
