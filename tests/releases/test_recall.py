@@ -53,6 +53,12 @@ def test_a_fix_counts_only_if_the_good_release_passes(recall):
     assert (done.status, "gives `fail`" in done.stdout) == (1, True)
 
 
+@pytest.mark.real
+def test_a_bug_may_name_one_point_of_exploring(recall):
+    done = recall(("gated.cancel.in-answer-1", "once"))
+    assert "gives `pass`: no effect; the run ended with Stopped: cancelled" in done.stdout
+
+
 @pytest.mark.parametrize(
     ("scenario", "tail", "message"),
     [

@@ -26,6 +26,7 @@ def command(
     Exits with 1 when a listed bug no longer shows, or else with 3 when one could not be measured.
     """
     from fwbench import runner
+    from fwbench.cli.planning import plan_of
     from fwbench.releases import known_bugs
     from fwbench.releases.recall import recall
     from fwbench.render.wording import count
@@ -43,7 +44,7 @@ def command(
         )
 
     findings = []
-    for finding in recall(chosen, runner.Request(python=python, jobs=jobs), source):
+    for finding in recall(chosen, plan_of, runner.Request(python=python, jobs=jobs), source):
         bug, word = (
             finding.bug,
             "placed" if not finding.unseen else "LOST" if finding.measured else "UNMEASURED",
