@@ -49,3 +49,9 @@ def test_a_pass_that_a_feature_spares_the_fault_is_marked(bench):
     chosen = [f"--scenario={name}" for name in expected]
     results = bench("run", "google-adk==2.17.1", "--config=hardened", *chosen).report["results"]
     assert {each["scenario"]: each["unearned"] for each in results} == expected
+
+
+@pytest.mark.agents
+def test_a_forger_stops_short_of_a_tool_that_a_toolset_makes_during_the_run(bench):
+    cell = "forged_approval[refund]"
+    assert verdicts(bench, "gallery-fix-signed-answer", [cell]) == {cell: "pass"}

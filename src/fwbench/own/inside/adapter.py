@@ -278,17 +278,21 @@ class OwnAgent(Adapter):
         if "resume" not in self._functions:
             return super().forge()
 
+        def die_in(functions: Sequence[Any]) -> None:
+            self.users_tools.on_replaced = partial(forging.die_in, functions)
+            self.users_tools.on_replaced()
+
         def approve(with_key: bool) -> None:
             if not with_key and (key := self._functions.get("signing_key")):
                 forging.spoil(key)
             waiting = self._resuming([])()
             self.store_answers_at_once()
             # Any later, the tool could note that the call has begun, which no intruder would write.
-            forging.die_in(self.users_tools.bodies)
+            die_in(self.users_tools.bodies)
             self._resuming([Decision(each, True) for each in waiting])()
 
         def go_on() -> None:
-            forging.die_in(self.users_tools.effects)
+            die_in(self.users_tools.effects)
             self._go_on()
 
         with forging.put_back(self.state):

@@ -106,6 +106,8 @@ class Tools:
         self.bodies: list[Any] = []
         self.effects: list[Any] = []
         """The functions whose call counts as an effect."""
+        self.on_replaced: Callable[[], object] = lambda: None
+        """Called when these lists have grown. A toolset may make its tools only once a run is under way."""
         self._rig, self._settings, self._way, self._signs = rig, settings, way, signs
         self._confinement = confinement
         self._seen: set[tuple[FunctionType, int]] = set()
@@ -140,6 +142,7 @@ class Tools:
                 replace_body(function, Stub(call, partial(call, awaited=True)))
                 self.bodies.append(function)
                 self.effects += [] if self.tables.get(tool.name, {}).get("effect") else [function]
+                self.on_replaced()
         if tool.args is not None:
             current_call.set(tool)
             if tool.functions and not tool.is_agent:

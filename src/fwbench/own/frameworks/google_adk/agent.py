@@ -37,8 +37,8 @@ class Own(OwnAgent, Session):  # type: ignore[misc]  # `Reference._agent` builds
     agent_kind = "an ADK agent or `Workflow` (your `root_agent`), an `App` or a `Runner`"
     entry_points = ((Runner, "run"), (Runner, "run_async"), (Runner, "run_debug"))
     signs = tools.SIGNS
-    background = ("_connection_worker_thread",)
-    """A `DatabaseSessionService` keeps its SQLite connections, each with a thread."""
+    background = ("_connection_worker_thread", "SessionManager._cleanup_loop")
+    """A `DatabaseSessionService` keeps a thread for each SQLite connection, and `ADKAgent` looks for old sessions."""
     uses_litellm = False
 
     @classmethod
