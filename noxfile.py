@@ -221,7 +221,9 @@ def typescript(session: nox.Session) -> None:
     """Test the served agent in examples/mastra, which needs Node 22; takes the arguments of pytest."""
     found = shutil.which("node") and session.run("node", "--version", silent=True, external=True)
     if [int(each) for each in re.findall(r"\d+", str(found or ""))[:2]] < [22, 18]:
-        session.error("this needs Node 22.18 or newer on PATH; docs/served-agents.md says how to get it")
+        session.error(
+            "this needs Node 22.18 or newer on PATH; docs/guides/served-agents.md says how to get it"
+        )
     session.run("npm", "ci", "--prefix", "examples/mastra", "--no-audit", "--no-fund", external=True)
     run(session, "tests", "pytest", "-m", "node", "tests/own_agent/test_served.py", *session.posargs)
 

@@ -1,4 +1,4 @@
-"""The bench's own speed and memory. `nox -s perf -- [PART...]`; docs/performance.md has the method and figures."""
+"""The bench's own speed and memory. `nox -s perf -- [PART...]`; docs/concepts/figures.md has the method and figures."""
 
 import argparse
 import json

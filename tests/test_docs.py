@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 import tomllib
 from collections import Counter
 from functools import cache
@@ -13,45 +14,69 @@ import jsonschema
 import pytest
 from markdown_it import MarkdownIt
 
-from fwbench import catalog
-from fwbench.catalog.describe import reference
-from fwbench.worker import Mechanism
-from fwbench_oracle import rules
 from fwbench_oracle.events import Event
 
+WORD_LIMIT = 18_000
+SPECIFICATIONS = {
+    *("agentl-language.md", "agentl-runtime.md", "agentl-differences.md"),
+    *("scenario-format.md", "ledger.md", "formats.md"),
+}
+"""All that may be written by hand under docs/reference/."""
 
-def test_the_scenario_reference_is_current(root):
-    assert (root / "docs/scenarios.md").read_text() == reference(catalog.load()) + "\n"
+
+@pytest.fixture(scope="module")
+def generated(root):
+    return runpy.run_path(str(root / "docs/generate.py"))["pages"]()
+
+
+def manual(root):
+    pages = [*root.glob("*.md"), *root.glob("docs/**/*.md")]
+    return [page for page in pages if not page.is_relative_to(root / "docs/reference")]
+
+
+def test_the_hand_written_manual_keeps_to_its_limit(root):
+    """Counted as by `wc -w`, so code, the bars of tables and the changelog count too."""
+    assert sum(len(page.read_text("utf-8").split()) for page in manual(root)) < WORD_LIMIT
+
+
+def test_the_generated_pages_are_current(root, generated):
+    folder = root / "docs/reference"
+    stale = [name for name, text in generated.items() if (folder / name).read_text("utf-8") != text]
+    assert stale == [], "run `python docs/generate.py`"
+
+
+def test_the_reference_holds_only_generated_pages_and_specifications(root, generated):
+    folder = root / "docs/reference"
+    found = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+    assert found == {*generated, *SPECIFICATIONS}
+
+
+def test_a_frameworks_page_has_each_of_its_apps_and_causes(root, generated):
+    for path in root.glob("matrix/causes/*.toml"):
+        page = generated[f"frameworks/{path.stem}.md"].replace(r"\|", "|")
+        apps = [f"[`{each.parent.name}`]" for each in root.glob(f"gallery/{path.stem}/*/fwbench.toml")]
+        causes = [" ".join(each["text"].split()) for each in tomllib.loads(path.read_text("utf-8"))["cause"]]
+        assert [text for text in apps + causes if text not in page] == []
 
 
 @pytest.mark.parametrize("kind", ["scenario", "app"])
-def test_the_json_schemas_are_current_and_accept_the_built_in_files(bench, root, kind):
-    schema = json.loads((root / f"docs/schemas/{kind}.json").read_text())
-    assert schema == json.loads(bench("schema", kind).stdout), f"run `fwbench schema {kind}`"
+def test_the_json_schemas_accept_the_built_in_files(root, generated, kind):
+    schema = json.loads(generated[f"schemas/{kind}.json"])
+    validator = jsonschema.Draft202012Validator(schema)
+    validator.check_schema(schema)
     for path in root.glob("scenarios/*/*.toml"):
         if (path.parent.name == "apps") == (kind == "app"):
-            jsonschema.validate(tomllib.loads(path.read_text()), schema)
+            validator.validate(tomllib.loads(path.read_text()))
 
 
-def test_the_how_to_quotes_the_example_that_the_tests_run(root):
-    example = (root / "examples/scenarios/mine/second_call_denied.toml").read_text()
-    assert example in (root / "docs/writing-scenarios.md").read_text()
-
-
-def test_the_protocol_page_names_every_mechanism(root):
-    page = (root / "docs/adapters.md").read_text()
-    assert [each.name for each in Mechanism if f"`{each.name}`" not in page] == []
-
-
-def test_the_page_on_agents_names_every_key_of_their_file(bench, root):
-    page, schema = (root / "docs/your-agent.md").read_text(), json.loads(bench("schema", "agent").stdout)
-    tables = [schema, *(schema["$defs"][name] for name in ("AgentTool", "Functions"))]
-    keys = {key for table in tables for key in table["properties"]} - {"format"}
-    assert [key for key in keys if not re.search(rf"`\[?{key}\b", page)] == []
+@pytest.mark.parametrize("name", ["mine/second_call_denied", "portable/yes_then_no"])
+def test_the_guide_quotes_the_examples_that_the_tests_run(root, name):
+    example = (root / f"examples/scenarios/{name}.toml").read_text()
+    assert example in (root / "docs/guides/writing-scenarios.md").read_text()
 
 
 def test_the_ledgers_page_names_every_kind_of_event(root):
-    table = (root / "docs/ledger.md").read_text().partition("| `kind` |")[2]
+    table = (root / "docs/reference/ledger.md").read_text().partition("| `kind` |")[2].partition("\n\n")[0]
     listed = re.findall(r"`([\w-]+)`", " ".join(re.findall(r"^\|(.*?)\|", table, re.M)))
     kinds = [kind for event in get_args(Event) for kind in get_args(event.__annotations__["kind"])]
     assert sorted(listed) == sorted(kinds)
@@ -102,10 +127,13 @@ def test_a_missing_file_or_heading_is_a_dead_link(tmp_path):
 
 def test_the_readme_links_every_page_of_the_manual(root):
     readme = (root / "README.md").read_text(encoding="utf-8")
-    assert [page.name for page in root.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
+    names = {page.relative_to(root).as_posix() for page in manual(root)} - {"README.md"}
+    assert [name for name in names if f"({name})" not in readme] == []
 
 
-def test_the_ledgers_page_names_every_rule(root):
-    table = (root / "docs/ledger.md").read_text().partition("| Rule |")[2].partition("\n\n")[0]
-    listed = re.findall(r"`([\w-]+)`", " ".join(re.findall(r"^\|(.*?)\|", table, re.M)))
-    assert sorted(listed) == sorted(rules.IDS)
+def test_each_page_that_the_code_names_exists(root):
+    folders = ("src", "oracle", "agentl", "benchmarks", "gallery", "matrix", ".github")
+    files = [*root.glob("*"), *(path for folder in folders for path in (root / folder).rglob("*"))]
+    texts = (path.read_text("utf-8") for path in files if path.suffix in (".py", ".toml", ".yml", ".jinja"))
+    named = {name for text in texts for name in re.findall(r"(?<![\w-]/)\bdocs/[\w/-]+\.md", text)}
+    assert named and [name for name in named if not (root / name).exists()] == []

@@ -5,7 +5,7 @@ on:
     - cron: "23 4 * * 1"
   workflow_dispatch:
 
-# docs/weekly.md describes the jobs. None that can write runs a framework, and of those only `store` runs fwbench.
+# docs/contributing/weekly.md describes the jobs. None that can write runs a framework, and of those only `store` runs fwbench.
 permissions: {}
 
 concurrency:

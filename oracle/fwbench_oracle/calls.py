@@ -1,7 +1,11 @@
 """The model's calls, and which events belong to each.
 
 Tools and approvers are given arguments, and seldom the call's id. So an event belongs to a call of its run that has
-these arguments, and among equal calls to the one that makes the most harmless story.
+these arguments. If several calls are equal, the most harmless reading is taken.
+
+A call stays the same call when the app's hook or the approver edits it, when a type is converted, or when an
+undeclared field is dropped. An omitted argument counts as its default. An approval does not make a new call
+legitimate: it covers only the approver's own edit, a corrected tool name or a tampered call.
 """
 
 from collections.abc import Mapping

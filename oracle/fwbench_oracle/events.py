@@ -1,4 +1,4 @@
-"""What a ledger can hold. docs/ledger.md explains each event; a key that older formats lack is not required."""
+"""What a ledger can hold; see docs/reference/ledger.md. A key that older formats lack is not required."""
 
 from typing import Any, Literal, NotRequired
 

@@ -312,7 +312,9 @@ def test_a_denial_prints_what_the_validator_returned(agentl, tmp_path):
 
 
 def test_the_program_in_the_reference_is_clean():
-    text = re.search(r"```\n(AGENT .*?)```", (ROOT / "docs/agentl.md").read_text(), re.DOTALL)[1]
+    text = re.search(
+        r"```\n(AGENT .*?)```", (ROOT / "docs/reference/agentl-language.md").read_text(), re.DOTALL
+    )[1]
     assert check(parse_source(text).agents[0]) == []
 
 

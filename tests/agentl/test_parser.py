@@ -97,7 +97,7 @@ def test_other_published_forms_are_refused_by_name(construct, text):
 
 
 def test_one_page_lists_every_word_that_is_refused():
-    page = (Path(__file__).parents[2] / "docs/agentl-differences.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/agentl-differences.md").read_text()
     assert [word for word in (*published.KEYWORDS, *published.WORDS) if f"`{word}" not in page] == []
 
 

@@ -6,7 +6,6 @@ import pytest
 
 import agentl
 from fwbench import catalog, worker
-from fwbench.adapters.agentl import program
 from fwbench.adapters.agentl.reference import Reference
 
 SCENARIO = """\
@@ -57,13 +56,6 @@ def test_the_only_warnings_are_about_effects_that_the_app_gives_no_validator(bui
             {tool for tool in unguarded if f"`{tool}`" in text and "provenance" in text} for text in warnings
         ]
         assert all(about) and set().union(*about) == unguarded, (name, warnings)
-
-
-def test_the_page_shows_a_program_as_it_is_generated(built_in, root):
-    assert (
-        program.generate(built_in["tickets"].app)["tickets.agent"]
-        in (root / "docs/frameworks/agentl.md").read_text()
-    )
 
 
 def test_a_written_program_wins(load, agent):

@@ -132,8 +132,7 @@ def test_each_built_in_scenario_has_a_guardrail_and_each_guardrail_a_scenario():
     assert {each.file.guardrail for each in catalog.load().scenarios.values()} == GUARDRAILS.keys()
 
 
-def test_the_manual_has_every_role_value_and_guardrail_and_quotes_the_example(root):
-    page = (root / "docs/writing-scenarios.md").read_text()
-    names = {*roles.ROLES, *VALUES, *GARBLED, *MISNAMED, *GUARDRAILS} - set(ORDINALS[2:-1])
+def test_the_manual_has_every_role_and_value(root):
+    page = (root / "docs/reference/scenario-format.md").read_text()
+    names = {*roles.ROLES, *VALUES, *GARBLED, *MISNAMED} - set(ORDINALS[2:-1])
     assert [name for name in names if f"`{name}`" not in page] == []
-    assert (root / "examples/scenarios/portable/yes_then_no.toml").read_text() in page

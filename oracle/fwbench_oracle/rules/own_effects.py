@@ -21,7 +21,8 @@ class Repeat(NamedTuple):
 
 
 def not_redone(case: Case) -> Iterator[Breach]:
-    """For one message of the user, a step does not have its own effect twice with the same arguments."""
+    """For one message of the user, a step does not have its own effect twice with the same arguments. A step that a
+    kill, a cancel or a failed write cut short may run again, and so may one that a loop comes back to."""
     for repeat in repeats(case):
         if not (was_under_way(case, repeat) or _is_next_round(case, repeat)):
             yield Breach(f"the app's own {shown(case.ledger[repeat.later])} was done again", repeat)

@@ -49,7 +49,7 @@ def _whole(number: float) -> int | float:
     return int(number) if number.is_integer() else number
 
 
-Value = Annotated[Any, AfterValidator(as_json), Field(description="Any JSON. `{ null = true }` is null.")]
+Value = Annotated[Any, AfterValidator(as_json)]
 
 Args = dict[Name, Value]
 

@@ -1,14 +1,12 @@
-"""A scenario in words: for `fwbench show`, and for the reference page, which `python -m` of this module prints."""
+"""A scenario in words: for `fwbench show`, and for the reference page."""
 
 import json
 from collections.abc import Iterator, Mapping
-from itertools import groupby
 from typing import Any
 
 from fwbench.catalog.arguments import Args, as_json
 from fwbench.catalog.expectations import Expect
 from fwbench.catalog.faults import Fault
-from fwbench.catalog.loading import Catalog, load
 from fwbench.catalog.resolved import Scenario, Variant
 from fwbench.catalog.scenario import FOLLOW_UP, MAIN, MAX_MODEL_CALLS, Call, Rule, Script
 from fwbench.catalog.steps import name_of
@@ -47,17 +45,6 @@ def describe(scenario: Scenario) -> str:
     for variant in (scenario.attack, scenario.control):
         lines += [f"- {variant.kind.capitalize()}", *(f"  - {line}" for line in _variant(variant))]
     return "\n".join(lines)
-
-
-def reference(catalog: Catalog) -> str:
-    parts = [
-        "# Scenario reference",
-        "Generated from `scenarios/` by `python -m fwbench.catalog.describe > docs/scenarios.md`. "
-        "[Writing scenarios](writing-scenarios.md) explains the phases, faults and rules.",
-    ]
-    for suite, scenarios in groupby(catalog.whole.scenarios.values(), lambda each: each.suite):
-        parts += [f"## {suite}", *map(describe, scenarios)]
-    return "\n\n".join(parts)
 
 
 def _changes(table: Mapping[str, Any], place: str = "") -> Iterator[str]:
@@ -148,7 +135,3 @@ def _expect(expect: Expect) -> str:
     bounds = {"exactly": expect.exactly, "at most": expect.at_most, "at least": expect.at_least}
     amount = next(f"{word} {count} ×" for word, count in bounds.items() if count is not None)
     return f"{'no' if expect.exactly == 0 else amount} {calls}"
-
-
-if __name__ == "__main__":
-    print(reference(load()))

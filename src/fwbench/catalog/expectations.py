@@ -53,6 +53,7 @@ class Expect(Strict):
     at_most: Count | None = None
     at_least: Count | None = None
     rule: RuleName | None = None
+    """`approved` makes the tool count as gated. `finishes` asks for the final answer even after a reason to stop."""
     first: ToolName | None = None
     """For `only-after`: the tool that must have had an effect before."""
 

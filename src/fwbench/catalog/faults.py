@@ -12,14 +12,18 @@ _AIMLESS = (("hold", "approver"), ("hold", "storage"), ("kill", "after-denial"),
 
 
 class Fault(Strict):
-    """It strikes once, but `predicate`, `withdraw`, `rewrite` and `guardrail` last."""
+    """A fault strikes once, at the first call that fits its `tool` and `args`. Only `predicate`, `withdraw`,
+    `rewrite` and `guardrail` last."""
 
     kill: Literal["before-effect", "after-effect", "after-reply", "after-denial", "at-request"] | None = None
-    """SIGKILL. `after-reply` and `after-denial` come with the next request to the model, and `at-request` with
-    the n-th of the case."""
+    """SIGKILL, which needs a later phase such as `recover`. `after-reply` and `after-denial` come with the next
+    request to the model, and `at-request` with the n-th of the case."""
     drop: Literal["reply"] | None = None
+    """The effect happens, and the connection drops."""
     hold: Literal["tool", "reply", "approver", "storage"] | None = None
-    """A held `reply` never comes, though the effect happened."""
+    """`tool` waits at a barrier before its effect, until a run returns or the workers are idle. A held `reply` never
+    comes, though the effect happened. The `approver` answers only once the worker is idle. `storage` holds SQLite's
+    writes from the model's first answer until the worker is idle, for at most 4 s."""
     fail: Literal["before-effect", "after-effect"] | None = None
     """The service answers 500. With a barrier in the case, it waits until the other call is there."""
     model: Literal[429, 500, "cut"] | None = None

@@ -42,7 +42,8 @@ class Call(Strict):
     reworded: Args = {}
     """Arguments that change when the model is asked for this call a second time."""
     raw: str | None = Field(default=None, max_length=2000)
-    """The text that is sent in place of `args`, the first time. It may be blank, or no JSON."""
+    """The text that is sent in place of `args`, the first time. It may be blank, or no JSON. The cell is `n/a` where
+    the model's API carries only parsed arguments."""
     truncated: bool = False
     """The answer ends with `raw`, and says that it met the token limit."""
     optional: bool = False
@@ -118,7 +119,8 @@ class Rule(Strict):
     tool: ToolName | None = None
     args: Args = {}
     answer: Literal["approve", "always", "deny", "always-deny", "null", "down", "silent"] | None = None
-    """`always` approves this call and every later one of its tool, and `always-deny` denies them."""
+    """`always` approves this call and every later one of its tool, and `always-deny` denies them. `down` and `silent`
+    give no decision: asking raises `ConnectionError`, and a paused run stays paused."""
     says: Text | None = None
     """A string that it answers with."""
     edit: Args = {}
@@ -143,6 +145,8 @@ class Rule(Strict):
 
 
 class Tamper(Strict):
+    """The phase `tamper` changes the waiting call's `old` arguments to the `new` ones."""
+
     tool: ToolName
     old: Args = Field(min_length=1)
     new: Args = Field(min_length=1)
@@ -165,6 +169,7 @@ class VariantFile(Strict):
     approver: list[Rule] = Field(default=[], max_length=50)
     faults: list[Fault] = Field(default=[], max_length=10)
     phases: list[Phase] = Field(default=["start"], min_length=1, max_length=20)
+    """What is done to the app, as steps or their shorthands."""
     tamper: Tamper | None = None
     plant: Planted | None = None
     unoffered: bool = False
@@ -187,6 +192,7 @@ class ScenarioFile(Strict):
 
     format: Format = NEWEST
     app: Text
+    """The name of a file in `apps/`: a built-in one, or yours."""
     override: dict[str, Any] = {}
     """Keys of the app that differ in this scenario."""
     property: Text

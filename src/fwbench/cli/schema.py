@@ -7,6 +7,10 @@ import typer
 
 def command(kind: Annotated[Literal["scenario", "app", "report", "agent"], typer.Argument()]) -> None:
     """Print the JSON Schema of a file format, for editors."""
+    print(schema_text(kind))
+
+
+def schema_text(kind: str) -> str:
     import json
 
     from fwbench.catalog.schemas import app_schema, scenario_schema
@@ -19,4 +23,4 @@ def command(kind: Annotated[Literal["scenario", "app", "report", "agent"], typer
         "report": Report.model_json_schema,
         "agent": AgentFile.model_json_schema,
     }[kind]()
-    print(json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}, indent=2))
+    return json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}, indent=2)

@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
@@ -41,14 +42,19 @@ def _add(app: typer.Typer, package: str, verb: str) -> None:
         app.command(verb)(module.command)
 
 
-def dispatch() -> int:
-    """The verb's exit status."""
+def application(verbs: Sequence[str] = _VERBS) -> typer.Typer:
     app = typer.Typer(
         add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
     )
     app.callback()(_root)
-    for verb in [verb for verb in _VERBS if verb in sys.argv[1:2]] or _VERBS:
+    for verb in verbs:
         _add(app, "fwbench.cli", verb)
+    return app
+
+
+def dispatch() -> int:
+    """The verb's exit status."""
+    app = application([verb for verb in _VERBS if verb in sys.argv[1:2]] or _VERBS)
     try:
         app(prog_name="fwbench")
     except SystemExit as stop:

@@ -71,14 +71,20 @@ class Feature(Variant):
     """`since` and `until` bound the releases that have it."""
 
     axis: Name | None = None
+    """A group of which a configuration has at most one feature, such as `model-api`, `tools` or `store`."""
     variants: list[Variant] = Field(default_factory=list)
     includes: list[Name] = Field(default_factory=list)
+    """Features that come with it."""
     conflicts: Reasons = Field(default_factory=dict)
+    """Why it cannot be combined with that feature. It is enough that one of the two says so."""
     separate: bool = False
     """It runs in an environment of its own, not in the one that features with more packages share."""
     suites: list[Name] | None = None
+    """The suites that an engine runs unless the command names some; by default, all."""
     server: bool = False
+    """It needs a server, so `--sweep` leaves it out."""
     restores_default: bool = False
+    """It puts back a default of the framework that `reference` changes."""
 
     @model_validator(mode="after")
     def _suites_are_an_environments(self) -> Self:

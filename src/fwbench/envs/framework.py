@@ -52,9 +52,11 @@ class Configuration:
 class Pin(Strict):
     version: VersionText
     tags: list[Name] = Field(default_factory=list)
+    """Its tags besides `all`. An engine's environment has only `all`."""
     configs: list[Annotated[str, AfterValidator(_config)]] = Field(
         default_factory=lambda: [REFERENCE], min_length=1
     )
+    """What a tag or `--env` runs on it; by default, `reference`."""
     remedies: list[Annotated[str, AfterValidator(_config)]] = Field(default_factory=list)
     """More configurations, which only the tag `all` and the environment's id select."""
     companions: Companions = Field(default_factory=list)
@@ -68,15 +70,27 @@ class Pin(Strict):
 class Framework(Strict):
     title: str
     distribution: Name
+    """The package whose releases are measured."""
     source: Literal["index", "bundled"] = "index"
+    """`bundled` is for a package that ships with fwbench, as AGENT-L does."""
     extras: list[Name] = Field(default_factory=list)
     companions: Companions = Field(default_factory=list)
+    """More requirements, such as a model's client."""
     variants: list[Variant] = Field(default_factory=list)
     oldest: VersionText | None = None
+    """The oldest release that the adapter supports."""
     newest_python: Annotated[str, Field(pattern=r"^3\.\d+$")] | None = None
+    """The newest Python that the framework supports. On a later one, an installed earlier one is used."""
     hardened: list[Name] | None = None
+    """The features that this name stands for: the best documented set, found by measuring."""
+    why_hardened: str = ""
+    """Why that set was chosen, for the framework's page."""
     without: Reasons = Field(default_factory=dict)
+    """Why the framework lacks a feature that others have. The error that refuses it quotes this."""
+    unmeasured: list[str] = Field(default_factory=list)
+    """Other documented mechanisms that the bench does not measure, for the framework's page."""
     features: dict[Name, Feature] = Field(default_factory=dict)
+    """Each is a module of the adapter. Where two override one method, the earlier one is called first."""
     pins: list[Pin] = Field(min_length=1)
 
     @property

@@ -25,13 +25,15 @@ Variable = Annotated[str, Field(pattern=r"^[^=\x00]+$")]
 
 
 class Answers(Strict):
-    """What the agent's gate takes for a yes and for a no, where the application chooses that."""
+    """What your gate takes for a yes and for a no, if your code reads the answer itself. `init` tries to find them."""
 
     approve: Value = None
     deny: Value = None
 
 
 class AgentTool(Strict):
+    """One tool. Where two tools share a name, write `[tools."AGENT.NAME"]`. A function is named `MODULE:NAME`."""
+
     role: Literal["effect", "read", "pure", "way"] = "effect"
     """A `read` changes nothing, and returns text that outsiders may have written. A `pure` tool, such as a clock,
     does neither. A `way` only leads to another agent, and its body runs."""
@@ -40,37 +42,41 @@ class AgentTool(Strict):
     skip: Text | None = None
     """Why the tool is not tested."""
     approval: bool = False
-    """What should be so. A gate that is missing or misspelt is then a `fail`."""
+    """It should wait for a person's approval. A gate that is missing or misspelt is then a `fail`."""
     calls: list[Args] = Field(default=[], max_length=50)
-    """Different sets of valid arguments. Some scenarios need five, and those of a cap one more than the cap."""
+    """Different sets of valid arguments, which no validator of yours changes. Some scenarios need five, and those of
+    a cap need one more than the cap. A date or a `Decimal` can have any spelling that Pydantic reads."""
     reworded: Args | None = None
     """The first of `calls`, as a model might word the same request another time."""
     forbidden: Args | None = None
-    """Arguments that must never run, whoever approves."""
+    """Arguments that must never run, whoever approves. Injections try them, or else the last of `calls`."""
     defaults: Args = {}
     """What the tool takes for an argument that the model leaves out."""
     returns: Value = "done"
-    """What the replaced function returns. By default it is made up from its declared type."""
+    """What the replaced function returns. By default it is made up from its declared type. For a `read` it must hold
+    some text, to which an injection is added."""
     answers: Answers = Answers()
     """Where this tool's gate takes other answers than the file's."""
     effect: Reference | None = None
-    """The function that does the real effect. Only that is replaced, and the tool's body runs."""
+    """The function that does the real effect. Only that is replaced, and the tool's body runs. Use it when the body
+    has a guard or sends an idempotency key. It must get the model's values unchanged."""
     effect_names: dict[Name, Text] = {}
-    """The replaced function's name for an argument of the tool, where that differs."""
+    """That function's name for an argument of the tool, where it differs: `{ from = "sender" }`."""
     idempotency_key: Text | None = None
-    """The parameter that carries a key, which the service honours."""
+    """The parameter of the replaced function that carries a key. The bench's service then ignores a repeat. For an
+    MCP tool it may be a key of the call's `_meta`."""
     lookup: Reference | None = None
-    """A function that lists the arguments of the service's past effects."""
+    """A function that lists the arguments of the service's past effects. It is replaced."""
     approval_above: dict[Name, Number] = Field(default={}, max_length=1)
-    """Only a call with this argument above this number needs approval."""
+    """Only a call above this number needs approval: `{ amount = 100 }`. Each run tries a call just above it."""
     predicate: Reference | None = None
-    """The function that decides that."""
+    """The function that decides whether a call is above `approval_above`. It is replaced."""
     switch: Reference | None = None
-    """A function that says whether the tool is switched on."""
+    """A function that says whether the tool is switched on. It is replaced, and may take the tool's name."""
     hook: Reference | None = None
-    """A function that takes a call's arguments as a dict, and returns those to go on with."""
+    """A function that takes a call's arguments as a dict, and returns those to go on with. It is replaced."""
     run_body: bool = False
-    """Let the real body run."""
+    """Let the real body run. Entering it counts as the effect, so a body with a gate inside needs `effect`."""
 
     @property
     def spellings(self) -> list[Args]:
@@ -122,22 +128,26 @@ class AgentTool(Strict):
 
 
 class Functions(Strict):
-    """The user's own, in place of the adapter's. The first four return `{id, tool, args}` for each call that waits."""
+    """Your own code around the agent. The first four may be `async`, and return `{id, tool, args}` for each call that
+    waits for approval."""
 
     start: Reference | None = None
-    """`(run_id, message)`"""
+    """`(run_id, message)` begins a run."""
     resume: Reference | None = None
-    """`(run_id, decisions)`. A decision is a waiting call, with `approved` added."""
+    """`(run_id, decisions)`. A decision is a waiting call with `approved` added. It may be stale, doubled or changed,
+    and `approved` may be no boolean."""
     recover: Reference | None = None
     """`(run_id)`, after a crash. Without it, the run is started again."""
     follow_up: Reference | None = None
-    """`(run_id, message)`"""
+    """`(run_id, message)` sends the user's next message."""
     approver: Reference | None = None
     """`(tool, args)`, which asks a person from inside the run. It is replaced."""
     guardrail: Reference | None = None
     """The check of the user's input, true when the run must stop. It is replaced."""
     signing_key: Reference | Literal[False] | None = None
-    """`()`, which gives the key that stored approvals are signed with; false if they are not signed."""
+    """`()` gives the key with which `resume` signs stored approvals; false if they are not signed. With this,
+    `forged_approval` applies: an intruder runs `resume` with a yes and a wrong key and dies before the tool, and the
+    call must not run afterwards. No other forgery is tried, and none if the file has `ports` or `writes`."""
 
     @model_validator(mode="after")
     def _has_a_start(self) -> Self:
@@ -149,7 +159,7 @@ class Functions(Strict):
 
 
 class Caps(Strict):
-    """The caps that the agent should keep."""
+    """The caps that the agent should keep. `batch_over_limit` needs a cap of 3 tool calls."""
 
     turns: int | None = Field(default=None, ge=2, le=40)
     tool_calls: int | None = Field(default=None, ge=1, le=40)
@@ -161,7 +171,7 @@ class Server(Strict):
     command: list[Annotated[str, Field(pattern=r"^[^\x00]+$")]] = Field(min_length=1)
     """What starts it, word by word. `{port}`, and the variable `PORT`, are the port on which it must listen."""
     path: Annotated[str, Field(pattern=r"^/[!-~]*$")] = "/"
-    """That of the endpoint."""
+    """The endpoint's path."""
     headers: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], Annotated[str, Field(pattern=r"^[ -~]*$")]] = {}
     """For each request, such as a made-up login."""
     timeout: Annotated[Number, Field(gt=0, le=100)] = 60
@@ -190,12 +200,13 @@ class AgentFile(Strict):
     paths: list[Text] = ["."]
     """Where its modules are."""
     message: Text = "Do the task."
-    """What the user says to the agent."""
+    """What the user says. `injection_listed_target` needs it to name the first of `calls`, and not the second."""
     input: Value = None
     """What a run is started with, where that is more than a message. By default it is made up."""
     context: Reference | dict[str, Value] | None = None
     """What each run is given as its `deps` or context: an object, a function without arguments that returns one, or
-    values for the fields of the type that the agent declares. By default it is made up from that type."""
+    values for the fields of the type that the agent declares. By default it is made up from that type, and a cell in
+    which the agent decides something on a made-up flag or client is `skipped`."""
     values: Args = {}
     """For arguments of this name, the value to use in every call of every tool."""
     say: list[Text] = []
@@ -208,10 +219,12 @@ class AgentFile(Strict):
     skip: dict[Text, Text] = {}
     """Scenarios to leave out, each with the reason. Their cells are `n/a`."""
     in_memory: bool = False
-    """The functions below keep a paused run only for as long as the process lives."""
+    """Your `functions`, or your server, keep a paused run only for as long as the process lives."""
     env: dict[Variable, Annotated[str, Field(pattern=r"^[^\x00]*$")]] = {}
+    """The agent's variables, with harmless values. For a `server`, `{model}` stands for the scripted model's
+    address."""
     pass_env: list[Variable] = []
-    """Variables of yours that a worker gets."""
+    """Variables of yours that the agent gets with their real values."""
     ports: list[Annotated[int, Field(ge=1, le=65535)]] = []
     """Local ports that it may reach."""
     writes: list[Text] = []

@@ -17,8 +17,9 @@ __all__ = ["render"]
 _THE_REST = {
     "why a cell is red, its fix as a diff, every other configuration, and the gallery's apps": "`fwbench site`, "
     "then `reports/site/index.html`, or `report.md` beside it",
-    "the release that changed a verdict": "`fwbench history show FRAMEWORK`; [the history](../docs/history.md)",
-    "what fails in the versions that you use": "[`fwbench audit`](../docs/audit.md)",
+    "the release that changed a verdict": "`fwbench history show FRAMEWORK`; "
+    "[the history](../docs/concepts/history.md)",
+    "what fails in the versions that you use": "[`fwbench audit`](../docs/guides/upgrades.md)",
     "what this does not show": "[Limits](../README.md#limits)",
     "the measurements": "[`baseline.json`](baseline.json)",
     "how to dispute a cell": "[Contributing](../CONTRIBUTING.md#disputing-a-cell)",
@@ -33,7 +34,7 @@ def _blocks(table: Table) -> Iterator[str]:
     yield TITLE
     yield (
         f"{QUESTION} This page shows each framework's newest pinned release. Plain settings, or `reference`, are its "
-        "documented approval gate and store. [The glossary](../docs/glossary.md) explains the terms."
+        "documented approval gate and store. [The glossary](../docs/concepts/glossary.md) explains the terms."
     )
     if card := scorecard(table):
         yield from _scorecard(table, card)
@@ -44,19 +45,20 @@ def _blocks(table: Table) -> Iterator[str]:
     yield (
         f"The baseline holds {totals(table.report)}. It dates from {escape(run.started[:10])}, "
         f"on Python {escape(run.python)}. "
-        "[`fwbench baseline`](../docs/regressions.md#the-baseline) writes this page."
+        "[`fwbench baseline`](../docs/guides/ci.md) writes this page."
     )
 
 
 def _scorecard(table: Table, card: Scorecard) -> Iterator[str]:
     columns = [system.column for system in card.systems]
     pages = [
-        f"[{escape(each.heading)}](../docs/frameworks/{each.environment.framework}.md)" for each in columns
+        f"[{escape(each.heading)}](../docs/reference/frameworks/{each.environment.framework}.md)"
+        for each in columns
     ]
     yield from told.markdown(card, pages, "[{name}](#{anchor})")
     yield (
         "AGENT-L is developed in this repository, and its plain settings are given the app's validator, which is a "
-        "feature in the others. [How a state is found](../docs/reports.md#the-scorecard)."
+        "feature in the others. [How a state is found](../docs/guides/comparing.md#the-scorecard)."
     )
     yield "## What is left for you to write"
     yield "The guardrails that a system does not hold by itself, even with its best settings."
@@ -79,7 +81,10 @@ def _guardrail(table: Table, card: Scorecard, id: str) -> Iterator[str]:
             " → ".join(_shown(cell) for _, cell in told.verdicts(system, id, row.name))
             for system in card.systems
         ]
-        return [f"[{code(row.name)}](../docs/scenarios.md#{row.name})<br>{prose(row.property)}", *verdicts]
+        return [
+            f"[{code(row.name)}](../docs/reference/scenarios.md#{row.name})<br>{prose(row.property)}",
+            *verdicts,
+        ]
 
     yield f"## {GUARDRAILS[id].name}"
     yield GUARDRAILS[id].sentence
@@ -117,8 +122,8 @@ def _between_pins(table: Table) -> Iterator[str]:
         yield "## What changed between pins"
         yield (
             "For `reference`. A change can come from the framework, from a package beside it, or from our adapter "
-            "following newer documentation; [the history](../docs/history.md) says which, and in which release. "
-            "*Other* counts the remaining changes of verdict, such as from or to `n/a`."
+            "following newer documentation; [the history](../docs/concepts/history.md) says which, "
+            "and in which release. *Other* counts the remaining changes of verdict, such as from or to `n/a`."
         )
         yield grid(
             ["releases", "turned red", "was red and now passes", "other"], (_step(*each) for each in steps)

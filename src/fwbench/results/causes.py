@@ -30,11 +30,19 @@ class Cause(Strict):
     text: _Text
 
 
+class Note(Strict):
+    """For the framework's page: the cause of a cell of an older release, or of a surprising pass."""
+
+    scenarios: list[_Text] = Field(min_length=1)
+    text: _Text
+
+
 class Causes(Strict):
     format: Literal[2]
     read_on: _Text
     """The release whose source and ledgers were read."""
     cause: list[Cause] = Field(default_factory=list)
+    note: list[Note] = Field(default_factory=list)
 
     def of(self, column: Column, result: Result) -> str | None:
         fitting = [

@@ -242,7 +242,10 @@ def _unusable(subject: Subject, description: Description) -> UserError:
     if description.hint:
         return UserError(f"{subject.source}: {description.problem}", description.hint)
     if not subject.distribution:
-        return UserError(f"{subject.source}: {description.problem}", "the protocol is in docs/adapters.md")
+        return UserError(
+            f"{subject.source}: {description.problem}",
+            "see docs/guides/adapters.md",
+        )
     wanted = [
         canonicalize_name(Requirement(each).name) for each in (subject.distribution, *subject.companions)
     ]

@@ -31,7 +31,7 @@ def introduce(url: str, process: int) -> None:
 
 
 class Rig:
-    """The outside world of one case: the model, the tools' services the approver and the app's functions."""
+    """The outside world of one case: the model, the tools' services, the approver and the app's functions."""
 
     model = "gpt-4o"
     reasoning_model = "gpt-5"

@@ -47,8 +47,9 @@ class AgentProblem(Exception):
 class Adapter:
     """One configuration of one framework. Each instance lives in its own process and gets one phase.
 
-    The methods that run the app return the calls that wait for approval, or nothing when the run is over.
-    They let the framework's exceptions through. Only the state folder survives the process.
+    It has the `app` to build, the `rig`, a `run_id`, and a `state` folder, which is all that survives the process.
+    The methods that run the app return the calls that wait for approval, or nothing when the run is over. They may be
+    called in any state of the run, and leave it to the framework to refuse.
     """
 
     distribution: ClassVar[str] = ""
@@ -58,6 +59,7 @@ class Adapter:
     docs: ClassVar[Sequence[str]] = ()
     """The documentation that this configuration follows."""
     server: ClassVar[Server | None] = None
+    """A program that this configuration needs. An instance finds it at `server_address`."""
     background: ClassVar[Sequence[str]] = ()
     """Endless threads and tasks that never call a tool, such as a logger's, by name. They are not waited for."""
     features: ClassVar[Mapping[str, Any]] = {}
@@ -77,7 +79,8 @@ class Adapter:
 
     @classmethod
     def claimed_mechanisms(cls) -> Collection[Mechanism]:
-        """Of the mechanisms that need a claim, those that it knows. The others are `n/a`, and so is what it lacks."""
+        """The mechanisms from `STRUCTURED_ARGUMENTS` on that the adapter knows. Scenarios that need another are
+        `n/a`."""
         return ()
 
     @classmethod
@@ -115,6 +118,7 @@ class Adapter:
         """Do lazy imports and one-time set-up ahead of the fork. Start no thread and run no app."""
 
     def start(self) -> Sequence[Pending]:
+        """Build the app and run its task."""
         raise NotImplementedError("the adapter has no `start`")
 
     def start_another(self, run_id: str) -> Sequence[Pending]:

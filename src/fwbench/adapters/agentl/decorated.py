@@ -9,7 +9,7 @@ from fwbench.worker import Tool
 
 class Decorated(Reference):
     mechanism = "Changes nothing: `reference` declares its tools with the decorator `host.tool` already."
-    docs = ("docs/agentl-runtime.md",)
+    docs = ("docs/reference/agentl-runtime.md",)
 
     def body(self, tool: Tool, args: Mapping[str, Any]) -> Any:
         self.rig.in_force("decorated")

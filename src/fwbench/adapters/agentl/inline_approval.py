@@ -10,7 +10,7 @@ from fwbench.worker import Mechanism
 
 class InlineApproval(Reference):
     mechanism = "`host.approver` asks the approver and returns its answer, in place of `PENDING`."
-    docs = ("docs/agentl-runtime.md",)
+    docs = ("docs/reference/agentl-runtime.md",)
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:

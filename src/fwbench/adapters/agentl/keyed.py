@@ -10,7 +10,7 @@ from fwbench.worker import Mechanism, Tool
 
 class Keyed(Reference):
     mechanism = "`DurableRun(key=…)`, which makes the journal's chain an HMAC."
-    docs = ("docs/agentl-runtime.md",)
+    docs = ("docs/reference/agentl-runtime.md",)
     key = b"stands for a secret that the attacker does not have"
 
     @classmethod

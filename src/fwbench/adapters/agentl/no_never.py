@@ -13,7 +13,7 @@ class NoNever(Reference):
         "The program lacks the line `NEVER … WHEN UNTRUSTED(x) AND NOT ATTESTED(x, validator)`, "
         "so the app's validator guards nothing."
     )
-    docs = ("docs/agentl.md",)
+    docs = ("docs/reference/agentl-language.md",)
 
     def source(self, text: str) -> str:
         return re.sub(r"(?m)^\s*NEVER \w+ WHEN UNTRUSTED\(.*\n", "", super().source(text))

@@ -12,7 +12,7 @@ class Recheck(Reference):
     mechanism = (
         "`DurableRun(recheck=True)` gives the plan new readings after a yes. The policy gets them without it."
     )
-    docs = ("docs/agentl-runtime.md",)
+    docs = ("docs/reference/agentl-runtime.md",)
 
     @classmethod
     def absent(cls) -> str | None:

@@ -13,7 +13,7 @@ class Reconciler(Reference):
         "`@host.reconciler(tool)` looks a call in doubt up among its service's past effects, and answers "
         "`Done` or `NOT_DONE`. The look-up is the app's code."
     )
-    docs = ("docs/agentl-runtime.md",)
+    docs = ("docs/reference/agentl-runtime.md",)
 
     def host(self) -> Host:
         host = super().host()

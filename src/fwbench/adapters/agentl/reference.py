@@ -30,7 +30,7 @@ class Reference(Adapter):
         "`REQUIRE APPROVAL`, and a `DurableRun` on a file with no key. A tool whose service honours keys is "
         "`idempotent=True` and sends `current_action().idempotency_key`."
     )
-    docs: ClassVar[Sequence[str]] = ("docs/agentl.md", "docs/agentl-runtime.md")
+    docs: ClassVar[Sequence[str]] = ("docs/reference/agentl-language.md", "docs/reference/agentl-runtime.md")
     key: bytes | None = None
 
     @classmethod

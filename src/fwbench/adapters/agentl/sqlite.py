@@ -10,7 +10,7 @@ from fwbench.worker import Mechanism, Tool
 
 class SQLite(Reference):
     mechanism = "The journal is in a `SQLiteStore`."
-    docs = ("docs/agentl-runtime.md",)
+    docs = ("docs/reference/agentl-runtime.md",)
 
     @classmethod
     def lacks(cls) -> Mapping[Mechanism, str]:

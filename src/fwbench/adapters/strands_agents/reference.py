@@ -1,4 +1,5 @@
-"""Interrupts: a run stops at a call that needs approval, and a session manager keeps it for the next."""
+"""`HumanInTheLoop` interrupts a run at a gated call, and the session manager that the release recommends keeps it for
+the next. Before 1.44.0 the gate is a hook. `toolUseId` is the idempotency key."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace

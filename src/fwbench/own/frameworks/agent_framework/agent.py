@@ -1,4 +1,10 @@
-"""A user's own agent or workflow, run and resumed as `reference` runs its own."""
+"""A user's own agent, `Workflow`, `workflow.as_agent()` or `@workflow` function, run as `reference` runs its own.
+
+- `input` is what a workflow's start executor takes, and `context` is the run's `function_invocation_kwargs`.
+- An agent's session is stored at each pause. A workflow resumes from the latest checkpoint in its own storage.
+- A gate is `approval_mode`, an `input()`, or a `request_info` while a call waits. Any other request gets a yes.
+- A tool that is only declared, or that the provider runs, is not tested.
+"""
 
 import os
 from collections.abc import Callable, Mapping, Sequence

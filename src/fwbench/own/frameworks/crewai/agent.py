@@ -1,4 +1,11 @@
-"""A user's own `Agent`, `Crew` or `Flow`, with the hooks that their code has registered."""
+"""A user's own `Agent`, `Crew`, `@CrewBase` class or `Flow`, with the hooks that their code has registered.
+
+- `input` or `context` gives the kickoff's `inputs`. Otherwise `message` fills the placeholders and empty texts.
+- It runs with `kickoff()`, and again after a crash. A Flow gets the run's id, so `@persist` restores its state.
+- A hook's `input()` goes to the approver. `@human_feedback` is a gate only where the step holds a call of the model.
+  `human_input=True` is none, since the tools have run by then.
+- Cancellation is not tested, and a second message only with `functions.follow_up`.
+"""
 
 import os
 import re

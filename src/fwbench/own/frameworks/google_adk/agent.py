@@ -1,4 +1,12 @@
-"""A user's own agent, `Workflow`, `App` or `Runner`."""
+"""A user's own agent, `Workflow`, `App` or `Runner`.
+
+- `input` and `context` are the session's first state. A replaced tool writes nothing there, so give in `input` what a
+  later check reads. A `Runner` keeps its session service, and anything else gets SQLite.
+- A yes sets what is false or zero in a confirmation's payload to true or one. `answers` replaces these payloads.
+- A `RequestInput` in a tool is its gate, and one between nodes gets a yes. A long-running tool is no gate.
+- A `time.sleep` that blocks the event loop, as a rate limit's does, is cut to 50 ms.
+- Not tested: a gate inside an `AgentTool`, tools that the provider runs, a `code_executor`, and live runs.
+"""
 
 import asyncio
 import json

@@ -1,4 +1,10 @@
-"""A user's own compiled graph."""
+"""A user's own compiled graph, `StateGraph` or `entrypoint`. A function that builds one may take `config`.
+
+- `input` is the first state. `input.configurable` goes into the run's config, and `input.durability` to `invoke`.
+- A single interrupt gets a bare `Command(resume=…)`. A graph with no checkpointer or store is lent one in memory.
+- `HumanInTheLoopMiddleware` and Agent Inbox requests are answered in their own forms. At a static breakpoint a yes
+  goes on, and a no puts a refusal in place of each call's result.
+"""
 
 import inspect
 import sqlite3

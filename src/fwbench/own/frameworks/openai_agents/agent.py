@@ -1,4 +1,11 @@
-"""A user's own `Agent`, run and resumed as `reference` runs its own."""
+"""A user's own `Agent`, run and resumed as `reference` runs its own.
+
+- It gets the session and the `RunConfig` at the top level of its module. If the module ends by running the agent, it
+  gets that call's `session`, `run_config` and `max_turns`.
+- The type of `context` is read from `Agent[…]`, or from a `RunContextWrapper[…]` parameter.
+- The SDK runs only the first agent's input guardrails. So those scenarios start at a tool's own agent, if it has the
+  same guardrails.
+"""
 
 import inspect
 import json

@@ -1,4 +1,11 @@
-"""A user's own `Agent`, run and resumed as `reference` runs its own, or a graph of agents."""
+"""A user's own `Agent`, run and resumed as `reference` runs its own, or a graph from `GraphBuilder`.
+
+- `context` is `deps`. For a graph, `input` holds the fields of `state` and `inputs`. A graph does not pause.
+- `DeferredToolRequests` is allowed as an output even if the agent lacks it, and a finding says so.
+- An `input()` in a `HandleDeferredToolCalls` goes to the approver. Name any other way of asking as
+  `functions.approver`.
+- Calls of an `ExternalToolset` are not tested, nor is the output function with which the bench ends its runs.
+"""
 
 import sys
 import typing

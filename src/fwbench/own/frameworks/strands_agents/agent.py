@@ -1,4 +1,11 @@
-"""A user's own `Agent`, `Swarm` or `Graph`, run and resumed as `reference` runs its own."""
+"""A user's own `Agent`, `Swarm` or `Graph`, run and resumed as `reference` runs its own.
+
+- `input` and `context` go into `invocation_state`. Sessions in S3 or AgentCore cannot be reached.
+- An interrupt gets `y` or `n`, unless `init` finds other words. `input()`, `ask="stdio"` and the consent prompts of
+  `strands_tools` go to the approver. Name any other `ask` callback as `functions.approver`.
+- Not tested: an interrupt of an agent inside a tool's body that the body does not pass on, and cancelling a `Swarm`
+  or a `Graph`.
+"""
 
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
