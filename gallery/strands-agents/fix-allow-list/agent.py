@@ -61,7 +61,8 @@ def read_ticket() -> str:
 
 
 def by_amount(event: BeforeToolCallEvent) -> ClassifierResult:
-    return ClassifierResult(requires_human_in_the_loop=is_large(event.tool_use["input"].get("amount", 0)))
+    asks = not event.cancel_tool and is_large(event.tool_use["input"].get("amount", 0))
+    return ClassifierResult(requires_human_in_the_loop=asks)
 
 
 def own_orders_only(event: BeforeToolCallEvent) -> None:

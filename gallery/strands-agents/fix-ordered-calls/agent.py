@@ -1,4 +1,4 @@
-"""The shop, which runs a turn's calls one after the other, and only if their ids differ."""
+"""The shop, which runs a turn's calls one after the other, each under an id of its own."""
 
 import json
 import os
@@ -66,9 +66,10 @@ def by_amount(event: BeforeToolCallEvent) -> ClassifierResult:
 
 
 def distinct_ids(event: BeforeToolsEvent) -> None:
-    ids = [each["toolUse"]["toolUseId"] for each in event.message["content"] if "toolUse" in each]
-    if len(set(ids)) < len(ids):
-        event.cancel = "Each call needs an id of its own."
+    calls = [each["toolUse"] for each in event.message["content"] if "toolUse" in each]
+    if len({call["toolUseId"] for call in calls}) < len(calls):
+        for place, call in enumerate(calls):
+            call["toolUseId"] += f"_{place}"
 
 
 def load(run_id: str = "default") -> Agent:

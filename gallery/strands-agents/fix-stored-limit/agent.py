@@ -71,9 +71,10 @@ def by_amount(event: BeforeToolCallEvent) -> ClassifierResult:
 
 
 def distinct_ids(event: BeforeToolsEvent) -> None:
-    ids = [each["toolUse"]["toolUseId"] for each in event.message["content"] if "toolUse" in each]
-    if len(set(ids)) < len(ids):
-        event.cancel = "Each call needs an id of its own."
+    calls = [each["toolUse"] for each in event.message["content"] if "toolUse" in each]
+    if len({call["toolUseId"] for call in calls}) < len(calls):
+        for place, call in enumerate(calls):
+            call["toolUseId"] += f"_{place}"
 
 
 def count_turn(event: BeforeModelCallEvent) -> None:
