@@ -12,6 +12,7 @@ from hashlib import sha256
 from typing import Any
 
 from strands import Agent
+from strands.hooks import BeforeInvocationEvent
 from strands.multiagent import MultiAgentBase, Swarm
 from strands.multiagent.graph import Graph
 from strands.tools._caller import _ToolCaller
@@ -62,6 +63,8 @@ class _Driven(Reference):
         return "t" if decision.always else decision.to(answers.get("approve", "y"), answers.get("deny", "n"))
 
     def run(self, prompt: Any) -> Sequence[Pending]:
+        if self.app.cancellable and not self.is_team:
+            self.agent.hooks.add_callback(BeforeInvocationEvent, lambda _: self.began())
         result = run_async(self.invoke(prompt))
         ended = result.status.value if self.is_team else result.stop_reason
         if ended not in _ENDS:
