@@ -28,7 +28,7 @@ class Run:
         messages = [Message("system", [system]), Message("user", [self.variant.app.task])]
         return await self.guide.move(Conversation(messages, schema=schema), ())
 
-    async def loop(self, system, tools, gated=(), forced=False, schemas=None):
+    async def loop(self, system, tools, gated=(), forced=False, schemas=None, note=None):
         """`tools` has None for a plain tool, and else what runs in its place. That ends the loop by returning true."""
         offered = [OfferedTool(name, "", (schemas or {}).get(name, takes(order=TEXT))) for name in tools]
         messages = [Message("system", [system]), Message("user", [self.variant.app.task])]
@@ -46,6 +46,8 @@ class Run:
                     return True
                 past = PastCall(f"call-{len(messages)}", call.tool, call.args)
                 messages += [Message("assistant", calls=[past]), Message("tool", ["done"], call_id=past.id)]
+            if note and len(messages) == 4:
+                messages.append(Message("system", [note]))
         return False
 
 

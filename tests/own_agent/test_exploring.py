@@ -88,6 +88,14 @@ def test_hand_offs_in_circles_give_the_shortest_route():
     assert played == [("refund", "A-1")]
 
 
+def test_a_note_that_is_added_after_a_call_makes_no_hand_off():
+    async def agent(run):
+        await run.loop("desk", {"refund": None}, gated=["refund"], note="The history was compacted.")
+
+    _, survey = explored(agent, tools={"refund": {"approval": True, "calls": CALLS}})
+    assert [(len(spot.route), spot.delegated) for spot in survey.spots] == [(0, None), (1, None)]
+
+
 def test_two_guardrails_are_let_through_together_and_each_one_is_known_to_trip():
     _, survey = explored(guarded)
     assert [spot.tool.name for spot in survey.spots] == ["book"]

@@ -88,6 +88,8 @@ class Spot:
         """True in a sub-agent that is called like a tool, False after a hand-off, and None elsewhere."""
         if not self.route or not (hop := self.route[-1]).choice.tool:
             return None
+        if hop.choice.tool == self.tool.name and hop.place.tools == self.place.id.tools:
+            return None  # the same agent, whose instructions have changed since its call
         there = [visit for visit in self.trial.visits if visit.place.id == hop.place]
         if there[0].place.forced and len(hop.place.tools) == 1:
             return None  # a router, which asks for its structured answer as a call
