@@ -128,7 +128,7 @@ def claim(run_id: str, ids: set[str]) -> Conversation:
     """Of several replicas that answer the same calls, only one succeeds."""
     [old] = sql("SELECT body FROM runs WHERE id = ?", run_id)
     conversation = ConversationTypeAdapter.validate_json(old)
-    if not ids or ids != {call["id"] for call in waiting(conversation)}:
+    if ids != {call["id"] for call in waiting(conversation)}:
         raise ValueError("These are not the calls that wait.")
     conversation.deferred_tool_requests = None
     new = ConversationTypeAdapter.dump_json(conversation).decode()
@@ -138,6 +138,8 @@ def claim(run_id: str, ids: set[str]) -> Conversation:
 
 
 async def resume(run_id: str, decisions: list[dict]) -> list[dict]:
+    if not decisions:
+        return waiting(load(run_id))
     conversation = claim(run_id, {each["id"] for each in decisions})
     approvals = {each["id"]: each["approved"] is True for each in decisions}
     return await run(run_id, conversation, deferred_tool_results=DeferredToolResults(approvals=approvals))

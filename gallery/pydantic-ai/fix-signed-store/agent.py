@@ -136,6 +136,8 @@ async def start(run_id: str, message: str) -> list[dict]:
 
 
 async def resume(run_id: str, decisions: list[dict]) -> list[dict]:
+    if not decisions:
+        return waiting(load(run_id))
     conversation = load(run_id)
     approvals = {each["id"]: each["approved"] is True for each in decisions}
     return await run(run_id, conversation, deferred_tool_results=DeferredToolResults(approvals=approvals))
