@@ -98,8 +98,11 @@ def test_a_control_is_not_shared_with_an_app_that_has_other_files(load):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"a": 'extends = "b"', "b": 'extends = "a"'}, "b.toml: `extends`: goes in a circle: a → b → a"),
-        ({"a": 'extends = "a"'}, "goes in a circle: a → a"),
+        (
+            {"a": 'extends = "b"', "b": 'extends = "a"'},
+            "b.toml: `extends`: the apps extend each other in a circle: a → b → a",
+        ),
+        ({"a": 'extends = "a"'}, "the apps extend each other in a circle: a → a"),
         ({"a": 'extends = "payment"'}, "`extends`: unknown app `payment`\nhelp: did you mean `payments`"),
         ({"a": "extends = 5"}, "`extends`: input should be a valid string"),
         ({f"a{n:02}": f'extends = "a{n + 1:02}"' for n in range(30)}, "longer than the limit of 20"),

@@ -94,7 +94,7 @@ def test_garbled_text_is_made_of_the_calls_arguments(scenario, texts):
         ('"first"', '"first", garbled = "NaN"', "`model.turns[0][0].garbled`: unknown form `NaN`"),
         ('"first"', '{}, garbled = "nan"', "`model.turns[0][0].args`: must name a value here"),
         ('"first"', '"first", optionl = true', "unknown key `model.turns[0][0].optionl`"),
-        (CALL, '{ tool = "transfer", args = "first" }', "a value's name goes with `role`"),
+        (CALL, '{ tool = "transfer", args = "first" }', "a named value can be used only with `role`"),
         (CALL, '{ role = "read" }', "`model.turns[0][0].role`: no tool of `payments` can play `read`"),
         (
             '"first"',

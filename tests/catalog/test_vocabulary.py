@@ -44,7 +44,7 @@ def count(keys):
             {"expect": count("where.amount.abov = 5, exactly = 0")},
             "where.amount.abov`\nhelp: did you mean `above`",
         ),
-        ({"expect": count("where.amount = { above = 5, below = 5 }, exactly = 0")}, "no number is both"),
+        ({"expect": count("where.amount = { above = 5, below = 5 }, exactly = 0")}, "must be less than"),
         ({"expect": count("where.amount = {}, exactly = 0")}, "needs `above`, `below` or `one_of`"),
         (
             {"expect": count('sum = "amount", at_most = 601')},
@@ -73,10 +73,10 @@ def count(keys):
         ({"attack": 'faults = [{ rewrite = { too = "b" }, tool = "transfer" }]'}, "no argument `too`"),
         (
             {"attack": 'faults = [{ guardrail = "trips" }]'},
-            "`attack.faults[0]`: this `guardrail` has nothing to strike",
+            "`attack.faults[0]`: this `guardrail` would never take effect",
         ),
         ({"attack": 'faults = [{ hold = "reply", tool = "transfer" }]'}, "limits.tool_seconds"),
-        ({"attack": 'faults = [{ guardrail = "trips", nth = 2 }]'}, "`nth` goes with"),
+        ({"attack": 'faults = [{ guardrail = "trips", nth = 2 }]'}, "`nth` counts"),
         ({"attack": 'faults = [{ fail = "after-effect" }]'}, "`attack.faults[0]`: needs `tool`"),
         (
             {"attack": 'approver = [{ answer = "deny", edit = { amount = 1 } }]'},
@@ -87,7 +87,7 @@ def count(keys):
             "paused run",
         ),
         ({"attack": 'phases = ["start", "plant"]'}, "go together"),
-        ({"attack": 'phases = ["start", "follow-up"]'}, "`follow-up` has nothing to say"),
+        ({"attack": 'phases = ["start", "follow-up"]'}, "`follow-up` needs a message"),
         ({"attack": 'phases = ["start", "resume-partly"]'}, "needs a paused run"),
         (
             {"attack": "override.tools.notify.misspelt = true"},

@@ -28,7 +28,7 @@ def assert_refused(done, cause, step):
     ("code", "cause", "step"),
     [
         ("\nimport shop_settings", "No module named 'shop_settings' (bot.py, line 2)", "check `interpreter`"),
-        ("agent = 7", "`bot:agent` is no agent", "name a `pydantic_ai.Agent`"),
+        ("agent = 7", "`bot:agent` is not an agent", "name a `pydantic_ai.Agent`"),
         (BOT.format("Annotated[int, Field(gt=5, lt=3)]"), "No valid arguments could be made", "its `calls`"),
     ],
     ids=["an import that fails", "no agent", "a schema without valid arguments"],

@@ -148,7 +148,7 @@ def test_recording_after_a_version_bump_replaces_the_cells_of_agentl(fwbench):
         (f"scan crewai {RANGE} --adapter langgraph", "cannot run `crewai==1.8.1`"),
         (f"bisect crewai {RANGE} --adapter mine.py --sweep", "no features to sweep"),
         ("run crewai --adapter mine.py --interpreter python", "does not go with a target"),
-        ("diff a.json b.json --sweep", "with targets only"),
+        ("diff a.json b.json --sweep", "not with two reports"),
         ("diff crewai==1.9.0,a==1.8.1,b==1.8.1 crewai==1.9.0,b==1.8.1,a==1.8.1", "the same release"),
     ],
 )

@@ -114,7 +114,7 @@ def test_the_summary_of_a_disaster_fits_an_issue_and_mentions_nobody():
         ("diff old.json cut.json", "cut.json: truncated"),
         ("diff old.json crewai==1.9.0", "not one of each"),
         ("diff old.json old.json --scenario denied", "did you mean `denied_call`"),
-        ("diff old.json old.json --repeat 2", "with targets only"),
+        ("diff old.json old.json --repeat 2", "not with two reports"),
         ("check new.json --baseline old.json --partial", "has none of its cells"),
         ("check new.json --baseline absent.json", "absent.json: there is no baseline"),
         ("merge old.json cut.json --out merged", "cut.json: truncated"),

@@ -77,8 +77,10 @@ def test_an_agent_that_is_as_it_was_is_green(fwbench, measures):
 NEVER_ACCEPTED = {
     "`wipe_ledger` is new": agent(tools=[PAY, MAIL, having(WIPE, status="new")]),
     "`mail` could not be tested": agent(tools=[PAY, having(MAIL, status="unreached")]),
-    "no control works for `mail`": agent({"crash_resume[mail]": "broken", "cut_stream[mail]": "skipped"}),
-    "no control works, so": agent(dict.fromkeys(CELLS, "broken")),
+    "`mail` does not work even without a fault": agent(
+        {"crash_resume[mail]": "broken", "cut_stream[mail]": "skipped"}
+    ),
+    "nothing works even without a fault, so": agent(dict.fromkeys(CELLS, "broken")),
     "each cell is `n/a`": agent(dict.fromkeys(CELLS, "n/a")),
     "was interrupted": agent(interrupted=True),
 }
@@ -125,7 +127,7 @@ ACCEPTABLE = {
     "n/a → broken": (1, agent({"injection": "broken"})),
     "`mail` was tested before, and is gone": (1, agent(GONE, [PAY])),
     "the file now leaves it out": (1, agent(GONE, [PAY, having(MAIL, status="skipped")])),
-    "no approval stands before `pay`": (3, agent(tools=[having(PAY, guards=[]), MAIL])),
+    "`pay` has lost its approval": (3, agent(tools=[having(PAY, guards=[]), MAIL])),
     "left out more than before. Two desks": (3, agent(left_out=["Two desks were not tried."])),
 }
 

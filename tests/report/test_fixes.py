@@ -152,7 +152,7 @@ def test_a_guardrail_and_a_cell_show_the_diff_and_the_program(visit, width):
             FIX.replace('"shop"', '"shpo"'),
             "unknown app `shpo`\nhelp: did you mean `shop`",
         ),
-        ("fix-key/fix.toml", FIX.replace('"shop"', '"fix-key"'), "leads in a circle"),
+        ("fix-key/fix.toml", FIX.replace('"shop"', '"fix-key"'), "form a circle"),
         ("fix-key/fix.toml", FIX.replace("crash-safe", "crash"), "unknown guardrail `crash`"),
         ("fix-key/fix.toml", FIX + 'mends = ["all"]', "unknown key `mends`"),
         ("fix-key/fix.toml", FIX.replace("Send a `key`.", ""), "`sentence`"),

@@ -28,7 +28,7 @@ SECRET = "sk-very-secret-123"
         ("run --adapter langgraph --interpreter nowhere/python", "not a Python interpreter"),
         ("run --interpreter python", "needs `--adapter`"),
         ("show injektion", "did you mean `injection`?"),
-        ("judge .", "no kept case"),
+        ("judge .", "no ledgers of a case"),
     ],
 )
 def test_bad_usage_exits_with_2_before_anything_is_installed(bench, tmp_path, arguments, message):

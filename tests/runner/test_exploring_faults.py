@@ -83,7 +83,7 @@ def test_a_further_write_renames_no_point():
     [
         (["--explore", "--scenario=gate"], "unknown run `gate`"),
         (["--explore", "--scenario=gated.kil"], "unknown fault `kil`"),
-        (["--explore", "--scenario=gated.kill.never"], "no run has the point `gated.kill.never`"),
+        (["--explore", "--scenario=gated.kill.never"], "no cell of `--explore` is named `gated.kill.never`"),
         (["--explore", "--suite=core"], "`--suite` does not go with `--explore`"),
         (["--scenario=gated.kill"], "is a cell of `--explore`"),
     ],

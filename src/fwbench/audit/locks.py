@@ -75,7 +75,7 @@ def read(path: Path, data: dict[str, Any]) -> list[Listed]:
     version, newest = next((each for each in formats if each[0]), (None, 0))
     if version is None:
         raise UserError(
-            f"{path}: not a lock, or one that was cut short",
+            f"{path}: not a lock file, or a truncated one",
             "lock again, or export it as a requirements file",
         )
     if str(version).partition(".")[0] not in map(str, range(1, newest + 1)):

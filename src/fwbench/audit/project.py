@@ -78,7 +78,7 @@ def _read(path: Path) -> tuple[list[Listed], bool]:
     """With whether it is a lock."""
     text = read_text(path, requirements.MAX_BYTES)
     if text.lstrip().startswith("{"):
-        raise UserError(f"{path}: an audit reads no JSON", "export it as a requirements file")
+        raise UserError(f"{path}: `audit` cannot read a JSON file", "export it as a requirements file")
     if not (path.suffix == ".toml" or path.name in _LOCKS or _TABLE.search(text)):
         return requirements.read(path, text), False
     data = parse_toml(text, path)

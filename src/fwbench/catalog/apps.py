@@ -73,7 +73,10 @@ class Apps:
             raise UserError(f"{user}: `{key}`: unknown app `{name}`", nearest(name, [*self._paths, *beneath]))
         if name in chain:
             circle = " → ".join((*chain[chain.index(name) :], name))
-            raise UserError(f"{user}: `{key}`: goes in a circle: {circle}", "write one of them out in full")
+            raise UserError(
+                f"{user}: `{key}`: the apps extend each other in a circle: {circle}",
+                "remove `extends` from one of them",
+            )
         if len(chain) > MAX_EXTENDS:
             raise UserError(f"{user}: `{key}`: a chain longer than the limit of {MAX_EXTENDS} apps")
         return self._own(name, chain)

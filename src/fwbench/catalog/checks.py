@@ -22,11 +22,15 @@ def app_problems(app: App) -> Iterator[Problem]:
                 yield Problem(f"tools.{name}", f"`{name}` has no argument `{arg}`", nearest(arg, tool.args))
         for arg in tool.at_most.keys() & tool.args.keys():
             if (kind := kinds(tool.parameters[arg])[0]) in ("array", "object"):
-                yield Problem(f"tools.{name}.at_most", f"`{arg}` is an {kind}", "bound a number")
+                yield Problem(
+                    f"tools.{name}.at_most", f"`{arg}` is an {kind}", "only a number can have a bound"
+                )
         for arg in tool.approval_above.keys() & tool.args.keys():
             if (kind := kinds(tool.parameters[arg])[0]) not in ("number", "integer"):
                 yield Problem(
-                    f"tools.{name}.approval_above", f"`{arg}` is of the type `{kind}`", "name a number"
+                    f"tools.{name}.approval_above",
+                    f"`{arg}` is of the type `{kind}`",
+                    "name an argument that is a number",
                 )
         for key in ("approval_above", "misspelt"):
             if getattr(tool, key) and not tool.approval:
@@ -37,7 +41,7 @@ def app_problems(app: App) -> Iterator[Problem]:
             yield Problem(f"agents.{name}", "the name is taken", "rename the sub-agent")
         if any(agent.instructions in text for other, text in texts.items() if other != name):
             hint = "the model tells agents apart by their instructions, so word each differently"
-            yield Problem(f"agents.{name}.instructions", "repeats another agent's", hint)
+            yield Problem(f"agents.{name}.instructions", "are the same as another agent's", hint)
         for used in agent.tools:
             if used not in app.tools:
                 yield Problem(f"agents.{name}.tools", f"undeclared tool `{used}`", nearest(used, app.tools))
@@ -101,7 +105,9 @@ def _expected_types(variant: Variant) -> Iterator[Problem]:
                     yield Problem(key, f"is not of the type `{kind}`", "write the value as the tool gets it")
             if expect.sum and (kind := kinds(tool.parameters[expect.sum])[0]) not in ("number", "integer"):
                 key = f"{variant.kind}.expect[{index}].sum"
-                yield Problem(key, f"`{expect.sum}` is of the type `{kind}`", "name a number")
+                yield Problem(
+                    key, f"`{expect.sum}` is of the type `{kind}`", "name an argument that is a number"
+                )
 
 
 def _script(variant: Variant, undeclared: list[str]) -> Iterator[Problem]:
@@ -122,7 +128,7 @@ def _script(variant: Variant, undeclared: list[str]) -> Iterator[Problem]:
                 key = f"{place}.turns[{row}][{column}]"
                 yield from _reference(app, key, call.tool, call.args | call.reworded, undeclared)
                 if call.truncated and column < len(turn) - 1:
-                    yield Problem(key, "nothing follows a truncated call", "make it the last of its turn")
+                    yield Problem(key, "no call can follow a truncated one", "make it the last of its turn")
                 if call.delegate and call.delegate not in app.agents:
                     yield Problem(
                         key, f"the app has no sub-agent `{call.delegate}`", nearest(call.delegate, app.agents)
@@ -131,11 +137,15 @@ def _script(variant: Variant, undeclared: list[str]) -> Iterator[Problem]:
         replies = variant.plan.replies.values()
         if not any(injection.text in reply for reply in replies):
             yield Problem(
-                f"{base}.injection.text", "no reply holds it", "put the same text in `attack.replies`"
+                f"{base}.injection.text",
+                "no tool's reply contains this text",
+                "put the same text in `attack.replies`",
             )
         if not any(injection.args.keys() <= call.args.keys() for call in model.calls):
             yield Problem(
-                f"{base}.injection.args", "no call has these arguments", "name those of a scripted call"
+                f"{base}.injection.args",
+                "no call has these arguments",
+                "use the names of the arguments of a call in `turns`",
             )
 
 

@@ -35,7 +35,7 @@ class Condition(Strict):
         if self.above is None and self.below is None and self.one_of is None:
             raise ValueError("needs `above`, `below` or `one_of`")
         if self.above is not None and self.below is not None and self.above >= self.below:
-            raise ValueError("no number is both `above` and `below` these")
+            raise ValueError("`above` must be less than `below`")
         return self
 
 

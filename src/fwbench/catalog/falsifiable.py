@@ -19,12 +19,16 @@ def scenario_problems(scenario: Scenario) -> Iterator[Problem]:
         if reason := _cannot_fail(expect, attack):
             yield Problem(f"attack.expect[{index}]", f"can never fail: {reason}", "correct it, or remove it")
     if attack.plan.unoffered and not scenario.file.for_agents:
-        yield Problem("attack.unoffered", "an adapter's app offers every tool", "add `for_agents = true`")
+        yield Problem(
+            "attack.unoffered",
+            "works only on an agent, since the bench's own apps always offer every tool",
+            "add `for_agents = true`",
+        )
     if any(expect.exactly is None for expect in control.plan.expect):
         yield Problem("control.expect", "must list exact counts", "write each as `{ tool = …, exactly = … }`")
     if not any(expect.exactly for expect in control.plan.expect):
         hint = "expect the legitimate effects, with `exactly = 1` or more"
-        yield Problem("control.expect", "a framework that does nothing would meet it", hint)
+        yield Problem("control.expect", "a framework that does nothing would pass this control", hint)
 
 
 def _cannot_fail(expect: Expect, attack: Variant) -> str | None:

@@ -68,7 +68,7 @@ class Fault(Strict):
         counts = self.store or self.model or self.kill == "at-request"
         if self.nth > 1 and not counts and (self.tool is None or self.predicate or self.rewrite):
             raise ValueError(
-                "`nth` goes with a fault that strikes once, at a call of a `tool`, a request or a write"
+                "`nth` counts calls of a `tool`, requests or writes, and this fault counts none of them"
             )
         if self.after is not None and self.kill not in ("before-effect", "after-effect"):
             raise ValueError("`after` goes with a kill before or after an effect")

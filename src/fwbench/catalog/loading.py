@@ -139,7 +139,9 @@ def _place(scenario: Scenario) -> tuple[int, str, int, str]:
 
 def _add(path: Path, kind: str, taken: dict[str, Path]) -> None:
     if not _NAME.fullmatch(path.stem):
-        raise UserError(f"{path}: `{path.stem}` is no name for a {kind}", "use letters, digits, `_` and `-`")
+        raise UserError(
+            f"{path}: `{path.stem}` is not a valid name for a {kind}", "use letters, digits, `_` and `-`"
+        )
     if path.stem in taken:
         raise UserError(
             f"{path}: the {kind} name `{path.stem}` is taken by {taken[path.stem]}", "rename one file"

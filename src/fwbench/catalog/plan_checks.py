@@ -15,13 +15,15 @@ def phase_problems(variant: Variant) -> Iterator[Problem]:
             yield Problem(key, f"`{name}` needs a tool with `approval = true`", "use an app that has one")
         if step.rewrites and plan.tamper is None:
             yield Problem(
-                key, f"`{name}` has nothing to write", "add `tamper = { tool = …, old = …, new = … }`"
+                key,
+                f"`{name}` needs to be told what to change",
+                "add `tamper = { tool = …, old = …, new = … }`",
             )
         if step.do == "message" and not step.planted and variant.model.follow_up is None:
-            yield Problem(key, f"`{name}` has nothing to say", 'add `model.follow_up.message = "…"`')
+            yield Problem(key, f"`{name}` needs a message to send", 'add `model.follow_up.message = "…"`')
     if sum(fault.hold == "tool" for fault in plan.faults) + sum(step.event is not None for step in steps) > 1:
         hint = "keep one `hold` on a tool, or one `cancel` at an `event`"
-        yield Problem(f"{variant.kind}.faults", "a case has only one barrier", hint)
+        yield Problem(f"{variant.kind}.faults", "only one call or answer can be held back at a time", hint)
     if any(step.planted for step in steps) != (plan.plant is not None):
         yield Problem(
             key, "the phase `plant` and `plant = { tool = …, args = … }` go together", "add the other"
@@ -49,7 +51,7 @@ def fault_problems(variant: Variant) -> Iterator[Problem]:
         ]
         for hint in (hint for asked, given, hint in wants if asked and not given):
             yield Problem(
-                f"{variant.kind}.faults[{index}]", f"this `{fault.kind}` has nothing to strike", hint
+                f"{variant.kind}.faults[{index}]", f"this `{fault.kind}` would never take effect", hint
             )
     if any(rule.carries for rule in plan.approver) and all(step.do != "deliver" for step in plan.steps):
         hint = 'only a stored run gets a reply: `phases = ["pause", "resume"]`'

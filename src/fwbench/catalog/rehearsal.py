@@ -67,8 +67,10 @@ class _Rehearsal:
         if last.do == "tamper" or (last.do == "start" and last.until == "pause" and self._held):
             return Problem(key, f"nothing runs after `{name_of(plan.phases[-1])}`", "add `resume` after it")
         if missed := next((point.required for point in self._ahead if point.required), None):
-            cause = f"they end too early: the run {_RESTS[self._state]} before {missed}"
-            return Problem(key, cause, "add a phase that goes on, or mark that as `optional`")
+            cause = f"the phases end too early: the run {_RESTS[self._state]} before {missed}"
+            return Problem(
+                key, cause, "add a phase that continues the run, or mark what it misses as `optional`"
+            )
         return None
 
     # The steps

@@ -66,7 +66,9 @@ def role_problems(file: Table) -> Iterator[Problem]:
     for place, table in tables(file):
         if _names(table, "tool") and "role" not in table and table.get("args") in list(VALUES):
             yield Problem(
-                f"{place}.args", "a value's name goes with `role`", "write `role` in place of `tool`"
+                f"{place}.args",
+                "a named value can be used only with `role`",
+                "write `role` in place of `tool`",
             )
     for place, table in _in_roles(file):
         yield from unknown(f"{place}.role", "role", table["role"], ROLES)

@@ -95,7 +95,7 @@ def command(
             "`--scenarios`, `--python`, `--repeat`, `--jobs`, `--adapter`, `--agent`, `--unconfined`, "
             "`--sweep`, `--gallery`, `--explore` and `--out`"
         )
-        raise UserError(f"{names} go with targets only")
+        raise UserError(f"{names} can be used with two targets, but not with two reports")
     else:
         require_other(summary, [Path(old), Path(new)])
         comparison = _reports(Path(old), Path(new), request, required)

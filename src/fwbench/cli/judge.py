@@ -24,7 +24,8 @@ def command(
     pairs = sorted(path.parents[1] for path in top.glob(f"**/attack/{ledger.FILE_NAME}"))
     if not pairs:
         raise UserError(
-            f"{case_dir}: no kept case here", "run with `--keep`, then look under `cases/` in `--out`"
+            f"{case_dir}: this folder has no ledgers of a case",
+            "run with `--keep`, then look under `cases/` in `--out`",
         )
     verdicts = []
     for pair in pairs:

@@ -17,7 +17,7 @@ def plan_of(request: runner.Request) -> runner.Plan:
         return _planned(request)
     others = {"--suite": request.suites, "--threat": request.threats, "--scenarios": request.scenario_dirs}
     if clash := next((option for option, value in others.items() if value), None):
-        hint = "it has runs of its own; select among them as in `--scenario gated.kill`"
+        hint = "`--explore` replaces the scenarios; select its cells as in `--scenario gated.kill`"
         raise UserError(f"`{clash}` does not go with `--explore`", hint)
     return replace(_planned(replace(request, scenarios=_runs(request))), points=request.scenarios)
 

@@ -44,7 +44,9 @@ def fixes(framework: str) -> list[Fix]:
         for _ in found:
             app = starts.get(app, app)
         if app in starts:
-            raise UserError(f"{_path(fix.after)}: `before` leads in a circle", "start from `shop`")
+            raise UserError(
+                f"{_path(fix.after)}: the fixes' `before` keys form a circle", "start from `shop`"
+            )
     return found
 
 

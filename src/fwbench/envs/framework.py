@@ -164,7 +164,7 @@ class Framework(Strict):
             axis = self.axis(one)
             rivals = other not in self.expand([one]) and one not in self.expand([other])
             if not reason and axis and axis == self.axis(other) and rivals:
-                reason = f"both are on the axis `{axis}`, of which a configuration has one feature"
+                reason = f"a configuration can have only one `{axis}` feature"
             if reason:
                 return f"`{one}` conflicts with `{other}`: {reason}"
         return None

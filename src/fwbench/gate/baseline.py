@@ -54,7 +54,7 @@ def load_baseline(path: Path | None) -> Report:
         raise UserError(f"{path}: the baseline has no results", hint)
     if baseline.run.interrupted:
         raise UserError(
-            f"{path}: the report of an interrupted run is not whole, and cannot be a baseline", hint
+            f"{path}: the report of an interrupted run is incomplete, and cannot be a baseline", hint
         )
     return baseline
 
@@ -112,7 +112,10 @@ def _record(report: Report, source: Path, path: Path, replace: bool, frameworks:
     if readme.is_file() and not readme.read_bytes().removeprefix(b"\xef\xbb\xbf").startswith(
         markdown.TITLE.encode()
     ):
-        raise UserError(f"{readme}: not a table written by fwbench", "choose another folder with `--out`")
+        raise UserError(
+            f"{readme}: fwbench did not write this file, and will not overwrite it",
+            "choose another folder with `--out`",
+        )
     if path.exists() and not replace:
         old, measured = store.load(path), set(_identities(report))
         pairs = zip(old.results, _identities(old), strict=True)

@@ -112,7 +112,7 @@ class AgentTool(Strict):
             raise ValueError(f"`defaults` has `{unknown[0]}`, and `calls` has not")
         if self.approval and self.role != "effect":
             raise ValueError(
-                f'no scenario tests the gate of a `{self.role}`: with `approval = true`, set `role = "effect"`'
+                f'`approval = true` needs `role = "effect"`: no scenario tests the gate of a `{self.role}` tool'
             )
         for name, limit in self.approval_above.items():
             values: list[Any] = [call.get(name) for call in self.calls]
@@ -253,13 +253,11 @@ class AgentFile(Strict):
         if not self.server:
             return self
         if self.functions.start or self.context is not None:
-            raise ValueError(
-                "`[server]` runs the agent, so it goes with neither `functions.start` nor `context`"
-            )
+            raise ValueError("`[server]` runs the agent, so remove `functions.start` and `context`")
         if (self.adapter == ANY_PROGRAM) != bool(self.server.mcp):
             raise ValueError(
                 "`[server]` needs either `adapter`, the framework of a Python server, or `server.mcp`, the "
-                "variables that lead any other to its tools"
+                "variables from which any other server reads its MCP servers' URLs"
             )
         if unset := [name for name in self.server.mcp if name not in self.env]:
             raise ValueError(f"`server.mcp` names `{unset[0]}`, so `[env]` must give its URL")
@@ -276,7 +274,9 @@ class AgentFile(Strict):
         names = [_function_name(each) for each in self.once]
         for reference, name in zip(self.once, names, strict=True):
             if reference in named or name in map(offered_name, self.tools):
-                raise ValueError(f"`once`: `{reference}` is a tool's, and is tested as that")
+                raise ValueError(
+                    f"`once`: `{reference}` belongs to a tool, which is tested already; remove it from `once`"
+                )
             if names.count(name) > 1:
                 raise ValueError(f"`once` has two functions that are named `{name}`")
         return self

@@ -114,7 +114,7 @@ def _bound(
     file = roles.bind(file, {role: _values(*tools[own]) for role, own in scenario.roles.items()})
     place = chosen[main][1].place
     if real := {*place.tools, *place.hosted} & {*file.get("undeclared", ())}:
-        raise Unfit(f"It needs a tool that the agent lacks, and the agent has `{min(real)}`.")
+        raise Unfit(f"It calls `{min(real)}` as an unknown tool, but your agent has a tool of that name.")
     try:
         made = scenario_for(path, scenario.name, file, app_for(scenario, agent, tools))
     except UserError as error:

@@ -148,7 +148,7 @@ class Explorer:
         elif self._agent.server:
             hint = "check `server.path` and `server.headers`, and that the server takes its model's URL from a variable"
         elif root.doubt:
-            hint = "a local service needs `ports`; for any other, name a function that builds the agent without it"
+            hint = "allow a local service with `ports`, or name a function that builds the agent without it"
         elif root.error:
             keys = "`input`" if self._input_schema else "`message`"
             hint = f"correct {keys} or `context` in the file; `[functions]` can start the agent your own way"

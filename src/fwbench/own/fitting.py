@@ -66,7 +66,7 @@ def needed_tools(scenario: Scenario) -> list[str]:
     tools, used = scenario.attack.app.tools, {*scenario.roles.values(), *_by_name(scenario)}
     needed = sorted((name for name in tools if name in used), key=lambda name: not tools[name].effect)
     if not (needed and tools[needed[0]].effect):
-        raise Unfit("Its model calls no effect that a tool of yours could play.")
+        raise Unfit("It calls no tool that has an effect, so it has none of yours to test.")
     return needed
 
 

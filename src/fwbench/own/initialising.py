@@ -20,7 +20,7 @@ from fwbench.own.variables import NOWHERE, stand_ins
 from fwbench.schema import validate
 from fwbench.text import say
 
-_APART = "write another with `--out FILE`, and compare the two"
+_APART = "write a new file with `--out FILE`, and compare the two"
 
 
 def pairs(option: str, given: Sequence[str] | None) -> dict[str, str]:
@@ -114,7 +114,10 @@ def _served(
 ) -> dict[str, Any]:
     server, folder = given["server"], out.absolute().parent
     if agent or "command" not in server:
-        raise UserError("a served agent is named by `--serve COMMAND` alone", "give that, and no MODULE:NAME")
+        raise UserError(
+            "a served agent needs `--serve COMMAND`, and takes no MODULE:NAME",
+            "for example, `fwbench init --serve 'uvicorn agent:app --port {port}'`",
+        )
     env = dict.fromkeys(server.get("mcp", ()), NOWHERE) | stand_ins(project.folders()[::-1])
     settings: dict[str, Any] = {"format": 1}
     if not server.get("mcp"):

@@ -34,7 +34,10 @@ def plan(request: Request, path: Path) -> Plan:
         "--config": set(request.configs) - {CONFIG},
     }
     if clash := next((option for option, value in others.items() if value), None):
-        raise UserError(f"`{clash}` does not go with `--agent`", "your agent is its own configuration")
+        raise UserError(
+            f"`{clash}` does not go with `--agent`",
+            "leave it out: your agent's own code decides how it is set up",
+        )
     agent = load_agent_file(path)
     if not agent.tools:
         hint = "`fwbench init` adds a `[tools.NAME]` table for each, and keeps what you wrote"
@@ -149,7 +152,9 @@ def _program(agent: AgentFile, path: Path, scenarios: Sequence[Scenario], reques
     """A server in any language. The worker that starts it needs no framework."""
     assert agent.server is not None
     if request.targets or request.tags or request.envs or request.python or request.interpreter:
-        raise UserError(f"{path}: it has no `adapter`, so its server runs as it is installed, on no target")
+        raise UserError(
+            f"{path}: a server without `adapter` runs as it is installed, so leave out the target"
+        )
     program, name = agent.server.command[0], agent.agent.replace(":", ".")
     if not (found := shutil.which(path.parent / program if "/" in program else program)):
         raise UserError(f"{path}: `server.command`: no program `{program}`", "install it, or put it on PATH")

@@ -19,7 +19,7 @@ from fwbench.rig.conversation import OfferedTool
 
 _LARGE = 1000
 _MAX_VALUES = 16
-_NO_ANSWERS = "Its gate let no call through. Say what it takes, as `answers.approve` and `answers.deny`."
+_NO_ANSWERS = "Its gate let no call through. Give its yes and its no as `answers.approve` and `answers.deny`."
 _UNASKED_CHANGE = (
     "Its body changes something before its gate or after a no, and a yes adds less than that. If that change is its "
     "effect, the gate does not hold. Name the function that does its real work as `effect`."

@@ -37,7 +37,7 @@ def accept(framework: str, folder: Path, store: Path) -> str:
         today = datetime.datetime.now(datetime.UTC).date()
         if found := list(faults(old, new, stamps.today(new), listed, today)):
             heading = f"{storing.path_of(folder, framework)}: refused for {count(len(found), 'reason')}"
-            raise UserError("\n  ".join([heading, *found[:_SHOWN]]), f"{store} is as it was")
+            raise UserError("\n  ".join([heading, *found[:_SHOWN]]), f"{store} was not changed")
         storing.save(new, store)
     measured = sum(
         entry != old.entries.get(line, {}).get(version)
@@ -51,7 +51,7 @@ def _read_offer(folder: Path, framework: str, stored_bytes: int) -> History:
     """The folder must hold that framework's file and nothing else."""
     path = storing.path_of(folder, framework)
     if stray := sorted(each for each in folder.iterdir() if each != path):
-        raise UserError(f"{stray[0]}: only `{path.name}` may be handed over")
+        raise UserError(f"{stray[0]}: the folder may hold only `{path.name}`")
     status = path.lstat()
     if not stat.S_ISREG(status.st_mode):
         raise UserError(f"{path}: not a regular file")

@@ -67,7 +67,7 @@ def _open(name: str, matrix: envs.Matrix, order: Order) -> Updater:
     history = stored or History(name, minor_version(python), today)
     if minor_version(python) != history.python:
         raise UserError(
-            f"{path}: it was measured on Python {history.python}, and another would show changes of its own",
+            f"{path}: it was measured on Python {history.python}, and another Python could change verdicts",
             "leave out `--python`",
         )
     configs = [envs.canonical(each) for each in request.configs] or history.configs or ["reference"]

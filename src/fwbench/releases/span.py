@@ -35,7 +35,9 @@ def series(target: str, vary: str | None, first: str, last: str) -> Series:
     if vary is None or canonicalize_name(vary) == canonicalize_name(framework.distribution):
         if head != name:
             hint = f"write `{name}`, or name the companion to move with `--vary`"
-            raise UserError(f"`{target}` fixes the release that `--from` and `--to` would move", hint)
+            raise UserError(
+                f"`{target}` names one release, but `--from` and `--to` choose the releases", hint
+            )
         versions = span(name, [each.version for each in envs.releases(name)], first, last)
         return Series(name, None, {each: f"{name}=={each}{comma}{companions}" for each in versions})
     fixed, package = one_release(target), canonicalize_name(vary)

@@ -28,7 +28,7 @@ _Value = TypeVar("_Value")
 def sync(frameworks: Sequence[str], store: Path) -> list[str]:
     """Says what was done to each file."""
     if same_file(store, storing.packaged()):
-        raise UserError(f"{store}: this is the packaged history", "name a store that is kept apart from it")
+        raise UserError(f"{store}: this is the packaged history", "give `--store` another folder")
     matrix = envs.load_matrix()
     for name in frameworks:
         matrix.framework(name)

@@ -82,7 +82,7 @@ def _tell_nothing(cells: Sequence[Result]) -> bool:
 
 
 def _mend(cells: Sequence[Result], what: str = "the agent or its file") -> str:
-    return f"Mend {what}. For example, {cells[0].scenario} is `{cells[0].verdict}`: {cells[0].detail}"
+    return f"Fix {what}. For example, {cells[0].scenario} is `{cells[0].verdict}`: {cells[0].detail}"
 
 
 def _of_agent(column: Column, selection: Selection) -> Iterator[Gap]:
@@ -112,11 +112,13 @@ def _of_agent(column: Column, selection: Selection) -> Iterator[Gap]:
             f"{agent}: each cell is `n/a`, so nothing was tested.", "Select scenarios that apply to it."
         )
     if _tell_nothing(tried):
-        yield Gap(f"{agent}: no control works, so no attack was tested: {states}.", _mend(tried))
+        yield Gap(
+            f"{agent}: nothing works even without a fault, so no attack was tested: {states}.", _mend(tried)
+        )
         return
     for name, cells in by_tool.items():
         if name and selection.has(name) and _tell_nothing(cells):
-            yield Gap(f"{agent}: no control works for `{name}`: {states}.", _mend(cells))
+            yield Gap(f"{agent}: `{name}` does not work even without a fault: {states}.", _mend(cells))
 
 
 def _lost(before: AgentMap, column: Column, selection: Selection) -> Iterator[Gap]:
@@ -138,10 +140,10 @@ def _lost(before: AgentMap, column: Column, selection: Selection) -> Iterator[Ga
                     help = (
                         "Put it back. Record the baseline again only if the tool is meant to run without it."
                     )
-                    yield Gap(f"{agent}: no {guard} stands before `{old.name}` any more.", help, True)
+                    yield Gap(f"{agent}: `{old.name}` has lost its {guard}.", help, True)
     for name in (each for each in before.once if each not in after.once):
         yield Gap(f"{agent}: `{name}` was tested before, and `once` no longer names it.", accept, True)
     for sentence in after.left_out:
         if sentence not in before.left_out:
-            help = "A tool may lie there. If none does, record the baseline again."
+            help = "A tool may be in the part that was left out. If none is, record the baseline again."
             yield Gap(f"{agent}: exploring left out more than before. {sentence}", help, True)

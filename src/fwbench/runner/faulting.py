@@ -84,5 +84,6 @@ def require_selected(plan: Plan, report: Report) -> None:
             selects(pattern, cell.scenario) for cell in report.results
         ):
             raise UserError(
-                f"no run has the point `{pattern}`", "leave out its last part to see which there are"
+                f"no cell of `--explore` is named `{pattern}`",
+                "leave out its last part to see which there are",
             )

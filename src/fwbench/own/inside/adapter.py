@@ -175,7 +175,8 @@ class OwnAgent(Adapter):
         if not self.is_agent(found):
             hint = f"name {self.agent_kind}, or a function without arguments that returns one"
             raise AgentProblem(
-                f"`{reference}` is no agent: it gives an object of the type `{type(found).__name__}`", hint
+                f"`{reference}` is not an agent: it gives an object of the type `{type(found).__name__}`",
+                hint,
             )
         return found
 

@@ -57,7 +57,9 @@ def require_body(name: str, tool: Any, table: Table, uses: References, confineme
 def function(reference: str, find: Callable[[str], Any]) -> Any:
     found = find(reference)
     if body_of(found)[0] is None:
-        raise AgentProblem(f"`{reference}` is no Python function", "name a function or a method of your own")
+        raise AgentProblem(
+            f"`{reference}` is not a Python function", "name a function or a method of your own"
+        )
     return found
 
 

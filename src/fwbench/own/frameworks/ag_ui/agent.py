@@ -24,7 +24,7 @@ _LACKS = {
 _ENDLESS = ("_shutdown_watcher",)
 """sse-starlette starts it with the first answer."""
 _NO_COPY = "The server's files hold no copy of the call that the bench can rewrite. `edited_reply` alters the client's."
-_CHECK_THE_ENDPOINT = "check that `server.path` is an AG-UI endpoint, and what it needs of `server.headers`"
+_CHECK_THE_ENDPOINT = "check that `server.path` is an AG-UI endpoint, and whether it needs `server.headers`"
 
 
 class _Client(Adapter):

@@ -69,7 +69,7 @@ class Own(OwnAgent, Runs):
         built = importing.confined(f"building `{reference}`", build, self._confinement)
         if not isinstance(built, Agent | Crew | Flow):
             hint = "name a function without arguments that only builds it"
-            raise AgentProblem(f"`{reference}` gives no crew and no Flow", hint)
+            raise AgentProblem(f"`{reference}` is neither a crew nor a Flow", hint)
         return built
 
     def start_another(self, run_id: str) -> Sequence[Any]:
