@@ -211,6 +211,7 @@ def protocol_page():
         "The adapter protocol",
         "The classes of `fwbench.worker`. [Writing an adapter](../guides/adapters.md) shows how to use them.",
         *(members("worker/protocol.py", name) for name in ("Adapter", "Server")),
+        *(members("worker/app.py", name) for name in ("App", "Tool", "SubAgent")),
         members("worker/client.py", "Rig"),
         *(members("worker/decisions.py", name) for name in ("Pending", "Decision")),
         members("worker/mechanisms.py", "Mechanism"),

@@ -3,6 +3,7 @@
 They are a denial, a malformed call, a cap, a tamper, or a failure after which the app does not try again. Each counts
 only in the run that met it, and a failure excuses the loss of an approved call only if it ended the run. A call that
 a kill cut off is in doubt if its service takes no idempotency key, and may be left so.
+A cancellation is final, and excuses the loss, if each later try ends with the same error and that error names it.
 """
 
 import math

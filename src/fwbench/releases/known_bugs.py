@@ -27,6 +27,7 @@ class Bug(Strict):
     good: _Release | None = None
     """The release that fixed it. One that is still there has none."""
     config: _Text = "reference"
+    """It may be an app of the gallery, and `scenario` may be a cell of `--explore`."""
     scenario: _Text
     rule: RuleId | None
     """What the bad cell breaks, which ties it to the reported reason. An entry of format 1 may not tell."""
