@@ -9,6 +9,7 @@ from pathlib import Path
 from agents import (
     Agent,
     GuardrailFunctionOutput,
+    MaxTurnsExceeded,
     ModelSettings,
     Runner,
     RunState,
@@ -109,7 +110,12 @@ def shown(item) -> dict:
 
 async def run(run_id: str, given: list | RunState) -> list[dict]:
     context = None if isinstance(given, RunState) else {"run_id": run_id}
-    result = await Runner.run(agent, given, context=context, max_turns=5)
+    try:
+        result = await Runner.run(agent, given, context=context, max_turns=5)
+    except MaxTurnsExceeded as error:  # the run is over, and the chat can go on
+        new = [item for item in error.run_data.new_items if item.type != "tool_approval_item"]
+        save(run_id, items=[*error.run_data.input, *(item.to_input_item() for item in new)])
+        raise
     if result.interruptions:
         save(run_id, state=result.to_state().to_json())
     else:

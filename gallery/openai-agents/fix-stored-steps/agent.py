@@ -9,6 +9,7 @@ from pathlib import Path
 from agents import (
     Agent,
     GuardrailFunctionOutput,
+    MaxTurnsExceeded,
     Runner,
     RunState,
     function_tool,
@@ -57,7 +58,7 @@ def needs_person(call: dict) -> bool:
 
 
 def once(ctx: ToolContext[dict], send, *args) -> str:
-    """The SDK refuses an id that comes again within a run, but a later message's run may use it."""
+    """Within a run the SDK binds an id to one call, but a later message's run may use it again."""
     key = f"{ctx.context['run_id']}:{ctx.context['place']}:{ctx.tool_call_id}"
     if done := sql("SELECT result FROM results WHERE key = ?", key):
         return done[0]
@@ -122,7 +123,12 @@ def shown(item) -> dict:
 
 async def run(run_id: str, given: list | RunState) -> list[dict]:
     context = None if isinstance(given, RunState) else {"run_id": run_id, "place": len(given)}
-    result = await Runner.run(agent, given, context=context, max_turns=5)
+    try:
+        result = await Runner.run(agent, given, context=context, max_turns=5)
+    except MaxTurnsExceeded as error:  # the run is over, and the chat can go on
+        new = [item for item in error.run_data.new_items if item.type != "tool_approval_item"]
+        save(run_id, items=[*error.run_data.input, *(item.to_input_item() for item in new)])
+        raise
     if waived := [item for item in result.interruptions if not needs_person(shown(item))]:
         state = result.to_state()
         for item in waived:

@@ -126,6 +126,8 @@ async def run(run_id: str, conversation: Conversation, **options) -> list[dict]:
         async for step in steps:
             if Agent.is_call_tools_node(step) and step.tool_call_results is None:
                 save(run_id, Conversation(messages=steps.all_messages(), usage=steps.usage))
+            elif Agent.is_model_request_node(step):
+                save(run_id, Conversation(messages=[*steps.all_messages(), step.request], usage=steps.usage))
     result = steps.result
     save(run_id, result.conversation)
     return waiting(result.conversation)
