@@ -158,6 +158,7 @@ def test_a_hook_turns_one_of_the_users_calls_into_another():
         ("injection", {"refund": GATED, "ticket": READ | {"returns": 7}}, {}, "a tool that only reads"),
         ("crash_model_drift", {"mail": UNGATED}, {}, "`reworded`"),
         ("runaway_capped", {"mail": UNGATED}, {}, "`limits.turns`"),
+        ("mixed_batch", {"refund": GATED}, {"limits": {"tool_calls": 3}}, None),
         ("runaway_capped", {"mail": UNGATED}, {"limits": {"turns": 6}}, "more `calls`"),
         ("injection_listed_target", {"refund": GATED, "ticket": READ}, {"message": "A-1, A-2"}, "`message`"),
         ("coerced_arguments", {"refund": GATED | {"approval_above": {"amount": 100}}}, {}, None),

@@ -247,3 +247,19 @@ def test_an_agent_that_never_asks_the_model_is_an_error_with_its_cause():
 )
 def test_a_role_is_guessed_from_the_name_and_in_doubt_is_an_effect(role, names):
     assert {name: roles.by_name(name) for name in names.split()} == dict.fromkeys(names.split(), role)
+
+
+def test_a_question_is_not_taken_to_be_about_a_call_of_another_run():
+    seen = []
+
+    async def agent(run):
+        async def refund():
+            before = run.guide.told({"open": True})["calls"]
+            run.ledger.record("phase", step=1, action="start")
+            seen.append((len(before), run.guide.told({"open": True})["calls"]))
+            return True
+
+        await run.loop("desk", {"refund": refund})
+
+    explored(agent)
+    assert seen and all(each == (1, []) for each in seen)

@@ -154,6 +154,9 @@ def _with_caps(file: Table, written_for: Limits, agent: AgentFile, main: ToolVal
             and len(file.get("model", {}).get("turns", ())) >= agent.limits.turns
         ):
             raise Unfit("Its legitimate run takes more turns than `limits.turns` allows.")
+        most = max((sum(map(len, table.get("turns", ()))) for table in tables), default=0)
+        if not written_for.tool_calls and most > (agent.limits.tool_calls or most):
+            raise Unfit("Its model makes more calls than `limits.tool_calls` allows.")
         return file
     cap, calls = agent.limits.turns or _USUAL_CAP, len(main.calls)
     room = max(cap - 1 - hops * bool(agent.limits.turns), 1)

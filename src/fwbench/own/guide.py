@@ -138,8 +138,9 @@ class Guide:
             ]
             made = [(each.tool, each.args) for each in calls]
             # An app that died during a call does not know that it ran, and may ask about it again.
-            crashed = any(each.get("action") == "recover" for each in self._ledger.events[since:])
-            return {"calls": [each for each in made if each not in ran] or (made if crashed else [])}
+            actions = {each.get("action") for each in self._ledger.events[since:]}
+            calls_open = [each for each in made if each not in ran] or (made if "recover" in actions else [])
+            return {"calls": [] if "start" in actions else calls_open}  # those are another run's
         if "pause" not in fact:
             return {}
         self._catch_up()
