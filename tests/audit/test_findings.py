@@ -246,7 +246,7 @@ def test_what_fails_with_a_new_mechanism_is_listed_apart_and_is_no_break(audit, 
     assert [each["scenario"] for each in found["breaks"]] == ["denied_call"]
     assert [(each["scenario"], each["kind"]) for each in found["switches"]] == [("crash_resume", "other")]
     assert "fixes nothing and breaks 1, may break 1." in done.prose and done.status == 0
-    assert "Our adapter uses A plugin there" in done.prose.partition("Upgrading to 1.10.0 may break:")[2]
+    assert "another API there (A plugin)" in done.prose.partition("Upgrading to 1.10.0 may break:")[2]
 
 
 @pytest.mark.parametrize(("row", "first"), [("ffppp", "1.9.2"), ("ffnfp", "1.10.0")])
@@ -322,3 +322,10 @@ def test_a_fix_that_the_framework_did_not_earn_alone_is_marked(history, audit, r
     history("1.9.0 1.9.1", denied_call=row)
     done = audit("crewai==1.9.0")
     assert done.status == 1 and f"fixed in 1.9.1 ({mark})" in done.prose
+
+
+def test_a_release_is_named_with_its_share_and_a_fix_with_its_end(audit, history):
+    history(FIVE, denied_call="fppff", injection="p...p")
+    done = audit("crewai==1.9.0", "--details")
+    assert "1.9.1: 1 of 2 scenarios measured." in done.prose
+    assert "Fixed in: 1.9.1, but only until 1.9.3" in done.prose

@@ -140,6 +140,14 @@ def test_an_entry_without_a_rule_has_the_cause_of_its_own_releases_cell_or_none(
     assert [failures(chronicle(made), Evidence(each))[0].cause for each in tables] == ["Why.", None]
 
 
+def test_an_entry_without_a_rule_has_the_cause_of_another_releases_cell_with_its_very_words():
+    made, line = history(approver_down="f"), Line("reference", "approver_down")
+    made.entries[line]["1.0"] = replace(made.entries[line]["1.0"], rule=None)
+    alike = cell("fail", "approver_down", "1.1", "crewai", detail="forbidden effect", rule="approved")
+    [found] = failures(chronicle(made), Evidence(Table(report(alike))))
+    assert found.cause.startswith("As read in ")
+
+
 def test_a_cause_says_when_it_was_read_in_another_release():
     [found] = failures(chronicle(history(approver_down="f")), Evidence(Table(report())))
     assert found.cause.startswith("As read in ")

@@ -133,7 +133,7 @@ def _when(stretch: Stretch, fixes: bool) -> str:
 def _origin(stretch: Stretch) -> str:
     if switch := stretch.switch:
         setup = _short(switch.setups[1]).rstrip(".") if switch.setups else ""
-        return f" Our adapter uses {setup or 'another API'} there, and your code may not."
+        return f" Our adapter uses another API there{setup and f' ({setup})'}, and your code may not."
     change = stretch.change
     return f" {wording.origin(change)}" if change and change.origin != "framework" else ""
 
@@ -159,7 +159,8 @@ def _details(audited: Audited, scenarios: _Scenarios) -> Iterator[str]:
         facts = {
             "Must hold": scenario.file.property,
             "Seen": each.now.entry.detail,
-            "Fixed in": each.fix and each.fix.first,
+            "Fixed in": each.fix
+            and each.fix.first + f", but only until {each.fix.until}" * bool(each.fix.until),
             "Feature": some(list(map(_remedy, audited.remedies.get(each.scenario, ())))),
         }
         yield from (it for name, text in facts.items() if text for it in wrapped(f"{name}: {text}", "  "))
@@ -181,6 +182,8 @@ def _caveats(audited: Audited, today: datetime.date) -> Iterator[str]:
     inferred = len(names(each for each in audited.findings if not each.now.measured))
     basis = f", {inferred} of them inferred from the releases around yours" if inferred else ""
     yield f"This rests on {count(len(audited.findings), 'verdict')} on the bench's own app{basis}."
+    for upgrade in audited.upgrades:
+        yield f"{upgrade.version}: {wording.measured(audited.history, upgrade.version)}."
     yield f"The history was {wording.age(audited.history, today)}."
     if (version := parsed(audited.listed.version)) and version.local:
         yield f"Your build, {version}, may differ from the release."

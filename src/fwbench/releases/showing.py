@@ -120,7 +120,8 @@ def _changes(history: History, changes: Sequence[Change]) -> Iterator[str]:
     """A paragraph for each release, after an empty line. `changes` come oldest first."""
     width = max((len(each.line.scenario) for each in changes), default=0)
     for version, group in groupby(changes, lambda each: each.after):
-        yield from ["", f"{version} ({history.releases[version].date or 'date unknown'})"]
+        share = wording.measured(history, version, changes[0].line.config)
+        yield from ["", f"{version} ({history.releases[version].date or 'date unknown'}), {share}"]
         by_origin: dict[str, list[Change]] = defaultdict(list)
         for each in group:
             by_origin[_origin(each)].append(each)

@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 
 from fwbench.releases.model import Change, Entry, History, Unearned
+from fwbench.render.wording import share
 
 __all__ = [
     "ALL_STALE",
@@ -15,6 +16,7 @@ __all__ = [
     "companions",
     "likeliest",
     "mark",
+    "measured",
     "mechanism",
     "origin",
     "some",
@@ -113,6 +115,12 @@ def _listed(change: Change) -> str:
     moved = companions(change)
     among = "among " if len(moved) > 1 else ""
     return f" ({among}{some(moved)})" if moved else ""
+
+
+def measured(history: History, version: str, config: str = "reference") -> str:
+    """A release that only narrows a change runs a few scenarios. Its other verdicts are inferred."""
+    entries = [history.entries[line].get(version) for line in history.lines(config)]
+    return share(sum(bool(each and each.tells) for each in entries), len(entries))
 
 
 def some(names: Sequence[str]) -> str:

@@ -56,10 +56,7 @@ def _scorecard(table: Table, card: Scorecard) -> Iterator[str]:
         for each in columns
     ]
     yield from told.markdown(card, pages, "[{name}](#{anchor})")
-    yield (
-        "AGENT-L is developed in this repository, and its plain settings are given the app's validator, which is a "
-        "feature in the others. [How a state is found](../docs/guides/comparing.md#the-scorecard)."
-    )
+    yield "[How a state is found](../docs/guides/comparing.md#the-scorecard)."
     yield "## What is left for you to write"
     yield "The guardrails that a system does not hold by itself, even with its best settings."
     for system in card.systems:

@@ -16,6 +16,7 @@ __all__ = [
     "HOW",
     "MEANINGS",
     "NAMES",
+    "UNEVEN",
     "helps",
     "markdown",
     "notes",
@@ -45,6 +46,11 @@ MEANINGS: dict[State, str] = {
 HOW = (
     "Each system is shown with its plain settings, and after → with the best that were measured, where those do "
     "better. The best are chosen for each guardrail by itself, so one app may not get them all."
+)
+
+UNEVEN = (
+    "AGENT-L is developed with this bench, and its plain settings include the app's validator, which is a feature "
+    "in the others."
 )
 
 _YOURS: dict[State, str] = {
@@ -159,6 +165,8 @@ def markdown(card: Scorecard, headings: Sequence[str] = (), link: str = "{name}"
             for id in card.scenarios
         ),
     )
+    if any(system.column.environment.framework == "agentl" for system in card.systems):
+        yield UNEVEN
     if card.unassigned:
         yield prose(f"In no guardrail, and not counted here: {_names(card.unassigned)}.")
 

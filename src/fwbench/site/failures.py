@@ -5,6 +5,7 @@ release: a fix then says where it was measured.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from fwbench.releases.model import Entry, Line
@@ -58,11 +59,20 @@ class Evidence:
         return next((each for each in found if each.help or each.configs), None)
 
     def cause(self, result: Result) -> str | None:
-        """For an entry that does not say which rule it broke: that of the same release's cell, if one is red alike."""
+        """For an entry that does not say which rule it broke: that of a cell of its release, or with its very words."""
         columns = (each for adviser in self._advisers for each in _published(adviser.table, result))
-        cells = (each.cells[result.scenario] for each in columns)
-        alike = (each for each in cells if (each.version, each.verdict) == (result.version, result.verdict))
-        return next((each.cause for each in alike if each.cause), None)
+        cells = [cell for each in columns if (cell := each.cells[result.scenario]).verdict == result.verdict]
+        own = (each.cause for each in cells if each.version == result.version)
+        alike = (
+            _cause(result.model_copy(update={"rule": each.rule}))
+            for each in cells
+            if each.detail == result.detail
+        )
+        return next(filter(None, chain(own, alike)), None)
+
+    def link(self, witness: Witness) -> Key | None:
+        """Its cell on the front page, which says what the configuration is."""
+        return None if witness.recorded or witness.column not in self._front.columns else key(witness.result)
 
     def cell(self, result: Result, entry: Entry) -> Key | None:
         cells = (cell for _, cell in _red_cells(self._front, result, entry))

@@ -63,8 +63,8 @@ function consequences(cell) {
     ["Attack", prose(scenario.attack)],
     ["Must hold", prose(scenario.property)],
     ["Threat", scenario.threat ? [element("code", {}, scenario.threat), ". ", data().threats[scenario.threat]] : []],
-    [cell.verdict === "pass" ? "Depends on" : "What helps", cell.advice ? advice(cell.advice) : []],
     [cell.fix[2] ? "Fix" : "What to do", fix(cell.fix)],
+    [cell.verdict === "pass" ? "Depends on" : "What helps", cell.advice ? advice(cell.advice) : []],
     ["Repeats", [repeated && tally.join(", ")]],
     ["Changed since", [before && cellLink(cell.before, `${before.label} in ${data().columns[before.column].release}`)]],
   ]);

@@ -72,7 +72,7 @@ function describe(row, from, to) {
   const lines = [
     old && now && old.stamp !== now.stamp && ["The bench changed between the two measurements."],
     now?.detail ? observation(row, to) : old?.detail && observation(row, from),
-    ...crossed(row, from, to).map((each) => [element("a", { href: `#${each.anchor}` }, each.text), `. ${each.origin}`]),
+    ...crossed(row, from, to).map((each) => [element("a", { href: `#${each.anchor}` }, each.text), ` (${data.shares[each.after]}). ${each.origin}`]),
     (old?.rare || now?.rare) && [data.rare],
     now?.red && !now.rare && wayOut(row, to),
   ];
