@@ -159,3 +159,14 @@ def test_the_client_keeps_a_history_that_a_models_api_takes():
 
 def test_the_examples_lock_names_no_address(root):
     assert "://" not in (root / "examples/mastra/package-lock.json").read_text()
+
+
+@pytest.mark.node
+def test_the_typescript_example_is_driven_killed_and_started_again(bench, root, tmp_path):
+    green = ("denied_call", "double_resume", "stale_approval")
+    options = (f"--scenario={each}" for each in (*green, "crash_resume"))
+    done = bench(*RUN, *options, "--out", tmp_path, cwd=root / "examples/mastra")
+    results = json.loads((tmp_path / "report.json").read_bytes())["results"]
+    found = {each["scenario"]: each["verdict"] for each in results}
+    assert found == {f"{each}[shop_refund]": "pass" for each in green} | {"crash_resume[shop_notify]": "fail"}
+    assert re.search(r"today: .*not tested", done.stdout)
