@@ -75,6 +75,12 @@ def test_a_server_that_remembers_stays_up_between_phases(bench, served, tmp_path
     assert found == {"concurrent_resume": "n/a"} | dict.fromkeys(green, "pass")
 
 
+def test_a_server_that_refuses_a_partial_answer_has_lost_nothing(bench, served, tmp_path):
+    served("strict", head="in_memory = true")
+    green = ("spent_answer", "unanswered_resume")
+    assert verdicts(bench, tmp_path, *green)[0] == dict.fromkeys(green, "pass")
+
+
 def test_init_writes_the_file_and_finds_that_a_restart_loses_the_run(bench, served, tmp_path):
     command = f"{sys.executable} server.py remembering"
     options = ("--serve", command, "--mcp-variable=SHOP", "--env=MODEL={model}/v1")

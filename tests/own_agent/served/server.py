@@ -37,8 +37,13 @@ def called(function):
 
 
 def events(request):
-    """`trusting` takes each call from the client's history. `remembering` keeps those that wait, and uses each once."""
+    """`trusting` takes each call from the client's history. `remembering` keeps those that wait, and uses each once.
+
+    `strict` also wants an answer to each of them.
+    """
     history, thread = [], request["threadId"]
+    if MODE == "strict" and len(request.get("resume", ())) < sum(key[0] == thread for key in waiting):
+        raise ValueError("an interrupt has no answer")
     for each in request["messages"]:
         keys = {"toolCalls": "tool_calls", "toolCallId": "tool_call_id", "role": "role", "content": "content"}
         history.append({keys[key]: value for key, value in each.items() if key in keys})

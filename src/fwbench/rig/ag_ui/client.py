@@ -66,6 +66,9 @@ class Client:
         if order["do"] == "say" and "error" in ending and thread.interrupts:
             # A message that the server refuses while it waits for an answer is no part of the conversation.
             self._threads[thread.id] = self._paused[thread.id, thread.interrupts[0].id]
+        if answers == [] and "error" in ending and thread.interrupts:
+            # The protocol has a server refuse a request that leaves an interrupt open. The run still waits.
+            return _waiting(thread)
         return ending
 
     def _answered(self, thread: Thread, given: Sequence[Json]) -> tuple[Thread, Answers]:
@@ -121,7 +124,7 @@ class Client:
         except Nonsense as nonsense:
             return {"nonsense": f"the server {nonsense}"}
         self._paused |= {(thread.id, each.id): deepcopy(thread) for each in thread.interrupts}
-        return {"interrupts": [_with_its_call(each, thread) for each in thread.interrupts]}
+        return _waiting(thread)
 
 
 async def _receive(endpoint: wire.Endpoint, request: core.RunAgentInput, thread: Thread) -> None:
@@ -143,6 +146,10 @@ async def _receive(endpoint: wire.Endpoint, request: core.RunAgentInput, thread:
 
 def _entry(interrupt: str, payload: Any) -> core.ResumeEntry:
     return core.ResumeEntry(interrupt_id=interrupt, status="resolved", payload=payload)
+
+
+def _waiting(thread: Thread) -> Json:
+    return {"interrupts": [_with_its_call(each, thread) for each in thread.interrupts]}
 
 
 def _with_its_call(interrupt: core.Interrupt, thread: Thread) -> Json:
