@@ -54,7 +54,10 @@ class Support(Flow[Chat]):
         call = self.state.calls.pop(0)
         is_allowed = call["function"]["name"] == refund.name and answer.feedback == "approve"
         result = refund.run(**json.loads(call["function"]["arguments"])) if is_allowed else "Denied."
-        self.state.messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
+        messages = self.state.messages
+        # The customer may have written meanwhile, and a result must follow its call.
+        last = max(place for place, each in enumerate(messages) if each["role"] != "user")
+        messages.insert(last + 1, {"role": "tool", "tool_call_id": call["id"], "content": result})
         return "answered"
 
 

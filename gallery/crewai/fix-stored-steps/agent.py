@@ -11,6 +11,7 @@ from crewai import Agent, Crew, Task
 from crewai.hooks import HookAborted, InterceptionPoint, ToolCallHookContext, on
 from crewai.llms.providers.openai.completion import OpenAICompletion
 from crewai.tools import tool
+from openai.types.chat import ChatCompletionMessageToolCall
 from pydantic_core import to_json
 
 STORE = Path(os.environ.get("SHOP_STORE", "."))
@@ -61,7 +62,8 @@ class StoredAnswers(OpenAICompletion):
     def call(self, *args, **options):
         TURN.get()["turn"] += 1
         answer = stored("answer", lambda _: OpenAICompletion.call(self, *args, **options))
-        return answer[:1] if isinstance(answer, list) else answer  # a key serves one call
+        # A key serves one call.
+        return [ChatCompletionMessageToolCall(**answer[0])] if isinstance(answer, list) else answer
 
 
 @tool

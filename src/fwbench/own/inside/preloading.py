@@ -66,9 +66,11 @@ def _rehearsed(rehearse: Callable[[], object], package: str) -> tuple[list[str],
     machinery._load_unlocked = counting
     with suppress(BaseException):
         rehearse()
-    files = {
-        name: str(vars(each).get("__file__")) for name, each in list(sys.modules.items()) if name not in known
+    # An entry may be None, which blocks an import.
+    modules = {
+        name: each for name, each in list(sys.modules.items()) if name not in known and each is not None
     }
+    files = {name: str(vars(each).get("__file__")) for name, each in modules.items()}
     return [name for name, file in files.items() if bytecode.is_from_an_index(name, file, package)], threaded
 
 
