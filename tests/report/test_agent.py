@@ -152,12 +152,15 @@ def test_what_was_not_tested_is_grouped_and_counted():
         ),
         own("lost_reply[pay]", verdict="error", detail="It timed out."),
         own("second_run[pay]", "not-lost/second-run", "broken"),
-        own("repeated_call[pay]", "not-lost/nothing", "broken"),
+        own("repeated_call[pay]", "not-lost/nothing", "broken", detail="in the control, lost"),
         map=DESK,
     )
     groups = [(each.cause, len(each.cells)) for each in diagnosis.untested]
-    assert groups == [("lost-call", 2), ("error", 1), ("skipped", 2)]
-    assert diagnosis.summary == "No findings; 5 cells and 2 tools not tested"
+    assert groups == [("error", 1), ("skipped", 2)]
+    [lost] = diagnosis.findings.values()
+    assert (lost.cause, len(lost.cells)) == ("lost-call", 2)
+    assert "so that of 1 cell was not tested" in lost.why
+    assert diagnosis.summary == "1 finding; 4 cells and 2 tools not tested"
 
 
 def test_the_terminal_has_the_map_then_the_findings_and_no_table(capsys):

@@ -9,10 +9,7 @@ from fwbench.results.rule import tally
 from fwbench.results.schema import AgentMap, Report, Result
 from fwbench.results.table import UNMEASURED, Column, Table, tool_of
 
-__all__ = ["EVERYTHING", "INTERRUPTED", "Gap", "Selection", "gaps", "lost_from_map"]
-
-_IDLE = "in the control"
-"""How the oracle begins the detail of a cell whose control did not work."""
+__all__ = ["EVERYTHING", "INTERRUPTED", "Gap", "Selection", "control_failed", "gaps", "lost_from_map"]
 
 
 @dataclass(frozen=True)
@@ -40,6 +37,11 @@ EVERYTHING = Selection()
 INTERRUPTED = Gap("The run was interrupted, so the report is not whole.", "Run it again to its end.")
 
 
+def control_failed(cell: Result) -> bool:
+    """The oracle begins the detail of such a cell with these words."""
+    return cell.verdict == "broken" and cell.detail.startswith("in the control")
+
+
 def gaps(report: Report, selection: Selection = EVERYTHING) -> list[Gap]:
     """Those that a report shows by itself, and that no baseline excuses."""
     if report.run.interrupted:
@@ -47,7 +49,7 @@ def gaps(report: Report, selection: Selection = EVERYTHING) -> list[Gap]:
     agents = [column for column in Table(report).columns if column.environment.agent_of]
     found = [gap for column in agents for gap in _of_agent(column, selection)]
     tried = _tried(report.results)
-    idle = [cell for cell in tried if cell.verdict == "broken" and cell.detail.startswith(_IDLE)]
+    idle = [cell for cell in tried if control_failed(cell)]
     if not agents and idle and all(cell.verdict in UNMEASURED for cell in tried if cell not in idle):
         found.append(
             Gap("No control works, so no attack was tested.", _mend(idle, "the adapter or its environment"))

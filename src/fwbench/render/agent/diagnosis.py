@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from fwbench.render.agent.findings import Finding, findings
 from fwbench.render.agent.tree import Node, tree
 from fwbench.render.wording import count
-from fwbench.results.table import Column, Table, is_users_agent
+from fwbench.results.gaps import control_failed
+from fwbench.results.table import UNMEASURED, Column, Table, is_users_agent
 
 __all__ = ["Diagnosis", "diagnose", "diagnoses", "only_agents"]
 
@@ -32,8 +33,8 @@ class Diagnosis:
     @property
     def summary(self) -> str:
         """It never says "no findings" alone while something was not tested."""
-        tools = self.column.map.tools if self.column.map else ()
-        gaps = {"cell": sum(len(each.cells) for each in self.untested)}
+        tools, cells = self.column.map.tools if self.column.map else (), self.column.cells.values()
+        gaps = {"cell": sum(each.verdict in UNMEASURED or control_failed(each) for each in cells)}
         gaps["tool"] = sum(each.status != "listed" for each in tools)
         gaps["function"] = len(self.column.never_called)
         found = count(len(self.findings), "finding") if self.findings else "No findings"

@@ -9,6 +9,7 @@ from fwbench.render.agent.causes import cause_of, causes, covers
 from fwbench.render.fixes import Patch, help_for
 from fwbench.render.wording import count
 from fwbench.results.findings import further_rule
+from fwbench.results.gaps import control_failed
 from fwbench.results.schema import AgentMap, Result, Verdict
 from fwbench.results.table import FAILING, UNMEASURED, Column, Table, kind_of, tool_of
 from fwbench.text import printable
@@ -47,8 +48,8 @@ class Finding:
 
     @property
     def tested(self) -> bool:
-        """False where the cells say nothing about the guardrail, for better or worse."""
-        return self.verdict in ("fail", "flaky")
+        """False where the cells say nothing about the agent, for better or worse."""
+        return self.verdict in FAILING
 
     @property
     def parts(self) -> dict[str, str]:
@@ -169,6 +170,8 @@ class _Agent:
             yield from (
                 f"It must hold: {row.property}" for row in self.table.rows if row.name == cells[0].scenario
             )
+        if idle := sum(map(control_failed, cells)):
+            yield f"It happens without an attack too, so that of {count(idle, 'cell')} was not tested."
         if hidden := sum(bool(further_rule(cell)) for cell in cells):
             yield f"It may hide another fault in {count(hidden, 'cell')}."
 
