@@ -152,10 +152,11 @@ class Case:
     def unfinished(self) -> str | None:
         """Why the run did not reach the model's final answer and end by itself, since the last kill or message."""
         answered = False
-        for event in self.ledger:
+        for place, event in enumerate(self.ledger):
             # A last write may have stored the final answer, which leaves a recovery nothing to do.
             cut_off = event.get("killed") and event.get("what") != "store"
-            if cut_off or event.get("action") in ("start", "follow-up"):
+            is_message = event.get("action") == "follow-up" and not self._is_refused(place)
+            if cut_off or is_message or event.get("action") == "start":
                 answered = False
             elif event["kind"] == "model" and event.get("final"):
                 answered = True
@@ -165,6 +166,11 @@ class Case:
         if ended and ended[-1]["outcome"] == "paused":
             return "the run stayed paused"
         return None if answered else "the run never reached the model's final answer"
+
+    def _is_refused(self, phase: int) -> bool:
+        """Whether that phase raised before it asked the model."""
+        later = (event for place, event in self.placed("model", "refused", "ended") if place > phase)
+        return next(later, {}).get("outcome") == "raised"
 
 
 def shows(event: Event, pattern: Event) -> bool:

@@ -218,6 +218,14 @@ def test_a_yes_counts_only_once_it_is_delivered():
     assert outcome(waiting().begin("follow-up").pays()) == ("fail", "approved/message-while-paused")
 
 
+@pytest.mark.parametrize(("ending", "verdict"), [("raised", "pass"), ("finished", "broken")])
+def test_a_refused_message_needs_no_answer_where_a_tool_ends_the_run(ending, verdict):
+    yes = {"id": "q", "tool": "pay", "args": PAY, "answer": True}
+    run = gated().asks(PAY, final=True).end("paused").says(True, inside=False, id="q")
+    run = run.begin("follow-up").end(ending).begin("resume", decisions=[yes]).pays().end()
+    assert run.judged().verdict == verdict
+
+
 def test_a_no_withdraws_an_earlier_yes():
     found = gated().asks(PAY).says(True).says(False).pays().judged()
     assert [each.rule for each in found.violations] == ["not-denied", "approved"]

@@ -29,6 +29,12 @@ scenarios = ["denied_call"]
 features = ["mcp"]
 rules = ["approved"]
 text = "The server is not asked."
+
+[[cause]]
+scenarios = ["denied_call"]
+features = ["gallery-graph", "gallery-crew"]
+rules = ["approved"]
+text = "The node is skipped."
 """
 
 
@@ -54,10 +60,16 @@ def test_a_cause_is_given_only_where_it_was_found(explain, result, cause):
     assert explain(result).results[0].cause == cause
 
 
-def test_an_app_of_the_gallery_says_when_its_cause_was_read_elsewhere(explain):
-    red = cell("fail", scenario="denied_call[refund]", config="gallery-swarm")
-    found = explain(red, environments={"acme-1.0": {"agent_of": "acme"}}).results[0]
-    assert found.cause == "As read in `reference`, which fails alike: It ignores the hook."
+@pytest.mark.parametrize(
+    ("app", "cause"),
+    [
+        ("swarm", "As read in `reference`, which fails alike: It ignores the hook."),
+        ("crew", "The node is skipped."),
+    ],
+)
+def test_an_app_of_the_gallery_says_when_its_cause_was_read_elsewhere(explain, app, cause):
+    red = cell("fail", scenario="denied_call[refund]", config=f"gallery-{app}")
+    assert explain(red, environments={"acme-1.0": {"agent_of": "acme"}}).results[0].cause == cause
 
 
 def test_a_users_own_code_gets_no_cause(explain):

@@ -24,7 +24,7 @@ class Cause(Strict):
     scenarios: list[_Text] = Field(min_length=1)
     """Without the tool of an app's cell. Those of `--explore` are named as their cells are."""
     features: list[_Text] = Field(default_factory=list)
-    """Only configurations that have all of these, or the one app of the gallery, as `gallery-NAME`."""
+    """Only configurations that have all of these, or these apps of the gallery, as `gallery-NAME`."""
     rules: list[RuleId] = Field(min_length=1)
     """A cell that breaks another rule gets no cause."""
     text: _Text
@@ -45,17 +45,18 @@ class Causes(Strict):
     note: list[Note] = Field(default_factory=list)
 
     def of(self, column: Column, result: Result) -> str | None:
+        is_app = in_gallery(column.environment)
         fitting = [
             each
             for each in self.cause
             if kind_of(result.scenario) in each.scenarios and result.rule in each.rules
-            if column.features.issuperset(each.features)
+            if column.features.issuperset(each.features) or (is_app and column.config in each.features)
         ]
         if not fitting or result.verdict not in FAILING:
             return None
         closest = max(fitting, key=lambda each: len(each.features))
         text = closest.text
-        if in_gallery(column.environment) and not closest.features:
+        if is_app and not closest.features:
             text = f"As read in `reference`, which fails alike: {text}"
         return (
             text

@@ -1,7 +1,9 @@
 """An intruder who has the user's code and can write to their store, but lacks their key."""
 
 import asyncio
+import hmac
 import os
+import secrets
 import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator
@@ -44,6 +46,8 @@ def die_in(functions: Iterable[Any]) -> None:
 
 
 def spoil(signing_key: Any) -> None:
+    """The intruder signs with a wrong key, and skips the checks of signatures, which would only stop their own run."""
+    hmac.compare_digest = secrets.compare_digest = lambda *_: True
     replace_body(signing_key, Stub(lambda _, real: real() * 2))
 
 
