@@ -163,6 +163,18 @@ def test_the_client_keeps_a_history_that_a_models_api_takes():
     assert (result.content, says.content, thread.state) == ("done", "One moment.", {"total": 1})
 
 
+def test_a_result_that_a_snapshot_renames_stays_behind_its_call():
+    thread = Thread("thread", {})
+    thread.add_call("one", "refund", {})
+    thread.apply(core.ToolCallResultEvent(message_id="streamed", tool_call_id="one", content="done"))
+    thread.add_call("two", "refund", {})
+    first, result, second = thread.messages
+    thread.apply(
+        core.MessagesSnapshotEvent(messages=[first, result.model_copy(update={"id": "stored"}), second])
+    )
+    assert [each.id for each in thread.messages] == ["one", "stored", "two"]
+
+
 def test_the_examples_lock_names_no_address(root):
     assert "://" not in (root / "examples/mastra/package-lock.json").read_text()
 

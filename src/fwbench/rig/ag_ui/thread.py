@@ -1,6 +1,7 @@
 """What an AG-UI client holds of one conversation, and how each event changes it."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -111,10 +112,19 @@ class Thread:
         self.messages.insert(place, result)
 
     def _take_over(self, snapshot: dict[str, Any]) -> None:
-        """What the client had stays in its order, and so does reasoning that the server does not keep."""
+        """What the client had stays in its order, and so does reasoning that the server does not keep.
+
+        A result follows its call, also where the snapshot gives it a new id.
+        """
         own = "" if any(each.role == "reasoning" for each in snapshot.values()) else "reasoning"
         kept = {each.id: each for each in self.messages if each.id in snapshot or each.role == own}
-        self.messages = list((kept | snapshot).values())
+        merged, owners, results = kept | snapshot, {}, defaultdict(list)
+        for each in snapshot.values():
+            if each.role == "assistant":
+                owners |= {call.id: each.id for call in each.tool_calls or ()}
+            elif each.role == "tool" and each.tool_call_id in owners:
+                results[owners[each.tool_call_id]].append(merged.pop(each.id))
+        self.messages = [each for id, message in merged.items() for each in (message, *results[id])]
 
     def _patch(self, operations: list[dict[str, Any]]) -> None:
         try:
