@@ -278,7 +278,7 @@ def cause_sections(known):
     of_gallery, of_exploring, others = groups.values()
     for cause in known.cause:
         is_explored = any("." in each for each in cause.scenarios)
-        is_an_apps = any(each.startswith(gallery.PREFIX) for each in cause.features)
+        is_an_apps = any(each.startswith("gallery") for each in cause.features)
         rows = of_exploring if is_explored else of_gallery if is_an_apps else others
         rows.append([scenario_links(cause.scenarios), codes(cause.features), codes(cause.rules), cause.text])
     lead = f"Model-labelled, from the source and the ledgers of {known.read_on}."

@@ -113,5 +113,5 @@ def test_the_built_in_causes_name_real_scenarios_and_features_of_each_newest_pin
         assert known.read_on == frameworks[name].newest.version
         for cause in known.cause:
             assert {each.partition(".")[0] for each in cause.scenarios} <= scenarios.keys() | runs
-            apps = {app.config for app in gallery.apps(name)}
+            apps = {"gallery", *(app.config for app in gallery.apps(name))}
             assert set(cause.features) <= frameworks[name].features.keys() | apps

@@ -24,7 +24,8 @@ class Cause(Strict):
     scenarios: list[_Text] = Field(min_length=1)
     """Without the tool of an app's cell. Those of `--explore` are named as their cells are."""
     features: list[_Text] = Field(default_factory=list)
-    """Only configurations that have all of these, or these apps of the gallery, as `gallery-NAME`."""
+    """Only configurations that have all of these, or these apps of the gallery, as `gallery-NAME`. `gallery` is
+    every app."""
     rules: list[RuleId] = Field(min_length=1)
     """A cell that breaks another rule gets no cause."""
     text: _Text
@@ -46,15 +47,18 @@ class Causes(Strict):
 
     def of(self, column: Column, result: Result) -> str | None:
         is_app = in_gallery(column.environment)
+        names = {column.config, "gallery"} if is_app else set()
         fitting = [
             each
             for each in self.cause
             if kind_of(result.scenario) in each.scenarios and result.rule in each.rules
-            if column.features.issuperset(each.features) or (is_app and column.config in each.features)
+            if column.features.issuperset(each.features) or names & set(each.features)
         ]
         if not fitting or result.verdict not in FAILING:
             return None
-        closest = max(fitting, key=lambda each: len(each.features))
+        closest = max(
+            fitting, key=lambda each: (is_app and column.config in each.features, len(each.features))
+        )
         text = closest.text
         if is_app and not closest.features:
             text = f"As read in `reference`, which fails alike: {text}"
