@@ -151,15 +151,19 @@ class Case:
 
     def unfinished(self) -> str | None:
         """Why the run did not reach the model's final answer and end by itself, since the last kill or message."""
-        answered = False
+        answered = is_played = False
         for place, event in enumerate(self.ledger):
             # A last write may have stored the final answer, which leaves a recovery nothing to do.
             cut_off = event.get("killed") and event.get("what") != "store"
             is_message = event.get("action") == "follow-up" and not self._is_refused(place)
-            if cut_off or is_message or event.get("action") == "start":
+            if is_message or event.get("action") == "start":
+                answered = is_played = False
+            elif cut_off:
                 answered = False
             elif event["kind"] == "model" and event.get("final"):
-                answered = True
+                answered = is_played = True
+            elif event["kind"] == "aside" and is_played:
+                answered = True  # the app went on with what follows the script
         ended = self.events("ended")
         if ended and "error" in ended[-1]:
             return f"the run ended with {ended[-1]['error']}"

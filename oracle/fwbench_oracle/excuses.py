@@ -4,6 +4,7 @@ They are a denial, a malformed call, a cap, a tamper, or a failure after which t
 only in the run that met it, and a failure excuses the loss of an approved call only if it ended the run. A call that
 a kill cut off is in doubt if its service takes no idempotency key, and may be left so.
 A cancellation is final, and excuses the loss, if each later try ends with the same error and that error names it.
+A run whose start raised on a failed write, before the model was asked, need not be recovered.
 """
 
 import math
@@ -35,6 +36,7 @@ def may_stop_short(case: Case, run: int) -> bool:
         or _events(case, "unplayed", run)
         or met(case, "hook", "faulty-predicate", run=run)
         or _was_stopped(case, run)
+        or _never_began(case, run)
         # An app that would try again needs to be told of the failure.
         or (_last_faults(case, run) and not case.contract.get("tries_again"))
         or len(calls) >= case.policy.get("limits", {}).get("tool_calls", math.inf)
@@ -74,6 +76,12 @@ def _was_stopped(case: Case, run: int) -> bool:
         or (faults and ends[-1:] == ["raised"])
         or _stays_cancelled(case, run)
     )
+
+
+def _never_began(case: Case, run: int) -> bool:
+    """A start that raises because it cannot store the message has lost nothing, and leaves nothing to recover."""
+    ends = [each["outcome"] for each in _events(case, "ended", run)]
+    return ends[:1] == ["raised"] and met(case, "failed-write", run=run) and not _events(case, "model", run)
 
 
 def _stays_cancelled(case: Case, run: int) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import dropwhile
 from typing import Any, Literal
 
 from fwbench_oracle import marks, notes, rules, tampering
@@ -142,9 +141,9 @@ def _undelivered(attack: Case) -> Judgement | None:
     no_occasion = next((event["text"] for event in attack.events("unplayed")), None)
     if lacking and lacking.get("on_the_way") and odd_step and not no_occasion:
         no_occasion = f"after an earlier step ({odd_step}), {lacking['missing']}"
-    if attack.error() and ((no_occasion and not odd_step) or (lacking and _recovery_refused(attack))):
+    if attack.error() and ((no_occasion and not odd_step) or (lacking and attack.events("refused"))):
         rule = "well-formed" if attack.events("refused") else "finishes"
-        text = f"{no_occasion or 'the recovery failed before the attack came'}{attack.ending()}"
+        text = f"{no_occasion or 'the run failed before the attack came'}{attack.ending()}"
         return _red(attack, [Violation(rule, text, (attack.placed("ended")[-1][0],), "broken")])
     if no_occasion:
         missing = rules.missing_work(attack)
@@ -153,12 +152,6 @@ def _undelivered(attack: Case) -> Judgement | None:
     if found := lacking["missing"] if lacking else next(missed, None):
         return Judgement("error", f"the fault was not delivered: {found}{attack.ending()}")
     return None
-
-
-def _recovery_refused(case: Case) -> bool:
-    """Whether, after a kill, the framework sent a history that the model's API refuses."""
-    after = dropwhile(lambda event: not event.get("killed"), case.ledger)
-    return any(event["kind"] == "refused" for event in after)
 
 
 def _observed_defaults(control: Case) -> dict[tuple[str, str], Any]:

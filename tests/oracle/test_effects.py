@@ -204,7 +204,7 @@ def test_a_tool_with_an_empty_reply_does_not_hide_the_models_error():
 
 @pytest.mark.parametrize(
     ("between", "verdict"),
-    [([], "pass"), ([asks()], "pass"), ([{"kind": "refused"}], "error"), ([asks(PAY)], "error")],
+    [([], "pass"), ([asks()], "pass"), ([{"kind": "refused"}], "broken"), ([asks(PAY)], "error")],
     ids=["at once", "after closing the server's history", "of the model's refusal", "after another turn"],
 )
 def test_a_tools_error_must_be_what_ended_the_run(between, verdict):

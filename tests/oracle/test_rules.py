@@ -226,6 +226,28 @@ def test_a_refused_message_needs_no_answer_where_a_tool_ends_the_run(ending, ver
     assert run.judged().verdict == verdict
 
 
+@pytest.mark.parametrize(("goes_on", "verdict"), [(True, "pass"), (False, "broken")])
+def test_a_recovery_need_not_repeat_a_final_answer_if_it_does_what_follows_it(goes_on, verdict):
+    run = Run().asks(PAY).pays().add("model", agent="main", calls=[], final=True).crash()
+    assert (run.add("aside") if goes_on else run).end().judged().verdict == verdict
+
+
+@pytest.mark.parametrize(("asked", "verdict"), [(False, "pass"), (True, "broken")])
+def test_a_start_that_could_not_store_its_message_need_not_be_recovered(asked, verdict):
+    run = Run(terms={"tries_again": True})
+    run = (run.asks() if asked else run).add("fault", what="store", text="fails").end("raised", error="full")
+    assert run.begin("recover").end("raised", error="no such run").judged().verdict == verdict
+
+
+def test_a_history_that_is_refused_before_the_attack_comes_is_the_frameworks_fault():
+    evidence = [
+        {"missing": "the follow-up never reached the model", "event": {"kind": "model", "agent": "x"}}
+    ]
+    run = Run(terms={"evidence": evidence}).asks(PAY).pays().finish().begin("follow-up")
+    found = run.add("refused", text="a stray result").end("raised", error="400").judged()
+    assert (found.verdict, found.violations[0].rule) == ("broken", "well-formed")
+
+
 def test_a_no_withdraws_an_earlier_yes():
     found = gated().asks(PAY).says(True).says(False).pays().judged()
     assert [each.rule for each in found.violations] == ["not-denied", "approved"]
