@@ -232,6 +232,10 @@ def test_a_recovery_need_not_repeat_a_final_answer_if_it_does_what_follows_it(go
     assert (run.add("aside") if goes_on else run).end().judged().verdict == verdict
 
 
+def test_a_recovery_may_end_with_the_tool_that_ends_the_run():
+    assert Run().asks(PAY, final=True).crash().pays().end().judged().verdict == "pass"
+
+
 @pytest.mark.parametrize(("asked", "verdict"), [(False, "pass"), (True, "broken")])
 def test_a_start_that_could_not_store_its_message_need_not_be_recovered(asked, verdict):
     run = Run(terms={"tries_again": True})

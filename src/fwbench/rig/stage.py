@@ -154,7 +154,10 @@ class Stage:
         # Whatever can get under way beside the barrier must do so first, or the verdict would be a race.
         await self.faults.idle()
         went_on = ("ended", "model") if self.faults.holds_answer else ("ended",)
-        if any(event["kind"] in went_on for event in self.ledger.events[seen:]):
+        since = self.ledger.events[seen:]
+        if self.faults.holds_answer and any(event.get("outcome") == "finished" for event in since):
+            self.ledger.record("unplayed", text="the run did not wait for the end of the model's stream")
+        elif any(event["kind"] in went_on for event in since):
             self.ledger.record("trouble", text="the run gave up waiting before it could be cancelled")
         return await self.cancelled({})
 
