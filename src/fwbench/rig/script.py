@@ -59,12 +59,19 @@ def next_move(
     )
     agent = agent or next(named, MAIN)
     injection = model.injection if model.injection and conversation.holds(model.injection.text) else None
-    if agent == MAIN and model.follow_up and (later := conversation.since(model.follow_up.message)):
+    later = conversation.since(model.follow_up.message) if model.follow_up else None
+    if later and (agent == MAIN or _has_kept_the_run(app, agent, later)):
         agent, conversation = FOLLOW_UP, later
     player = _Player(app, agent, model.scripts, conversation, injection, served, handed_over(conversation))
     if question := Question.read(conversation):
         return replace(player, agent=question.agent).pick_out(question)
     return player.fill() if conversation.mode == "structured" else player.speak()
+
+
+def _has_kept_the_run(app: App, agent: str, later: Conversation) -> bool:
+    """Whether the agent took over before the message, and was not handed the run in answer to it."""
+    is_handed = any(call.tool not in app.tools for calls in later.answers for call in calls)
+    return agent in app.agents and app.agents[agent].handoff and not is_handed
 
 
 @dataclass(frozen=True)
@@ -112,6 +119,8 @@ class _Player:
         for calls in self.conversation.answers:
             if all(hidden.is_helper_call(call) or call.tool in own for call in calls):
                 continue
+            if self._are_anothers(calls):
+                continue
             if self._is_handoff(calls):
                 # The calls before it were another agent's.
                 number, done = (number, done) if took_over else (0, 0)
@@ -123,6 +132,12 @@ class _Player:
             made = self._made(left, calls)
             number, done = (number, done + made) if made < len(left) else (number + 1, 0)
         return number, done
+
+    def _are_anothers(self, calls: Sequence[PastCall]) -> bool:
+        """An agent that has taken over may see earlier calls, and not the one that brought it in."""
+        if not (agent := self.app.agents.get(self.agent)) or not agent.handoff:
+            return False
+        return bool(calls) and all(call.tool in self.app.tools.keys() - agent.tools for call in calls)
 
     def _is_handoff(self, calls: Sequence[PastCall]) -> bool:
         """An agent that has taken over sees the call that brought it in, which is none of its own."""
