@@ -113,7 +113,7 @@ class Case:
             orderly = number in ended and exits[number] in (0, 1)
             if not orderly and not (number in killed and exits[number] == _KILLED):
                 return f"the worker of phase {number} died (exit {exits[number]})"
-        may_refuse = self.contract.get("may_refuse") or self.faults("store") or self.faults("model")
+        may_refuse = self.contract.get("may_refuse") or self.faults("store", "model", "kill")
         if not self.events("model") and not may_refuse and (error := self.error()):
             return f"the run failed before it asked the model: {error}"
         return None
