@@ -5,6 +5,7 @@ import re
 import pytest
 
 from fwbench import envs, runner
+from fwbench.files import read_toml
 from fwbench.own import gallery
 from fwbench.releases import known_bugs
 from fwbench.render import overview
@@ -68,3 +69,11 @@ def test_the_readme_gives_the_figure_of_the_known_bugs(root):
     assert f"{len(known.bug)} of {len(known.bug) + len(known.missed)} " in (root / "README.md").read_text(
         "utf-8"
     )
+
+
+def test_the_readme_gives_the_first_try_figure(root):
+    tried = read_toml(root / "matrix/first-try.toml")["bug"]
+    known = known_bugs.load()
+    assert not {each["report"] for each in tried} & {each.report for each in (*known.bug, *known.missed)}
+    figure = f"{sum(each['seen'] for each in tried)} of {len(tried)} "
+    assert f"**{figure}" in (root / "README.md").read_text("utf-8")
