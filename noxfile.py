@@ -137,12 +137,6 @@ def recall(session: nox.Session) -> None:
     run(session, None, "fwbench", "recall", *(["--python", forced] if forced else []), *session.posargs)
 
 
-@nox.session(default=False)
-def recipes(session: nox.Session) -> None:
-    """Replaced by `gallery` and `fixes`."""
-    session.error("the gallery's fixes replace the recipes: run `nox -s gallery` and `nox -s fixes`")
-
-
 def _add_environment(name: str, tags: list[str]) -> None:
     def shard(session: nox.Session) -> None:
         # As for `fwbench run`, the tag `reference` stands for that configuration alone. nox has no

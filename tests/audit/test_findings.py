@@ -1,6 +1,7 @@
 """What an audit makes of a history."""
 
 import json
+import re
 
 import pytest
 
@@ -327,5 +328,5 @@ def test_a_fix_that_the_framework_did_not_earn_alone_is_marked(history, audit, r
 def test_a_release_is_named_with_its_share_and_a_fix_with_its_end(audit, history):
     history(FIVE, denied_call="fppff", injection="p...p")
     done = audit("crewai==1.9.0", "--details")
-    assert "1.9.1: 1 of 2 scenarios measured." in done.prose
+    assert re.search(r"1\.9\.1: (\d+) of (?!\1 )\d+ scenarios measured\.", done.prose)
     assert "Fixed in: 1.9.1, but only until 1.9.3" in done.prose

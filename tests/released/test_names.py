@@ -20,7 +20,7 @@ def test_every_configuration_can_be_asked_for_under_its_name():
 
 def test_every_nox_session_exists(root):
     listed = subprocess.run([sys.executable, "-m", "nox", "--list"], cwd=root, capture_output=True, text=True)
-    assert set(NAMES["sessions"]) <= set(re.findall(r"^[*-] (\S+)", listed.stdout, re.M))
+    assert set(NAMES["sessions"]) - {"recipes"} <= set(re.findall(r"^[*-] (\S+)", listed.stdout, re.M))
 
 
 def test_no_scenario_counts_as_changed(data, surface):
@@ -35,11 +35,9 @@ def test_every_verb_takes_each_of_its_flags(bench):
         assert set(flags) - {"--recipes"} <= set(re.findall(r"--[\w-]+", done.stdout)), verb
 
 
-def test_the_commands_of_the_recipes_say_what_to_run_instead(bench, root):
-    done = bench("baseline", "--recipes", "reports/latest")
-    assert (done.status, "`fwbench run --gallery`" in done.stderr) == (2, True)
-    command = [sys.executable, "-m", "nox", "-s", "recipes"]
-    assert "`nox -s gallery`" in subprocess.run(command, cwd=root, capture_output=True, text=True).stderr
+def test_the_changelog_names_the_commands_that_are_gone(root):
+    text = (root / "CHANGELOG.md").read_text(encoding="utf-8")
+    assert "`nox -s recipes`" in text and "`fwbench baseline --recipes`" in text
 
 
 def test_the_adapter_protocol_has_every_name_and_member():

@@ -72,11 +72,14 @@ def _decision(audited: Audited) -> Iterator[str]:
         yield "No guardrail calls for an upgrade: no later release is known to fix more than it breaks."
     else:
         yield "Nothing to upgrade to: the history has no later release to compare with."
-    for each in audited.upgrades:
-        if each is not move and each is audited.upgrades[-1]:
-            yield f"The newest, {each.version}, {_balance(each)}."
-        elif each is not move and each.fixes:
-            yield f"{each.version} {_balance(each)}."
+    for each in _named(audited):
+        if each is not move:
+            name = f"The newest, {each.version}," if each is audited.upgrades[-1] else each.version
+            yield f"{name} {_balance(each)}."
+
+
+def _named(audited: Audited) -> list[Upgrade]:
+    return [each for each in audited.upgrades if each.fixes or each in (audited.move, audited.upgrades[-1])]
 
 
 def _balance(upgrade: Upgrade) -> str:
@@ -182,7 +185,7 @@ def _caveats(audited: Audited, today: datetime.date) -> Iterator[str]:
     inferred = len(names(each for each in audited.findings if not each.now.measured))
     basis = f", {inferred} of them inferred from the releases around yours" if inferred else ""
     yield f"This rests on {count(len(audited.findings), 'verdict')} on the bench's own app{basis}."
-    for upgrade in audited.upgrades:
+    for upgrade in _named(audited):
         yield f"{upgrade.version}: {wording.measured(audited.history, upgrade.version)}."
     yield f"The history was {wording.age(audited.history, today)}."
     if (version := parsed(audited.listed.version)) and version.local:

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from fwbench.errors import UserError
 from fwbench.text import say
 
 
@@ -15,7 +14,6 @@ def command(
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder of the baseline.")] = Path("reports"),
     replace: Annotated[bool, typer.Option("--replace", help="Drop the cells that the report lacks.")] = False,
-    recipes: Annotated[bool, typer.Option("--recipes", hidden=True)] = False,
 ) -> None:
     """Record a report as the baseline.
 
@@ -26,10 +24,5 @@ def command(
     from fwbench.gate.baseline import BASELINE, record
     from fwbench.render.wording import totals
 
-    if recipes:
-        raise UserError(
-            "`--recipes` is gone: the gallery's fixes replace the recipes",
-            "measure them with `fwbench run --gallery`, and record that report without `--recipes`",
-        )
     recorded = record(report, out, replace, list(load_matrix().frameworks))
     say(f"{out / BASELINE}: {totals(recorded)}")
