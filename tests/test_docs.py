@@ -113,7 +113,7 @@ def dead_links(page):
 
 def test_every_relative_link_and_anchor_leads_somewhere(root):
     patterns = ("*.md", "reports/README.md", "docs/**/*.md", "examples/**/*.md")
-    pages = [page for pattern in patterns for page in root.glob(pattern)]
+    pages = [page for pattern in patterns for page in root.glob(pattern) if "node_modules" not in page.parts]
     assert [f"{page.relative_to(root)}: {link}" for page in pages for link in dead_links(page)] == []
 
 

@@ -1,6 +1,7 @@
 """`fwbench history show`"""
 
 import json
+import re
 
 import pytest
 
@@ -36,7 +37,7 @@ def test_it_gives_the_coverage_and_the_age(show):
 
 def test_each_change_has_its_release_date_and_origin(show):
     prose = show().prose
-    assert "1.9.3 (2026-01-04), 1 of " in prose
+    assert re.search(r"1\.9\.3 \(2026-01-04\), (\d+) of \1 scenarios measured", prose)
     assert "(litellm 2 → 3). fix denied_call fail → pass" in prose
     assert "only one of the two releases. Our adapter on 1.9.2: It cannot pause." in prose
     assert "Our adapter on 1.9.3: It pauses. other crash_resume n/a → pass" in prose

@@ -31,7 +31,9 @@ def test_the_reference_tag_runs_one_configuration_of_four_environments():
 def test_every_name_of_format_1_runs_in_the_environment_that_it_had():
     old = select(load_matrix(Path(__file__).with_name("matrix_format_1.toml")), tags=["all"])
     assert (len(old), sum(len(spec.configs) for spec in old)) == (29, 57)
-    for spec in old:
+    pinned = {spec.target for spec in select(load_matrix(), tags=["all"])}
+    assert {spec.target for spec in old} - pinned == {"pydantic-ai==2.82.0", "openai-agents==0.28.0"}
+    for spec in (each for each in old if each.target in pinned):
         (today,) = select(load_matrix(), [spec.target], configs=spec.configs)
         assert (today.id, today.configs, today.suites) == (spec.id, spec.configs, spec.suites)
         assert set(spec.configs) <= set(chosen(ids=[spec.id])[spec.id])

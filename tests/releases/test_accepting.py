@@ -126,9 +126,12 @@ def edit(old, new):
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda offer: offer.with_name("langgraph.json").touch(), "langgraph.json: only `crewai.json` may"),
-        (lambda offer: offer.with_name(".git").mkdir(), ".git: only `crewai.json` may"),
-        (lambda offer: offer.with_name("a\n::error::b").touch(), "only `crewai.json` may"),
+        (
+            lambda offer: offer.with_name("langgraph.json").touch(),
+            "langgraph.json: the folder may hold only `crewai.json`",
+        ),
+        (lambda offer: offer.with_name(".git").mkdir(), ".git: the folder may hold only `crewai.json`"),
+        (lambda offer: offer.with_name("a\n::error::b").touch(), "may hold only `crewai.json`"),
         (lambda offer: offer.unlink(), "crewai.json: No such file"),
         (lambda offer: (offer.unlink(), offer.parent.rmdir()), "offered: No such file"),
         (lambda offer: (offer.unlink(), offer.mkdir()), "not a regular file"),

@@ -42,7 +42,7 @@ class Series:
     setups: object = lambda minor: {}
     key: object = lambda minor: None
     on_fixed: object = dict
-    """What differs in the cell `denied_call` of the fixed release, which is measured apart from the series."""
+    """What differs in the cell `denied_call` of the fixed release, or in one that is measured there alone."""
     measured: list = field(default_factory=list)
     specs: list = field(default_factory=list)
 
@@ -56,7 +56,9 @@ class Series:
             ]
             return report(
                 *(
-                    it.model_copy(update=self.on_fixed()) if it.scenario == "denied_call" else it
+                    it.model_copy(update=self.on_fixed())
+                    if it.scenario == "denied_call" or len(cells) == 1
+                    else it
                     for it in cells
                 )
             )

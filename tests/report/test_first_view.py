@@ -58,7 +58,7 @@ def test_a_reader_goes_by_keyboard_from_a_guardrail_to_a_cell_and_back(visit, sp
     tab.go_back()
     tab.wait_for_url("**/index.html#guardrail/crash-safe")
     expect(crash.locator(".advice")).to_be_visible()
-    expect(crash.locator(".advice")).to_have_text("Acme. Best with dbos, a durable engine.")
+    expect(crash.locator(".advice")).to_have_text("Acme Best with dbos, a durable engine.")
 
 
 def test_old_links_to_a_cell_a_filter_and_a_section_still_open(visit, split, tmp_path):

@@ -6,7 +6,6 @@ from playwright.sync_api import expect
 from fwbench.gate.status import refused
 from fwbench.render import badge, junit, markdown, terminal
 from fwbench.render.advice import Adviser
-from fwbench.render.fixes import Fixes
 from fwbench.render.wording import BLAMES, MARKS, totals
 from fwbench.results.rule import classify
 from fwbench.results.table import Table
@@ -50,14 +49,11 @@ def test_a_providers_pass_gives_no_green_badge():
     assert ["#1a7f37" in badge.render(each) for each in (earned, given)] == [True, False]
 
 
-def test_a_providers_pass_is_the_last_fix_to_be_offered_and_says_so():
-    def lead(*cells):
-        table = Table(report(cell("fail", framework="crewai"), *cells))
-        return Fixes(Adviser(table)).of(table.columns[0], table.report.results[0]).lead
-
-    given = cell("pass", framework="crewai", config="stream", unearned="provider")
-    assert lead(given) == "Add `stream`. That pass rests on the model's provider, not on the framework."
-    assert lead(given, cell("pass", framework="crewai", config="flow+stream")) == "Add `flow`, `stream`."
+def test_a_providers_pass_is_the_last_remedy_to_be_offered_and_says_so():
+    given, earned = cell("pass", config="stream", unearned="provider"), cell("pass", config="flow+stream")
+    table = Table(report(cell("fail"), given, earned))
+    advice = Adviser(table).sentences(table.columns[0], table.report.results[0])
+    assert advice == ["Passes with: `flow+stream`, `stream` (provider)."]
 
 
 def test_the_page_filters_by_a_mark_and_explains_it(visit):

@@ -48,7 +48,7 @@ def test_ticks_put_the_systems_in_order_and_each_cell_moves_with_its_system(visi
     page.select_option("[name=by]", "reference")
     expect(systems(page)).to_have_text(["Gamma", "Acme", "Beta"])
     page.select_option("[name=framework]", "beta")
-    expect(page.locator("#table a:visible")).to_have_text(["fail", "pass", "fail", "pass"])
+    expect(page.locator("#table a.chip:visible")).to_have_text(["fail", "pass", "fail", "pass"])
     page.get_by_role("button", name="Untick all").click()
     expect(systems(page)).to_have_text(["Acme", "Beta", "Gamma"])
     expect(places(page)).to_have_count(0)
@@ -100,7 +100,7 @@ def test_the_box_of_a_group_ticks_the_rows_that_are_shown(visit):
 
 def test_a_scenario_can_be_ticked_by_keyboard(visit):
     page = visit(RIVALS)
-    page.locator("#table a").first.focus()
+    page.locator("#table a.chip").first.focus()
     for key in ("ArrowLeft", "ArrowDown", "Space", "ArrowRight"):
         page.keyboard.press(key)
     expect(page.locator(":focus")).to_have_attribute("href", "#cell/beta-1.0/reference/x_b")

@@ -73,7 +73,7 @@ def test_the_table_can_be_used_by_keyboard_alone(visit):
         page.keyboard.press(key)
     expect(page.get_by_role("dialog")).to_contain_text("Beta 1.0")
     page.keyboard.press("Escape")
-    expect(page.locator(":focus")).to_have_attribute("href", "#cell/beta-1.0/reference/denied_call")
+    expect(page.locator(":focus")).to_have_attribute("href", "#cell/beta-1.0/reference/crash_resume")
     page.keyboard.press("ArrowUp")
     page.keyboard.press("Tab")
     expect(page.locator("#table :focus")).to_have_count(0)
@@ -93,11 +93,11 @@ def test_the_strip_does_not_call_a_pass_under_a_race_a_fix(visit):
 
 def test_hostile_text_stays_text(visit):
     page = visit(hostile())
-    page.locator("#table a").click()
+    page.locator("#table a.chip").click()
     expect(page.locator(".finding")).to_contain_text(printable(HOSTILE).replace("`", ""))
     expect(page.locator(".timeline span")).to_have_text(printable(HOSTILE))
     expect(page.locator("img, [onerror], a[href^=javascript]")).to_have_count(0)
-    expect(page.locator("script")).to_have_count(4)
+    expect(page.locator("script")).to_have_count(5)
 
 
 def test_eight_frameworks_fit_a_phone_and_verdicts_differ_by_more_than_colour(visit):
@@ -112,7 +112,7 @@ def test_eight_frameworks_fit_a_phone_and_verdicts_differ_by_more_than_colour(vi
 def test_each_kind_of_pass_has_its_own_sign_and_the_totals_tell_whose_it_is(visit, width):
     page = visit(MARKED, viewport={"width": width, "height": 700})
     sign = "chips => chips.map(chip => getComputedStyle(chip, '::before').content)"
-    signs = page.locator("#table a").evaluate_all(sign)
+    signs = page.locator("#table a.chip").evaluate_all(sign)
     assert len(set(signs)) == 4
     assert set(signs) <= set(page.locator(".legend .chip").evaluate_all(sign))
     for state in ("framework", "app", "open"):
@@ -138,7 +138,7 @@ def test_sixteen_columns_and_long_names_fit_the_screen(visit, width):
 def test_a_framework_filter_keeps_both_of_its_columns(visit):
     page = visit(swept(frameworks=2, scenarios=1), "?framework=framework1")
     expect(page.locator("#table .pairs th:visible")).to_have_text(["Framework1 1.0"])
-    expect(page.locator("#table a:visible")).to_have_text(["fail", "pass"])
+    expect(page.locator("#table a.chip:visible")).to_have_text(["fail", "pass"])
 
 
 def test_a_link_may_name_its_features_in_any_order(visit):
@@ -162,7 +162,7 @@ def test_a_flaky_cell_opens_on_the_repeat_that_failed(visit):
     passed = once.model_copy(update={"variant": "attack", "verdict": "pass"})
     cases = [passed, passed, twice.model_copy(update={"verdict": "fail"})]
     page = visit(report(cell("flaky", tally={"pass": 2, "fail": 1}, cases=cases)))
-    page.locator("#table a").click()
+    page.locator("#table a.chip").click()
     expect(page.locator(".case[open] summary")).to_have_text(
         "fail: 2 effects from 2 attempts, exit -9 (killed), 0 (1 of 3 repeats)"
     )
@@ -226,8 +226,8 @@ def test_a_cell_without_cases_opens_on_its_reason(visit, verdict):
     page = visit(report(cell(verdict, cases=[]), cell("pass", "other")))
     expect(totals(page, "open")).to_have_text([str(int(verdict == "broken"))])
     page.select_option("[name=verdict]", verdict)
-    expect(page.locator("#table a:visible")).to_have_text([verdict])
-    page.locator("#table a:visible").click()
+    expect(page.locator("#table a.chip:visible")).to_have_text([verdict])
+    page.locator("#table a.chip:visible").click()
     expect(page.locator(".finding")).to_have_text(f"{verdict}the ledger says {verdict}{VERDICTS[verdict]}")
     expect(page.locator(".timeline")).to_have_count(0)
     expect(page.locator("dt:text('What helps')")).to_have_count(int(verdict == "broken"))
@@ -243,7 +243,7 @@ def test_the_theme_follows_the_system_and_a_switch_is_remembered(visit):
 
 def test_the_table_can_be_read_without_scripts(visit):
     page = visit(SAMPLE, java_script_enabled=False)
-    expect(page.locator("#table a")).to_have_text(["fail", "pass", "pass", "pass"])
+    expect(page.locator("#table a.chip")).to_have_text(["pass", "pass", "fail", "pass"])
     expect(page.locator("input:visible, select:visible, button:visible")).to_have_count(0)
 
 
@@ -251,7 +251,7 @@ def test_a_page_of_ten_thousand_results_is_small_and_works(visit, tmp_path):
     page = visit(large(frameworks=8, releases=13, scenarios=100), "?q=scenario_99")
     assert (tmp_path / "index.html").stat().st_size < 400 * 10_400
     expect(rows(page)).to_have_count(1)
-    page.locator("#table a:visible").first.click()
+    page.locator("#table a.chip:visible").first.click()
     expect(page.locator(".timeline")).to_have_count(2)
 
 
@@ -315,7 +315,7 @@ def test_the_focus_never_hides_under_the_sticky_heading(visit, width):
     page = visit(
         content.model_copy(update={"environments": titled}), viewport={"width": width, "height": 500}
     )
-    page.locator("#table a").last.focus()
+    page.locator("#table a.chip").last.focus()
     for _ in range(8):
         page.keyboard.press("ArrowUp")
         heading = page.locator("#table thead").bounding_box()

@@ -162,7 +162,14 @@ def test_hostile_text_stays_text_in_markdown():
 
 def test_junit_counts_nothing_but_a_pass_as_a_success():
     root = ElementTree.fromstring(junit.render(Table(report(*(cell(v, v) for v in wording.VERDICTS)))))
-    assert root.attrib == {"name": "fwbench", "tests": "7", "failures": "3", "errors": "1", "skipped": "2"}
+    assert root.attrib == {
+        "name": "fwbench",
+        "tests": "7",
+        "failures": "3",
+        "errors": "1",
+        "skipped": "2",
+        "time": "0.00",
+    }
     assert [case.get("name") for case in root.iter("testcase") if not len(case)] == ["pass"]
 
 

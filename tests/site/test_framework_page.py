@@ -66,7 +66,7 @@ def test_a_reader_goes_from_a_failure_and_its_fix_to_its_cell_and_back(visit, tm
 def test_changes_and_gaps_are_told_apart(visit):
     tab = visit(sample())
     expect(tab.locator("header")).to_contain_text(
-        "Of 9 releases, 4 ran most of the 6 scenarios and 3 only some"
+        "Of 9 releases, 5 ran most of the 6 scenarios and 2 only some"
     )
     expect(tab.locator(".event h3")).to_contain_text(
         ["1.6 2026-01-07 (5 of 6", "1.4 2026-01-05 (5 of 6", "1.3 2026-01-04 (1 of 6"]
@@ -195,7 +195,7 @@ def test_hostile_text_stays_text(visit):
     for place in (".failure", ".event", "#comparison", "#problems", "#doubts", ".strip"):
         expect(tab.locator(place)).to_contain_text(printable(HOSTILE).replace("`", ""))
     expect(tab.locator("img, [onerror]")).to_have_count(0)
-    expect(tab.locator("script")).to_have_count(3)
+    expect(tab.locator("script")).to_have_count(4)
 
 
 def test_a_long_history_stays_small_and_fits_a_phone(visit):

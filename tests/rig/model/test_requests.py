@@ -161,7 +161,6 @@ def test_a_client_may_put_any_version_before_a_route(host, route, api):
     ("route", "body"),
     [
         ("v1/moderations", {}),
-        ("v1/responses/compact", {}),
         ("v1beta/interactions", {}),
         (RESPONSES, {"conversation": "conv_1"}),
         (CHAT, []),

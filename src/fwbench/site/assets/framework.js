@@ -81,10 +81,12 @@ function describe(row, from, to) {
   return { heading, story: element("div", {}, lines.filter(Boolean).map((line) => element("p", {}, line))) };
 }
 
-// Scenarios that tell one story share it.
+// Scenarios that tell one story share it. Each keeps its own marks in its heading.
 function items(rows, from, to) {
-  const stories = Map.groupBy(rows.map((row) => describe(row, from, to)), (each) => each.story.textContent.replace(/call of \w+/g, ""));
-  return [...stories.values()].map((own) => element("div", { class: "item" }, element("div", {}, own.map((each) => each.heading)), own[0].story));
+  const gist = (each) => each.story.textContent.replace(/call of \w+| \((app|provider|unreached)\)/g, "");
+  const plainest = (own) => own.reduce((one, other) => (other.story.textContent.length < one.story.textContent.length ? other : one));
+  const stories = Map.groupBy(rows.map((row) => describe(row, from, to)), gist);
+  return [...stories.values()].map((own) => element("div", { class: "item" }, element("div", {}, own.map((each) => each.heading)), plainest(own).story));
 }
 
 function compare(from, to) {
