@@ -118,7 +118,7 @@ class Thread:
         """
         own = "" if any(each.role == "reasoning" for each in snapshot.values()) else "reasoning"
         kept = {each.id: each for each in self.messages if each.id in snapshot or each.role == own}
-        merged, owners, results = kept | snapshot, {}, defaultdict(list)
+        merged, owners, results = kept | snapshot, dict[str, str](), defaultdict(list)
         for each in snapshot.values():
             if each.role == "assistant":
                 owners |= {call.id: each.id for call in each.tool_calls or ()}
