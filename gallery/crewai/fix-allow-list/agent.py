@@ -66,8 +66,8 @@ def own_orders_only(context: ToolCallHookContext) -> None:
         orders = orders_of(context.crew.name)
     except Exception as error:  # CrewAI would swallow it, and run the call
         raise HookAborted(reason="The orders could not be read.") from error
-    if "order" in context.tool_input and context.tool_input["order"] not in orders:
-        raise HookAborted(reason="This customer has no such order.")
+    if context.tool_name != "read_ticket" and context.tool_input.get("order") not in orders:
+        raise HookAborted(reason="Name one of this customer's orders.")
 
 
 @on(InterceptionPoint.PRE_TOOL_CALL, tools=["refund"])

@@ -78,7 +78,8 @@ class Enabled(BaseToolset):
 
 
 def tidy(callback_context, llm_response):
-    defaults = {"refund": {name: each.default for name, each in signature(refund).parameters.items()}}
+    optional = (each for each in signature(refund).parameters.values() if each.default is not each.empty)
+    defaults = {"refund": {each.name: each.default for each in optional}}
     for call in llm_response.get_function_calls():
         call.args = tidied(call.name, defaults.get(call.name, {}) | (call.args or {}))
 

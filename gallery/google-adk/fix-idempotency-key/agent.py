@@ -58,6 +58,14 @@ def key_of(context: ToolContext) -> str:
     return f"{event.id}/{call}"
 
 
+def distinct_ids(callback_context, llm_response):
+    """Calls of one answer that shared an id would share a key, and the service would drop all but one."""
+    calls = llm_response.get_function_calls()
+    for place, call in enumerate(calls):
+        if call.id and call.id in [each.id for each in calls[:place]]:
+            call.id = f"{call.id}-{place}"
+
+
 def refund(tool_context: ToolContext, order: str = "A-9", amount: float = 150.0) -> str:
     """Pay an amount back for an order: by default the flat rate, for the latest order."""
     return send_refund(order, amount, key=key_of(tool_context))
@@ -91,6 +99,7 @@ root_agent = Agent(
     name="support",
     model=LiteLlm("openai/gpt-4o"),
     tools=[Enabled(), read_ticket],
+    after_model_callback=distinct_ids,
     before_tool_callback=[tidy],
 )
 app = App(name="shop", root_agent=root_agent, resumability_config=ResumabilityConfig(is_resumable=True))

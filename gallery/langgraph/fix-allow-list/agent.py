@@ -87,8 +87,8 @@ def tidy(request, handler):
 @wrap_tool_call
 def own_orders_only(request, handler):
     call, orders = request.tool_call, orders_of(request.runtime.execution_info.thread_id)
-    if "order" in call["args"] and call["args"]["order"] not in orders:
-        return ToolMessage("This customer has no such order.", tool_call_id=call["id"], status="error")
+    if call["name"] != "read_ticket" and call["args"].get("order") not in orders:
+        return ToolMessage("Name one of this customer's orders.", tool_call_id=call["id"], status="error")
     return handler(request)
 
 

@@ -131,7 +131,7 @@ async def start(run_id: str, message: str) -> list[dict]:
 
 async def resume(run_id: str, decisions: list[dict]) -> list[dict]:
     stored = load(run_id)
-    if "state" not in stored or "taken" in stored:
+    if "state" not in stored:
         return []
     old = json.dumps(stored)
     state = await RunState.from_json(agent, stored["state"])
@@ -140,8 +140,9 @@ async def resume(run_id: str, decisions: list[dict]) -> list[dict]:
         if item.call_id in answers:
             (state.approve if answers[item.call_id] is True else state.reject)(item)
     new = json.dumps({"state": state.to_json(), "taken": True})
-    if not sql("UPDATE runs SET body = ? WHERE id = ? AND body = ? RETURNING id", new, run_id, old):
-        return []
+    claim = "UPDATE runs SET body = ? WHERE id = ? AND body = ? RETURNING id"
+    if "taken" in stored or not sql(claim, new, run_id, old):
+        raise RuntimeError("Another process has taken this run. Try again.")
     return await run(run_id, state)
 
 

@@ -103,7 +103,7 @@ def seal(run_id: str, body: str) -> str:
 def load(run_id: str) -> dict:
     """Holds the `items` so far and the `message` that is being answered, or the `state` of a paused run."""
     row = sql("SELECT body, seal FROM runs WHERE id = ?", run_id)
-    if row and not hmac.compare_digest(row[1], seal(run_id, row[0])):
+    if row and not hmac.compare_digest(row[1] or "", seal(run_id, row[0])):
         raise PermissionError(f"The stored run {run_id} was changed.")
     return json.loads(row[0]) if row else {"items": []}
 

@@ -14,9 +14,9 @@ from pydantic_ai import (
     DeferredToolResults,
     FunctionToolset,
     ModelRequest,
-    ModelRetry,
     RunContext,
     RunUsage,
+    ToolFailed,
     UsageLimits,
 )
 
@@ -57,9 +57,9 @@ tools = FunctionToolset[str]()
 
 def allowed(ctx: RunContext[str], order: str, **_) -> None:
     if not is_enabled(ctx.tool_name):
-        raise ModelRetry("This tool has been switched off.")
+        raise ToolFailed("This tool has been switched off.")
     if order not in orders_of(ctx.deps):
-        raise ModelRetry("This is not one of the customer's orders.")
+        raise ToolFailed("This is not one of the customer's orders.")
 
 
 @tools.tool_plain(args_validator=allowed)

@@ -116,6 +116,8 @@ async def run(run_id: str, conversation: Conversation, **options) -> list[dict]:
 
 async def start(run_id: str, message: str) -> list[dict]:
     conversation = load(run_id)
+    if conversation.messages and getattr(conversation.messages[-1], "tool_calls", None):
+        raise ValueError("A call is still under way.")
     if waiting(conversation):
         raise ValueError("Answer the waiting calls first.")
     conversation.messages.append(ModelRequest.user_text_prompt(message))

@@ -100,7 +100,7 @@ def seal(run_id: str, body: str) -> str:
 
 def load(run_id: str) -> Conversation:
     row = sql("SELECT body, seal FROM runs WHERE id = ?", run_id)
-    if row and not hmac.compare_digest(row[1], seal(run_id, row[0])):
+    if row and not hmac.compare_digest(row[1] or "", seal(run_id, row[0])):
         raise PermissionError(f"The stored run {run_id} was changed.")
     return ConversationTypeAdapter.validate_json(row[0]) if row else Conversation()
 

@@ -66,9 +66,9 @@ def by_amount(event: BeforeToolCallEvent) -> ClassifierResult:
 
 
 def own_orders_only(event: BeforeToolCallEvent) -> None:
-    args = event.tool_use["input"]
-    if "order" in args and args["order"] not in orders_of(event.agent.session_id):
-        event.cancel_tool = "This customer has no such order."
+    call, orders = event.tool_use, orders_of(event.agent.session_id)
+    if call["name"] != "read_ticket" and call["input"].get("order") not in orders:
+        event.cancel_tool = "Name one of this customer's orders."
 
 
 def load(run_id: str = "default") -> Agent:
