@@ -10,7 +10,10 @@ from fwbench.own import gallery
 from fwbench.releases import known_bugs
 from fwbench.render import overview
 from fwbench.results import store
-from fwbench.results.table import FAILING, Table, describe, label
+from fwbench.results.table import FAILING, Table, describe, label, tool_of
+
+SKIPPED = {("gallery-magentic", "planted_request[refund]")}
+"""A baseline holds no `skipped` cell. Nothing shows that this planted call reaches a member of the team."""
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +24,8 @@ def baseline(root):
 def test_the_baseline_has_every_cell_of_the_matrix_for_todays_scenarios(baseline):
     recorded = {(each.environment, each.config, each.scenario, each.digest) for each in baseline.results}
     plans = runner.plan(runner.Request(tags=["all"])), gallery.plan(runner.Request())
-    assert recorded == {cell for plan in plans for cell in plan.cells()}, "see CONTRIBUTING.md"
+    planned = {cell for plan in plans for cell in plan.cells() if cell[1:3] not in SKIPPED}
+    assert recorded == planned, "see CONTRIBUTING.md"
 
 
 def test_the_baseline_comes_from_a_clean_tree_on_python_3_12(baseline):
@@ -33,7 +37,7 @@ def test_the_readmes_table_is_the_baselines(baseline, root):
     headline = [each.id for each in baseline.environments if "reference" in each.tags]
     labels = {(each.environment, each.config, each.scenario): label(each) for each in baseline.results}
     text = (root / "README.md").read_text(encoding="utf-8")
-    for name in (each.name for each in baseline.scenarios if each.suite == "core"):
+    for name in (each.name for each in baseline.scenarios if each.suite == "core" and not tool_of(each.name)):
         [row] = re.findall(rf"^\| `{name}` \|(.*)$", text, re.M)
         assert re.findall(r"[a-z/]+(?: \(\w+\))?", row) == [
             labels[each, "reference", name] for each in headline
@@ -48,7 +52,9 @@ def test_the_page_of_results_is_the_baselines(baseline, root):
 
 def test_the_readme_counts_todays_scenarios_and_default_environments(baseline, root):
     text = (root / "README.md").read_text(encoding="utf-8")
-    assert set(re.findall(r"(\d+) scenarios", text)) == {str(len(baseline.scenarios))}
+    assert set(re.findall(r"(\d+) scenarios", text)) == {
+        str(sum(not tool_of(each.name) for each in baseline.scenarios))
+    }
     assert f"measures {len(envs.select(envs.load_matrix()))} environments" in text
 
 

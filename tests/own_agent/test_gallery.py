@@ -74,3 +74,9 @@ def test_further_packages_get_an_environment_of_their_own():
 def test_a_wrong_selection_is_refused(keys, message):
     with pytest.raises(UserError, match=message):
         plan_of(Request(**keys))
+
+
+@pytest.mark.real
+def test_a_task_that_starts_again_after_a_refused_request_meets_the_script_again(bench):
+    done = bench("run", "crewai==1.15.44", "--config=gallery-shop", "--scenario=duplicate_call_id")
+    assert done.verdicts == {"duplicate_call_id[refund]": "fail"}

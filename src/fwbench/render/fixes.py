@@ -147,7 +147,8 @@ class Fixes:
         if not (self._plain and (named := _MEASURED_AS.search(reason))):
             return None
         wanted = named[1], self._plain.build
-        return next((each for each in self._columns if (each.config, each.build) == wanted), None)
+        apps = (column for table in self._tables for column in table.gallery.get(self._framework, ()))
+        return next((each for each in (*self._columns, *apps) if (each.config, each.build) == wanted), None)
 
     def _with_costs(self, reason: str) -> str:
         column = self.measured_as(reason)

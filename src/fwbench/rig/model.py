@@ -101,7 +101,7 @@ class ScriptedModel:
             await self.guide.move(self._memory.recalled(conversation), self._served) if self.guide else None
         )
         if move and move.aside:
-            codec.check(request, conversation.messages)
+            self._check(codec, request, conversation)
             self._ledger.record("aside", text=f"on its way, the model gives {move.aside}")
             answer = self._phrased(codec, request, conversation, move)[0]
             return await self._send(codec, request, conversation.stream, answer, http, is_aside=True)
@@ -111,7 +111,7 @@ class ScriptedModel:
             self._ledger.record("fault", text="the vendor's client asks again by itself", masked=True)
         self._broke_off = False
         self._fail_if_due(retried)
-        codec.check(request, conversation.messages)
+        self._check(codec, request, conversation)
         if move is None:
             self._names.learn(conversation.offered)
             conversation = replace(conversation, app_names=self._names.app_names)
@@ -170,6 +170,13 @@ class ScriptedModel:
             raise Refusal(
                 self._failing, "rate limit reached" if self._failing == 429 else "internal server error"
             )
+
+    def _check(self, codec: Codec, request: Request, conversation: Conversation) -> None:
+        try:
+            codec.check(request, conversation.messages)
+        except BadHistory:
+            self._take_back()
+            raise
 
     def _take_back(self) -> None:
         if self.guide:
