@@ -52,9 +52,8 @@ def test_the_page_of_results_is_the_baselines(baseline, root):
 
 def test_the_readme_counts_todays_scenarios_and_default_environments(baseline, root):
     text = (root / "README.md").read_text(encoding="utf-8")
-    assert set(re.findall(r"(\d+) scenarios", text)) == {
-        str(sum(not tool_of(each.name) for each in baseline.scenarios))
-    }
+    count = sum(not tool_of(each.name) for each in baseline.scenarios)
+    assert set(re.findall(r"(\d+) scenarios", text)) == {str(count)}
     assert f"measures {len(envs.select(envs.load_matrix()))} environments" in text
 
 
