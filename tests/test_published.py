@@ -22,10 +22,13 @@ def baseline(root):
 
 
 def test_the_baseline_has_every_cell_of_the_matrix_for_todays_scenarios(baseline):
-    recorded = {(each.environment, each.config, each.scenario, each.digest) for each in baseline.results}
-    plans = runner.plan(runner.Request(tags=["all"])), gallery.plan(runner.Request())
-    planned = {cell for plan in plans for cell in plan.cells() if cell[1:3] not in SKIPPED}
-    assert recorded == planned, "see CONTRIBUTING.md"
+    """An app's digests hold what a run finds out about its tools, so a plan does not have them."""
+    recorded = {
+        (each.environment, each.config, each.scenario, *([] if tool_of(each.scenario) else [each.digest]))
+        for each in baseline.results
+    }
+    apps = {cell[:3] for cell in gallery.plan(runner.Request()).cells() if cell[1:3] not in SKIPPED}
+    assert recorded == {*runner.plan(runner.Request(tags=["all"])).cells(), *apps}, "see CONTRIBUTING.md"
 
 
 def test_the_baseline_comes_from_a_clean_tree_on_python_3_12(baseline):

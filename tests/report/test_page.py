@@ -42,7 +42,13 @@ def test_a_cell_opens_on_its_timelines_its_remedy_and_its_command(visit):
 
 
 @pytest.mark.parametrize(
-    ("link", "text"), [(FAILED, "the ledger says fail"), ("#cell/a/b/c", "No such cell")]
+    ("link", "text"),
+    [
+        (FAILED, "the ledger says fail"),
+        ("#cell/a/b/c", "No such cell"),
+        ("#cell/acme-1.9.5/reference/crash_resume", "of the next release that it has"),
+        ("#cell/acme-1.11/reference/crash_resume", "No such cell"),
+    ],
 )
 def test_a_link_opens_its_cell(visit, link, text):
     page = visit(SAMPLE, link)

@@ -58,6 +58,18 @@ function findCell(hash) {
   return cells[hash] ?? cells[Object.keys(cells).find((each) => canonical(each) === wanted)];
 }
 
+// A newest pin moves on, and links to its cells stay about. They open the same cell of the next release.
+function findSuccessor(hash) {
+  const release = /(?<=^#cell\/[^/]+-)\d+(\.\d+)+/;
+  const order = new Intl.Collator("en", { numeric: true }).compare;
+  const [old] = hash.match(release) ?? [];
+  if (!old) return undefined;
+  const wanted = canonical(hash.replace(release, ""));
+  const alike = Object.keys(data().cells).filter((each) => release.test(each) && canonical(each.replace(release, "")) === wanted);
+  const later = alike.filter((each) => order(each.match(release)[0], old) > 0);
+  return data().cells[later.sort(order)[0]];
+}
+
 const showsCell = () => location.hash.startsWith("#cell/");
 const dropCell = () => history.replaceState(null, "", location.pathname + location.search);
 let leaving = false;
@@ -78,9 +90,12 @@ function followAddress() {
   leaving = false;
   readChoices();
   if (!showsCell()) return dialog.close();
-  const cell = findCell(location.hash);
+  const exact = findCell(location.hash);
+  const cell = exact ?? findSuccessor(location.hash);
+  const missing = `This report has no ${location.hash.slice(6)}`;
   if (cell && !dialog.open && !history.state?.opened) reveal(cell.link);
-  dialog.replaceChildren(...(cell ? describe(cell) : [header("No such cell", `This report has no ${location.hash.slice(6)}`)]));
+  dialog.replaceChildren(...(cell ? describe(cell) : [header("No such cell", missing)]));
+  if (cell && !exact) dialog.firstChild.after(element("p", { class: "notice" }, `${missing}. This is the same cell of the next release that it has.`));
   if (!dialog.open) dialog.showModal();
   dialog.scrollTop = 0;
   dialog.querySelector("[autofocus]").focus();

@@ -4,8 +4,8 @@ let programs;
 const patchOf = (id) => (programs ??= JSON.parse(document.getElementById("programs").textContent)).patches[id];
 
 function listing(caption, rows, signed) {
-  const kinds = { "+": "added", "-": "removed", "@": "place" };
-  const shown = rows.map((row, index) => element("span", signed ? { class: index < 2 ? "place" : (kinds[row[0]] ?? "") } : {}, `${row}\n`));
+  const kinds = { "+": "added", "-": "removed", "@": "hunk" };
+  const shown = rows.map((row, index) => element("span", signed ? { class: index < 2 ? "hunk" : (kinds[row[0]] ?? "") } : {}, `${row}\n`));
   return element(
     "figure",
     { class: signed ? "diff" : "program" },
