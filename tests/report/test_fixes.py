@@ -123,7 +123,7 @@ def test_a_users_agent_gets_the_same_fix_in_place_of_a_sketch():
 
 def test_a_run_of_the_gallery_tells_a_fix_by_what_it_changes(capsys):
     terminal.print_table(with_gallery(*apps(), *apps("pass", "fail", "injection")))
-    assert "It mends `crash_resume`, and makes `injection` worse." in capsys.readouterr().out
+    assert "cells that ran, it mends `crash_resume`, and makes `injection` worse." in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("width", [1280, 320])

@@ -11,7 +11,7 @@ from packaging.version import Version
 
 from fwbench.envs import fixes as files
 from fwbench.envs import gallery
-from fwbench.render.wording import some
+from fwbench.render.wording import count, some
 from fwbench.results.schema import Result
 from fwbench.results.scorecard import guardrails
 from fwbench.results.table import (
@@ -67,7 +67,9 @@ class Patch:
     @property
     def outcome(self) -> str:
         mends, worse = (", ".join(f"`{name}`" for name in each) for each in (self.mends, self.worse))
-        return f"It mends {mends or 'nothing'}, and makes {worse or 'no other cell'} worse."
+        played = sum(cell.verdict != "n/a" for cell in self.before.cells.values())
+        found = f"it mends {mends or 'nothing'}, and makes {worse or 'nothing'} worse"
+        return f"In the {count(played, 'cell')} that ran, {found}."
 
     def _warnings(self) -> Iterator[str]:
         if self.worse:

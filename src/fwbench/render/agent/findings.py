@@ -20,6 +20,8 @@ _WORST_FIRST: Sequence[Verdict] = ("fail", "flaky", "broken", "error", "skipped"
 _PLAINEST = ("denied_call", "crash_resume", "crash_after_approval")
 """Of several cells with one cause, these make the example that is easiest to follow."""
 
+_OWN_LOOP = "If a fix changes how you start or resume a run, name those functions under `[functions]`."
+
 _OF_THE_GATE = ("no-gate", "ignored-answer")
 _OF_STEPS = ("redone-step", "redone-after-fault")
 """These causes lie in the app's own steps, whichever tool a cell was played with."""
@@ -148,7 +150,9 @@ class _Agent:
             change=cause.change,
             patches=patches,
             code="" if patches else code,
-            retest=" ".join(filter(None, [cause.retest, self._doubt(tools, cells)])),
+            retest=" ".join(
+                filter(None, [cause.retest, _OWN_LOOP * bool(patches), self._doubt(tools, cells)])
+            ),
             command=self.table.reproduce(self.column, cells[0]) if cells else "",
         )
 
