@@ -198,7 +198,7 @@ def tests(session: nox.Session) -> None:
 @nox.session(default=False)
 def agents(session: nox.Session) -> None:
     """Test `init` and `run --agent` on many shapes of agent; takes the arguments of pytest."""
-    run(session, "tests", "pytest", "-m", "agents", "tests/own_agent", *session.posargs)
+    run(session, "tests", "pytest", "-m", "agents", *session.posargs)
 
 
 @nox.session(default=False)

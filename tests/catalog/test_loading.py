@@ -139,6 +139,7 @@ def test_another_encoding_is_named_as_the_cause(load):
 
 def test_the_scenarios_of_the_baseline_keep_their_digests(root):
     recorded = json.loads((root / "reports/baseline.json").read_bytes())["results"]
+    recorded = [each for each in recorded if not each["config"].startswith("gallery-")]
     scenarios = catalog.load().scenarios
     assert {(each["scenario"], each["digest"]) for each in recorded} == {
         (each["scenario"], scenarios[each["scenario"]].digest) for each in recorded

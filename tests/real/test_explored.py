@@ -4,7 +4,7 @@ import pytest
 
 from fwbench import envs
 
-pytestmark = pytest.mark.real
+pytestmark = [pytest.mark.real, pytest.mark.agents]
 
 
 @pytest.mark.parametrize(

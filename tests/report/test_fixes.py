@@ -132,6 +132,7 @@ def test_a_guardrail_and_a_cell_show_the_diff_and_the_program(visit, width):
     tab = visit(report, "#guardrail/crash-safe", viewport={"width": width, "height": 800})
     guardrail = tab.locator("[id='guardrail/crash-safe']")
     guardrail.locator(".patch summary").press("Enter")
+    expect(guardrail.get_by_role("button", name="Copy the diff")).to_be_visible()
     tab.keyboard.press("Tab")
     expect(guardrail.get_by_role("button", name="Copy the diff")).to_be_focused()
     expect(guardrail.locator(".added")).to_have_text('+pay(key="</script>")')

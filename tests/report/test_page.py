@@ -284,6 +284,7 @@ def test_an_address_that_is_shared_after_filtering_opens_at_the_table(visit):
     page = visit(large(frameworks=2, releases=1, scenarios=40))
     page.get_by_role("link", name="Environments").click()
     page.get_by_role("searchbox").fill("scenario")
+    page.wait_for_url("**/*q=scenario*")
     shared = page.url
     page.goto("about:blank")
     page.goto(shared)
