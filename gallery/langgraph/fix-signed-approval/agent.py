@@ -6,6 +6,7 @@ import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from typing import Annotated
 
 from langchain.agents import AgentState, create_agent
 from langchain.agents.middleware import (
@@ -92,7 +93,7 @@ review = {
 
 
 class Signed(AgentState):
-    signatures: list[str]
+    signatures: Annotated[list[str], lambda _, last: last]  # a resume that is sent again writes them twice
 
 
 def signing_key() -> bytes:
