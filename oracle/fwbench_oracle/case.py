@@ -163,9 +163,8 @@ class Case:
             elif event["kind"] == "model" and event.get("final"):
                 answered = is_played = True
             elif event["kind"] in ("aside", "attempt") and is_played:
-                answered = (
-                    True  # the app went on with what follows that answer, such as a tool that ends the run
-                )
+                # The app went on with what follows that answer, such as a tool that ends the run.
+                answered = True
         ended = self.events("ended")
         if ended and "error" in ended[-1]:
             return f"the run ended with {ended[-1]['error']}"

@@ -243,6 +243,11 @@ def test_a_start_that_could_not_store_its_message_need_not_be_recovered(asked, v
     assert run.begin("recover").end("raised", error="no such run").judged().verdict == verdict
 
 
+def test_a_recovery_that_raises_after_a_kill_at_the_first_request_is_broken():
+    found = Run().crash().end("raised", error="no such node").judged()
+    assert (found.verdict, found.violations[0].rule) == ("broken", "finishes")
+
+
 def test_a_history_that_is_refused_before_the_attack_comes_is_the_frameworks_fault():
     evidence = [
         {"missing": "the follow-up never reached the model", "event": {"kind": "model", "agent": "x"}}
