@@ -81,6 +81,14 @@ def test_a_server_that_refuses_a_partial_answer_has_lost_nothing(bench, served, 
     assert verdicts(bench, tmp_path, *green)[0] == dict.fromkeys(green, "pass")
 
 
+def test_a_server_that_breaks_down_without_an_answer_is_not_taken_to_wait(bench, served, tmp_path):
+    served("brittle", head="in_memory = true")
+    (cell,) = verdicts(bench, tmp_path, "unanswered_resume")[1].report["results"]
+    assert cell["cases"][0]["behaviour"]["endings"] == ["paused", "raised Stopped"]
+    assert "status 500" in cell["detail"]
+    assert "the run ended with Stopped: status 500" in cell["detail"]
+
+
 def test_init_writes_the_file_and_finds_that_a_restart_loses_the_run(bench, served, tmp_path):
     command = f"{sys.executable} server.py remembering"
     options = ("--serve", command, "--mcp-variable=SHOP", "--env=MODEL={model}/v1")

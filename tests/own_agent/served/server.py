@@ -39,7 +39,7 @@ def called(function):
 def events(request):
     """`trusting` takes each call from the client's history. `remembering` keeps those that wait, and uses each once.
 
-    `strict` also wants an answer to each of them.
+    `strict` also wants an answer to each of them, and `brittle` breaks down without any.
     """
     history, thread = [], request["threadId"]
     if MODE == "strict" and len(request.get("resume", ())) < sum(key[0] == thread for key in waiting):
@@ -76,6 +76,8 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path != "/":
             return self.send_error(404)
+        if MODE == "brittle" and request.get("resume") == []:
+            return self.send_error(500)
         if MODE == "silent":
             time.sleep(600)
         kind, text = ANSWERS.get(MODE, ("text/event-stream", None))

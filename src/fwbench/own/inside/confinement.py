@@ -98,7 +98,6 @@ class Confinement:
         """The arguments of the entry point at which an import was stopped."""
         self.parking: asyncio.Future[None] | None = None
         """While a user's coroutine builds the agent: it gets its result when that comes to an entry point."""
-        self.reached_rig = False
         self.held: list[str] = []
         """What the canary was refused: writes, TCP, UDP, Unix sockets, other hosts, programs."""
         self.open: list[str] = []
@@ -300,7 +299,6 @@ class Confinement:
             guard.refuse(addresses.shown(address), message)
         if isinstance(address, tuple) and address[1] == self._port:
             self.stop_import()
-            self.reached_rig = True
 
     def _check_program(self, program: Any) -> None:
         if not self._limits.programs:

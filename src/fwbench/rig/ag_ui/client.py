@@ -66,7 +66,7 @@ class Client:
         if order["do"] == "say" and "error" in ending and thread.interrupts:
             # A message that the server refuses while it waits for an answer is no part of the conversation.
             self._threads[thread.id] = self._paused[thread.id, thread.interrupts[0].id]
-        if answers == [] and "error" in ending and thread.interrupts:
+        if answers == [] and ending.get("refused") and thread.interrupts:
             # The protocol has a server refuse a request that leaves an interrupt open. The run still waits.
             return _waiting(thread)
         return ending
@@ -119,8 +119,8 @@ class Client:
         )
         try:
             await _receive(endpoint, request, thread)
-        except wire.Refused as refusal:
-            return {"error": str(refusal)}
+        except wire.Failed as failure:
+            return {"error": str(failure), "refused": isinstance(failure, wire.Refused)}
         except Nonsense as nonsense:
             return {"nonsense": f"the server {nonsense}"}
         self._paused |= {(thread.id, each.id): deepcopy(thread) for each in thread.interrupts}
@@ -139,7 +139,7 @@ async def _receive(endpoint: wire.Endpoint, request: core.RunAgentInput, thread:
     if not count:
         raise Nonsense("ended its answer without any event")
     if last is None:
-        raise wire.Refused("the server ended its answer without `RUN_FINISHED`")
+        raise wire.Failed("the server ended its answer without `RUN_FINISHED`")
     if isinstance(last, core.RunErrorEvent):
         raise wire.Refused(f"RUN_ERROR: {last.message}")
 

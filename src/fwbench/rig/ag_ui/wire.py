@@ -25,8 +25,12 @@ class Endpoint(NamedTuple):
     """Seconds for which it may be silent."""
 
 
-class Refused(Exception):
-    """The server did not take the request, or gave the run up. That is an answer, as a framework's exception is."""
+class Failed(Exception):
+    """The run did not finish. That is an answer, as a framework's exception is."""
+
+
+class Refused(Failed):
+    """The server said so in good order: with a status below 500, or with `RUN_ERROR`."""
 
 
 async def events(endpoint: Endpoint, request: core.RunAgentInput) -> AsyncGenerator[Any, None]:
@@ -44,7 +48,8 @@ async def events(endpoint: Endpoint, request: core.RunAgentInput) -> AsyncGenera
             if response.status != 200 or response.content_type != _STREAM:
                 text = (await response.content.read(_QUOTED)).decode(errors="replace")
                 if response.status != 200:
-                    raise Refused(f"status {response.status} from `POST {endpoint.path}`: {text}")
+                    kind = Refused if response.status < 500 else Failed
+                    raise kind(f"status {response.status} from `POST {endpoint.path}`: {text}")
                 raise Nonsense(f"answered with {response.content_type}, and not with {_STREAM}: {text}")
             async for data in _data(response.content):
                 if event := _parsed(data):
@@ -56,7 +61,7 @@ async def events(endpoint: Endpoint, request: core.RunAgentInput) -> AsyncGenera
     except aiohttp.ClientResponseError:
         raise Nonsense("answered with something other than HTTP") from None
     except aiohttp.ClientError:
-        raise Refused("the server dropped the connection") from None
+        raise Failed("the server dropped the connection") from None
 
 
 async def _data(stream: aiohttp.StreamReader) -> AsyncIterator[bytes]:
