@@ -76,6 +76,21 @@ def test_a_verdict_between_equal_ones_is_said_to_be_inferred(audit, history):
     assert only(audit("crewai==1.9.1", "--json"))["inferred"] == ["denied_call"]
 
 
+def test_of_releases_that_do_equally_well_one_that_was_measured_whole_is_recommended(audit, history):
+    history(FIVE, rest="p..pp", denied_call="fp.pp")
+    done = audit("crewai==1.9.0")
+    assert "Upgrade to 1.9.3:" in done.prose and "fixed in 1.9.1." in done.prose
+    history(FIVE, rest="p..pp", denied_call="fp.pp", crash_resume="pppff")
+    assert "Upgrade to 1.9.1:" in (prose := audit("crewai==1.9.0").prose)
+    assert re.search(r"On 1.9.1, the history infers \d+ verdicts", prose)
+
+
+def test_stale_verdicts_are_named_before_the_advice_that_rests_on_them(audit, history):
+    history(FIVE, denied_call="FPPPP")
+    before = audit("crewai==1.9.0").prose.partition("Upgrade to 1.9.1")[0]
+    assert "changed since: denied_call. Run `fwbench history update crewai --store DIR`" in before
+
+
 def test_a_fix_that_is_not_narrowed_may_have_come_earlier(audit, history):
     history(FIVE, denied_call="f..pp")
     assert "1.9.3 or earlier" in audit("crewai==1.9.0").out
@@ -328,5 +343,5 @@ def test_a_fix_that_the_framework_did_not_earn_alone_is_marked(history, audit, r
 def test_a_release_is_named_with_its_share_and_a_fix_with_its_end(audit, history):
     history(FIVE, denied_call="fppff", injection="p...p")
     done = audit("crewai==1.9.0", "--details")
-    assert re.search(r"1\.9\.1: (\d+) of (?!\1 )\d+ scenarios measured\.", done.prose)
+    assert "On 1.9.1, the history infers 1 verdict." in done.prose
     assert "Fixed in: 1.9.1, but only until 1.9.3" in done.prose

@@ -119,6 +119,8 @@ class Upgrade(NamedTuple):
     switched_better: list[str]
     switched_worse: list[str]
     """These two differ after our adapter has switched, so they count as neither fixed nor broken."""
+    inferred: list[str]
+    """The scenarios that were not run there, so that a short-lived bug would have been missed."""
 
     @property
     def risks(self) -> int:
@@ -150,7 +152,7 @@ def findings(history: History, version: str, scenarios: Collection[str]) -> list
 
 
 def upgrades(found: Sequence[Finding]) -> list[Upgrade]:
-    """The first that fixes the most at no risk, the first with the greatest gain, and the newest."""
+    """The one that fixes the most at no risk, the one with the greatest gain, and the newest."""
     versions = sorted({version for each in found for version in each.later}, key=Version)
     every = [_upgrade(version, found) for version in versions]
     chosen = [best([each for each in every if each.fixes and not each.risks]), *every[-1:]]
@@ -159,8 +161,8 @@ def upgrades(found: Sequence[Finding]) -> list[Upgrade]:
 
 
 def best(among: Sequence[Upgrade]) -> Upgrade | None:
-    """Of equals, the one with the fewest risks, and then the first."""
-    return max(among, key=lambda each: (each.gain, -each.risks), default=None)
+    """Of equals, the one with the fewest risks, then one that was measured whole, and then the first."""
+    return max(among, key=lambda each: (each.gain, -each.risks, not each.inferred), default=None)
 
 
 def _upgrade(version: str, found: Sequence[Finding]) -> Upgrade:
@@ -173,4 +175,5 @@ def _upgrade(version: str, found: Sequence[Finding]) -> Upgrade:
         unknown=[each.scenario for each in found if each.is_unknown_on(version)],
         switched_better=[name for name, switch in better.items() if switch],
         switched_worse=[name for name, switch in worse.items() if switch],
+        inferred=[each.scenario for each in found if (it := each.later.get(version)) and not it.measured],
     )

@@ -66,6 +66,10 @@ def _decision(audited: Audited) -> Iterator[str]:
     yield _heading(audited)
     if audited.yanked:
         yield "This release was yanked from the package index."
+    if audited.stale:
+        which = f"Stale, as the bench has changed since: {some(audited.stale)}."
+        yield wording.ALL_STALE if len(audited.stale) == len(audited.findings) else which
+        yield f"Run `fwbench history update {audited.framework} --store DIR`, and audit with that store."
     if move := audited.move:
         yield f"Upgrade to {move.version}: it {_balance(move)}."
     elif audited.upgrades:
@@ -185,17 +189,13 @@ def _caveats(audited: Audited, today: datetime.date) -> Iterator[str]:
     inferred = len(names(each for each in audited.findings if not each.now.measured))
     basis = f", {inferred} of them inferred from the releases around yours" if inferred else ""
     yield f"This rests on {count(len(audited.findings), 'verdict')} on the bench's own app{basis}."
-    for upgrade in _named(audited):
-        yield f"{upgrade.version}: {wording.measured(audited.history, upgrade.version)}."
+    for upgrade in (each for each in _named(audited) if each.inferred):
+        yield f"On {upgrade.version}, the history infers {count(len(upgrade.inferred), 'verdict')}."
     yield f"The history was {wording.age(audited.history, today)}."
     if (version := parsed(audited.listed.version)) and version.local:
         yield f"Your build, {version}, may differ from the release."
-    all_stale = len(audited.stale) == len(audited.findings)
-    if all_stale:
-        yield wording.ALL_STALE
     lists = {
         "No verdict on this release": audited.unknown,
-        "Stale, as the bench has changed since": [] if all_stale else audited.stale,
         "A later release passes, but another bench measured it": names(
             it for it in audited.failing if it.doubtful_fix
         ),
