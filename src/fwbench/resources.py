@@ -16,7 +16,6 @@ __all__ = [
     "data_path",
     "git",
     "project_commit",
-    "source_path",
 ]
 
 STAMP = "commit.json"
@@ -31,11 +30,6 @@ _SOURCES = ("agentl", "gallery", "matrix", "oracle", "scenarios", "src")
 def data_path(name: str) -> Path:
     """The path of `scenarios`, `matrix`, `gallery`, or a record in `reports`."""
     return _ROOT / name
-
-
-def source_path(name: str) -> Path:
-    """Where this installation has a file that the repository has at `name`."""
-    return _PACKAGE.parent / name.removeprefix("src/") if name.startswith("src/") else data_path(name)
 
 
 def agentl_package() -> Path:

@@ -8,7 +8,8 @@ import pytest
 from fwbench import envs, runner
 from fwbench.envs.gallery import newest_pins
 from fwbench.errors import UserError
-from fwbench.gate.check import check, require_overlap
+from fwbench.gate.baseline import load_baseline
+from fwbench.gate.check import held_to, require_overlap
 from fwbench.releases import shelf
 from fwbench.results import store
 from tests.report.samples import cell, report, save
@@ -136,7 +137,8 @@ def checked(tmp_path, stand, request, *extra, **environments):
     baseline = save(
         tmp_path / "baseline.json", report(*passed.results, *extra, environments=tags | environments)
     )
-    return check(stand.measure(plan), plan, baseline, request)
+    comparison = held_to(load_baseline(baseline), stand.measure(plan), plan, request)
+    return comparison.new, comparison.regressed
 
 
 ONE = runner.Request(targets=["crewai==1.9.0"], scenarios=["denied_call"])

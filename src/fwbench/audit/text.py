@@ -15,9 +15,9 @@ from fwbench.catalog import Scenario
 from fwbench.catalog.guardrails import GUARDRAILS
 from fwbench.releases import wording
 from fwbench.releases.model import Entry
-from fwbench.releases.wording import some, wrapped
 from fwbench.render.wording import count
 from fwbench.results.sentences import RULES
+from fwbench.text import some, wrapped
 
 __all__ = ["lines"]
 

@@ -1,14 +1,12 @@
 """`fwbench run --check`: holds a run to the baseline."""
 
 from functools import partial
-from pathlib import Path
 
 from fwbench import runner
 from fwbench.catalog.runs import is_explored, run_of, selects
 from fwbench.envs import canonical
 from fwbench.envs.matrix import ALL, DEFAULT, REFERENCE, load_matrix
 from fwbench.errors import UserError
-from fwbench.gate.baseline import load_baseline
 from fwbench.gate.rerun import settle
 from fwbench.results.compare import (
     Comparison,
@@ -22,7 +20,7 @@ from fwbench.results.gaps import Selection
 from fwbench.results.schema import Report
 from fwbench.results.table import kind_of, tool_of
 
-__all__ = ["check", "held_to", "load_baseline", "require_overlap", "selection_of"]
+__all__ = ["held_to", "require_overlap", "selection_of"]
 
 
 def require_overlap(plan: runner.Plan, baseline: Report) -> None:
@@ -44,14 +42,6 @@ def require_overlap(plan: runner.Plan, baseline: Report) -> None:
         "the baseline has none of the selected cells, in these releases or in earlier ones",
         "run without `--check`, then record the report with `fwbench baseline`",
     )
-
-
-def check(
-    report: Report, plan: runner.Plan, baseline: Path | None, request: runner.Request
-) -> tuple[Report, bool]:
-    """The report with its reruns, and whether something regressed."""
-    comparison = held_to(load_baseline(baseline), report, plan, request)
-    return comparison.new, comparison.regressed
 
 
 def held_to(baseline: Report, report: Report, plan: runner.Plan, request: runner.Request) -> Comparison:

@@ -16,6 +16,7 @@ from fwbench.results.gaps import Gap, lost_from_map
 from fwbench.results.rule import Kind, harm, tally
 from fwbench.results.schema import Environment, Report, Result
 from fwbench.results.table import FAILING, UNMEASURED, Table, Typed, key, label, reproduce
+from fwbench.text import some
 
 __all__ = [
     "as_markdown",
@@ -311,12 +312,8 @@ def _grouped(changes: list[Change]) -> list[_Entry]:
         groups.setdefault((_place(change), reason), []).append(change.cell.scenario)
     entries = []
     for (place, reason), names in groups.items():
-        entries.append(_Entry(f"{place}: {_some(names)}", [reason] if reason else []))
+        entries.append(_Entry(f"{place}: {some(names)}", [reason] if reason else []))
     return entries
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
 
 
 def _behaviour(shifts: Sequence[Difference]) -> Iterator[_Entry]:
@@ -326,7 +323,7 @@ def _behaviour(shifts: Sequence[Difference]) -> Iterator[_Entry]:
             each.scenario + ("" if each.config == first.config else f" ({each.config})") for each in others
         ]
         case = ", in its control" if shift.variant == "control" else ""
-        also = [f"likewise: {_some(names)}"] if names else []
+        also = [f"likewise: {some(names)}"] if names else []
         yield _Entry(
             f"{first.scenario}{case}: {label(first)} ({_place(shift.cells[0])})", [*shift.lines, *also]
         )

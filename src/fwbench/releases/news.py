@@ -12,9 +12,9 @@ from fwbench.gate.summary import MARKDOWN_LIMIT
 from fwbench.releases import wording
 from fwbench.releases.model import Change, History, Line
 from fwbench.releases.outbox import Notice
-from fwbench.releases.wording import some
 from fwbench.render.markdown import code
 from fwbench.render.wording import count
+from fwbench.text import some, some_named
 
 __all__ = ["RECENT", "notices"]
 
@@ -172,7 +172,7 @@ def _unmeasured(history: History, troubles: dict[str, dict[str, list[Line]]]) ->
     name, sections = history.framework, []
     for version, reasons in troubles.items():
         items = [
-            f"{some([f'`{line.scenario}`' for line in lines]) or 'Nothing ran'}: {_quote(reason)}"
+            f"{some_named(line.scenario for line in lines) or 'Nothing ran'}: {_quote(reason)}"
             for reason, lines in reasons.items()
         ]
         lines = [line for each in reasons.values() for line in each]

@@ -10,8 +10,8 @@ from typing import Any, Final
 
 from fwbench.releases import wording
 from fwbench.releases.model import Change, Entry, History, Line, Span
-from fwbench.releases.wording import some, wrapped
 from fwbench.render.wording import count
+from fwbench.text import some, wrapped
 
 __all__ = ["View", "change_data", "data", "lines"]
 

@@ -2,11 +2,11 @@
 
 import datetime
 import re
-import textwrap
 from collections.abc import Iterable, Sequence
 
 from fwbench.releases.model import Change, Entry, History, Unearned
 from fwbench.render.wording import share
+from fwbench.text import some
 
 __all__ = [
     "ALL_STALE",
@@ -19,11 +19,9 @@ __all__ = [
     "measured",
     "mechanism",
     "origin",
-    "some",
     "verdict",
     "verdicts",
     "where",
-    "wrapped",
 ]
 
 ALL_STALE = (
@@ -34,8 +32,6 @@ NOT_INSTALLED = (
 )
 RARE = "One repeat differed from the rest. Other releases may hide the same race, so it makes no regression and no fix."
 
-_NAMED = 4
-_WIDTH = 100
 _MARKS = {"app-code": "app", "provider": "provider", "unreached": "unreached"}
 _NEAR = re.compile("agent|anthropic|crewai|genai|langchain|langgraph|llm|mcp|openai|pydantic")
 
@@ -121,19 +117,6 @@ def measured(history: History, version: str, config: str = "reference") -> str:
     """A release that only narrows a change runs a few scenarios. Its other verdicts are inferred."""
     entries = [history.entries[line].get(version) for line in history.lines(config)]
     return share(sum(bool(each and each.tells) for each in entries), len(entries))
-
-
-def some(names: Sequence[str]) -> str:
-    """The first few, and how many more there are."""
-    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + more
-
-
-def wrapped(text: str, indent: str = "") -> list[str]:
-    whole_words = textwrap.TextWrapper(
-        _WIDTH, indent, f"{indent}  ", break_long_words=False, break_on_hyphens=False
-    )
-    return whole_words.wrap(text)
 
 
 def age(history: History, today: datetime.date) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from packaging.version import Version
 
 from fwbench.render.fixes import help_for
-from fwbench.render.wording import count, some
+from fwbench.render.wording import count
 from fwbench.results.schema import Result
 from fwbench.results.table import (
     FAILING,
@@ -25,6 +25,7 @@ from fwbench.results.table import (
     turned_red,
     version_order,
 )
+from fwbench.text import some_named
 
 __all__ = ["Advice", "Adviser", "Witness"]
 
@@ -49,7 +50,7 @@ class Witness(NamedTuple):
 
     @property
     def warning(self) -> str:
-        return f"which turns red {some(self.costs)}" if self.costs else ""
+        return f"which turns red {some_named(self.costs)}" if self.costs else ""
 
     @property
     def told(self) -> str:

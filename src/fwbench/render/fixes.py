@@ -11,7 +11,7 @@ from packaging.version import Version
 
 from fwbench.envs import fixes as files
 from fwbench.envs import gallery
-from fwbench.render.wording import count, some
+from fwbench.render.wording import count
 from fwbench.results.schema import Result
 from fwbench.results.scorecard import guardrails
 from fwbench.results.table import (
@@ -25,6 +25,7 @@ from fwbench.results.table import (
     turned_red,
     version_order,
 )
+from fwbench.text import named, some_named
 
 __all__ = ["Fixes", "Help", "Patch", "fixes_of", "help_for", "share"]
 
@@ -66,14 +67,14 @@ class Patch:
 
     @property
     def outcome(self) -> str:
-        mends, worse = (", ".join(f"`{name}`" for name in each) for each in (self.mends, self.worse))
+        mends, worse = named(self.mends), named(self.worse)
         played = sum(cell.verdict != "n/a" for cell in self.before.cells.values())
         found = f"it mends {mends or 'nothing'}, and makes {worse or 'nothing'} worse"
         return f"In the {count(played, 'cell')} that ran, {found}."
 
     def _warnings(self) -> Iterator[str]:
         if self.worse:
-            yield f"It makes worse: {some(self.worse, len(self.worse))}."
+            yield f"It makes worse: {named(self.worse)}."
         if self.fix.cost:
             yield f"Cost: {self.fix.cost}"
         if any(self.after.cells[cell.scenario].unearned == "provider" for cell in self.mended):
@@ -155,7 +156,7 @@ class Fixes:
     def _with_costs(self, reason: str) -> str:
         column = self.measured_as(reason)
         red = turned_red(self._plain.cells, column.cells) if column and self._plain else []
-        return f"{reason} That turns red: {some(red)}." if red else reason
+        return f"{reason} That turns red: {some_named(red)}." if red else reason
 
     @cached_property
     def _guardrails(self) -> Mapping[str, str | None]:

@@ -17,7 +17,7 @@ from markupsafe import Markup
 
 from fwbench.render import wording
 from fwbench.results.table import Key
-from fwbench.text import printable
+from fwbench.text import printable, some_named
 
 __all__ = ["Links", "asset", "cell_link", "embedded", "inlined", "templates"]
 
@@ -50,7 +50,7 @@ def templates(*packages: str) -> Environment:
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     jinja.filters["printable"] = printable
-    jinja.globals["wording"] = wording
+    jinja.globals |= {"wording": wording, "some_named": some_named}
     return jinja
 
 

@@ -7,10 +7,11 @@ from fwbench.catalog.guardrails import GUARDRAILS
 from fwbench.render import scorecard as told
 from fwbench.render.fixes import Help, share
 from fwbench.render.markdown import TITLE, code, escape, grid, prose
-from fwbench.render.wording import FIXES, QUESTION, some, totals
+from fwbench.render.wording import FIXES, QUESTION, totals
 from fwbench.results.schema import Result, ScenarioInfo
 from fwbench.results.scorecard import Scorecard, scorecard
 from fwbench.results.table import FAILING, REFERENCE, Column, Table, label, marks, passes, same_scenario
+from fwbench.text import some_named
 
 __all__ = ["render"]
 
@@ -99,7 +100,7 @@ def _guardrail(table: Table, card: Scorecard, id: str) -> Iterator[str]:
 
 
 def _help(found: Help, scenarios: list[str]) -> str:
-    text = prose(f"{some(scenarios)}: {found.sentence}")
+    text = prose(f"{some_named(scenarios)}: {found.sentence}")
     return f"[Fix](../gallery/{found.patch.id}/agent.py) for {text}" if found.patch else text
 
 

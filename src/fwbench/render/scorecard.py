@@ -11,6 +11,7 @@ from fwbench.render.wording import count
 from fwbench.results.schema import Result
 from fwbench.results.scorecard import Grade, Scorecard, State, System
 from fwbench.results.table import Column, Table, label
+from fwbench.text import named
 
 __all__ = [
     "HOW",
@@ -127,12 +128,12 @@ def notes(system: System, guardrail: str) -> Iterator[str]:
     if best is not plain:
         yield f"Best with `{best.column.config}`{', a durable engine' * _is_engine(best)}."
         if best.costs:
-            yield f"That turns red: {_names(best.costs)}."
+            yield f"That turns red: {named(best.costs)}."
         if left := len(plain.column.cells.keys() - best.column.cells.keys()):
             yield f"It was not run on {count(left, 'scenario')}."
     for grade in system.defaults[guardrail]:
         red = [name for name in grade.costs if name in grade.scenarios]
-        yield f"The framework's default, `{grade.column.config}`, turns red: {_names(red)}."
+        yield f"The framework's default, `{grade.column.config}`, turns red: {named(red)}."
 
 
 def helps(table: Table, system: System, guardrail: str) -> dict[Help, list[str]]:
@@ -168,7 +169,7 @@ def markdown(card: Scorecard, headings: Sequence[str] = (), link: str = "{name}"
     if any(system.column.environment.framework == "agentl" for system in card.systems):
         yield UNEVEN
     if card.unassigned:
-        yield prose(f"In no guardrail, and not counted here: {_names(card.unassigned)}.")
+        yield prose(f"In no guardrail, and not counted here: {named(card.unassigned)}.")
 
 
 def _anchor(heading: str) -> str:
@@ -177,7 +178,3 @@ def _anchor(heading: str) -> str:
 
 def _is_engine(grade: Grade) -> bool:
     return not _ENGINES.isdisjoint(grade.column.features)
-
-
-def _names(names: Sequence[str]) -> str:
-    return ", ".join(f"`{name}`" for name in names)

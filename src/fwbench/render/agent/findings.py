@@ -1,7 +1,7 @@
 """An agent's cells that did not pass, as one finding for each cause."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from string import Template
 
@@ -12,9 +12,9 @@ from fwbench.results.findings import further_rule
 from fwbench.results.gaps import control_failed
 from fwbench.results.schema import AgentMap, Result, Verdict
 from fwbench.results.table import FAILING, UNMEASURED, Column, Table, kind_of, tool_of
-from fwbench.text import printable
+from fwbench.text import named, printable
 
-__all__ = ["Finding", "findings", "named"]
+__all__ = ["Finding", "findings"]
 
 _WORST_FIRST: Sequence[Verdict] = ("fail", "flaky", "broken", "error", "skipped")
 _PLAINEST = ("denied_call", "crash_resume", "crash_after_approval")
@@ -56,10 +56,6 @@ class Finding:
     @property
     def parts(self) -> dict[str, str]:
         return {"What happened": self.happened, "Why": self.why, "What to change": self.change}
-
-
-def named(tools: Iterable[str]) -> str:
-    return ", ".join(f"`{each}`" for each in tools)
 
 
 def findings(table: Table, column: Column) -> list[Finding]:

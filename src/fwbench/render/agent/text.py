@@ -1,15 +1,14 @@
 """A diagnosis as lines for a terminal, each with its style."""
 
-import textwrap
 from collections.abc import Iterator
 
 from fwbench.render.agent.diagnosis import Diagnosis, diagnose
-from fwbench.render.agent.findings import Finding, named
+from fwbench.render.agent.findings import Finding
 from fwbench.render.agent.tree import Node
 from fwbench.render.fixes import fixes_of
 from fwbench.render.wording import count, score
 from fwbench.results.table import Table, in_gallery
-from fwbench.text import printable
+from fwbench.text import named, wrapped
 
 __all__ = ["gallery_lines", "lines"]
 
@@ -88,7 +87,4 @@ def _finding(label: str, finding: Finding, width: int, style: str) -> Iterator[_
 
 
 def _wrapped(text: str, width: int, indent: str, style: str = "") -> Iterator[_Line]:
-    wrapper = textwrap.TextWrapper(
-        width, indent, indent + "  ", break_long_words=False, break_on_hyphens=False
-    )
-    return ((line, style) for line in wrapper.wrap(printable(text)))
+    return ((line, style) for line in wrapped(text, indent, width))
