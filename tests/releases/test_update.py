@@ -154,6 +154,8 @@ def test_the_crossed_environment_has_what_the_packages_of_its_day_need(fwbench, 
         (["approval"], (None, None), ("old approval", "new approval"), "other"),
         (["approval", "sub_agents"], (None, None), ("old approval", "new approval"), "other"),
         (["sub_agents"], (None, None), None, "fix"),
+        (["gate-holds"], (None, None), ("old gate-holds", "new gate-holds"), "other"),
+        (["shown-is-run"], (None, None), None, "fix"),
         ([], ("missing", "used"), ("no idempotency key", "an idempotency key"), "other"),
         ([], ("missing", None), None, "fix"),
         ([], (None, "used"), None, "fix"),
@@ -284,6 +286,16 @@ def test_a_new_behaviour_makes_its_scenario_stale_and_is_never_shown_as_a_change
     assert {line: len(each) for line, each in stale().items()} == {DENIED: len(series.measured)}
     fwbench(f"{UPDATE} --every 10")
     assert (changes(), stale()) == ([], {})
+
+
+def test_a_finished_update_leaves_no_verdict_and_no_change_of_an_earlier_bench(fwbench, series):
+    series.denied = lambda minor, day: "fail" if 33 <= minor < 47 else "pass"
+    fwbench(f"{UPDATE} --every 3")
+    series.on_fixed = lambda: {"unearned": "app-code"}
+    series.denied = lambda minor, day: "fail" if 34 <= minor < 47 else "pass"
+    fwbench(f"{UPDATE} --every 100")
+    assert stale() == {}
+    assert changes() == [("1.33.0", "1.34.0", "fail", "framework"), ("1.46.0", "1.47.0", "pass", "framework")]
 
 
 def test_a_behaviour_that_differs_only_once_makes_nothing_stale(fwbench, series):

@@ -62,6 +62,7 @@ def _filling(
 ) -> Iterator[Probe]:
     newest_first = search.versions[::-1]
     yield from search.whole([*search.versions[:1], *(version for version in newest_first if version in pins)])
+    yield from search.renewing()
     for version in newest_first:  # A bug that lives for one release is easily stepped over.
         yield from search.probe(
             version, (line for line in search.seen if version in search.suspects.get(line, ()))

@@ -248,30 +248,36 @@ class History:
 
     def measured(self, line: Line) -> list[tuple[str, Entry]]:
         """Oldest first, without `error` and `skipped`, and without what is `rare`."""
-        entries = self.entries.get(line, {})
+        entries = self.current(line)
         return [
             (version, entry)
-            for version in self.releases
-            if (entry := entries.get(version))
-            and entry.verdict not in ("error", "skipped")
-            and not entry.rare
+            for version, entry in entries.items()
+            if entry.verdict not in ("error", "skipped") and not entry.rare
         ]
+
+    def current(self, line: Line) -> dict[str, Entry]:
+        """Oldest first. Two equal verdicts of today's bench replace the stale ones between them, if those agree."""
+        own, stamp = self.entries.get(line, {}), self.stamps.get(line)
+        entries = [(version, own[version]) for version in self.releases if version in own]
+        fresh = [at for at, (_, it) in enumerate(entries) if it.stamp == stamp and it.tells and not it.rare]
+        found = dict(entries)
+        for low, high in pairwise(fresh):
+            if len({it.state for _, it in entries[low : high + 1] if it.tells and not it.rare}) == 1:
+                for version, _ in (it for it in entries[low + 1 : high] if it[1].stamp != stamp):
+                    del found[version]
+        return found
 
     def readings(self, line: Line) -> dict[str, Reading]:
         """What may be published, by version, oldest first. A release of which nothing is known is left out."""
-        entries, told = self.entries.get(line, {}), [each for each in self.measured(line) if each[1].tells]
+        entries, told = self.current(line), [each for each in self.measured(line) if each[1].tells]
         found = {version: Reading(entry, True) for version, entry in told}
         found |= {version: Reading(entry, True) for version, entry in entries.items() if entry.rare}
         versions = list(self.releases)
         place = {version: number for number, version in enumerate(versions)}
-        # Two equal verdicts of today's bench also speak for the stale ones between them that agree.
-        fresh, states = [it for it in told if it[1].stamp == self.stamps.get(line)], dict(told)
-        for (before, old), (after, new) in (*pairwise(told), *pairwise(fresh)):
-            between = versions[place[before] + 1 : place[after]]
-            agree = all(states[each].state == old.state for each in between if each in states)
-            if agree and (old.state, old.stamp) == (new.state, new.stamp):
-                for version in between:
-                    if (version in states or version not in entries) and not self.releases[version].problem:
+        for (before, old), (after, new) in pairwise(told):
+            if (old.state, old.stamp) == (new.state, new.stamp):
+                for version in versions[place[before] + 1 : place[after]]:
+                    if version not in entries and not self.releases[version].problem:
                         found[version] = _inferred(old, new)
         return {version: found[version] for version in self.releases if version in found}
 
@@ -288,7 +294,7 @@ class History:
     def seen(self, line: Line, stamp: Stamp | None = None) -> dict[str, Seen]:
         """For the search. What another `stamp` measured is stale."""
         states = {version: entry.state for version, entry in self.measured(line)}
-        entries = self.entries.get(line, {})
+        entries = self.current(line)
         return {
             version: Seen(states.get(version), entry.stamp != stamp) for version, entry in entries.items()
         }

@@ -37,7 +37,7 @@ class Sample:
     environments: dict[str, Environment]
     """By configuration."""
     setups: dict[Line, dict[str, str]]
-    """Those of the adapter's that the line's scenario needs."""
+    """Those of the adapter's that bear on the line's scenario."""
     problem: str | None
     """Why nothing ran."""
 
@@ -151,7 +151,8 @@ def _entry(cell: Cell, stamp: Stamp) -> Entry:
 
 def _setups(environment: Environment, line: Line) -> dict[str, str]:
     declared = environment.configs[line.config].setups if line.config in environment.configs else {}
-    return {need: declared[need] for need in builtin().get(line.scenario).needs if need in declared}
+    scenario = builtin().get(line.scenario)
+    return {key: declared[key] for key in (*scenario.needs, scenario.file.guardrail) if key in declared}
 
 
 def _as_of(subject: Subject, version: str) -> Subject:

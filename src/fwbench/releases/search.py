@@ -82,6 +82,14 @@ class Search:
                 around = (other for other, it in found if version in (it.before, *it.untried, it.after))
                 yield from self.probe(version, self.seen if version in wanted_whole else around)
 
+    def renewing(self) -> Iterator[Probe]:
+        """The later side of each step that an earlier bench measured. Narrowing then takes care of the other."""
+        found = [
+            (line, step.after) for line, seen in self.seen.items() for step in steps(self.versions, seen)
+        ]
+        for version in reversed(self.versions):
+            yield from self.probe(version, (line for line, after in found if after == version))
+
     def gaps(self, stride: int, pins: Collection[str]) -> list[list[str]]:
         """For each gap between releases that are pinned or measured whole, the fewest that close it, newest first."""
         fixed = [

@@ -115,7 +115,7 @@ def _listed(change: Change) -> str:
 
 def measured(history: History, version: str, config: str = "reference") -> str:
     """A release that only narrows a change runs a few scenarios. Its other verdicts are inferred."""
-    entries = [history.entries[line].get(version) for line in history.lines(config)]
+    entries = [history.current(line).get(version) for line in history.lines(config)]
     return share(sum(bool(each and each.tells) for each in entries), len(entries))
 
 

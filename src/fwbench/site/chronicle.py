@@ -109,7 +109,7 @@ class Chronicle:
     @cached_property
     def _verdicts(self) -> Counter[str]:
         """By release, the scenarios on which `reference` has one. A release that only narrows a change runs a few."""
-        entries = (self.history.entries[line] for line in self.history.lines(REFERENCE))
+        entries = map(self.history.current, self.history.lines(REFERENCE))
         return Counter(version for own in entries for version, entry in own.items() if entry.tells)
 
     @cached_property

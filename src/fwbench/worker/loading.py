@@ -112,7 +112,7 @@ def describe(adapter: type[Adapter]) -> dict[str, Any]:
         "lacks": lacks,
         "app_code": _reasons(adapter.app_code(), "app_code"),
         "unreached": _reasons(adapter.unreached(), "unreached"),
-        "setups": _reasons(adapter.setups(), "setups"),
+        "setups": dict(adapter.setups()),
         "features": dict(adapter.features),
         "races": _reasons(adapter.races(), "races"),
         "fixed_tool_seconds": adapter.fixed_tool_seconds(),

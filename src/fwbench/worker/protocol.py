@@ -104,8 +104,11 @@ class Adapter:
         return {}
 
     @classmethod
-    def setups(cls) -> Mapping[Mechanism, str]:
-        """Where the adapter takes another API on other releases, the name of the one that it takes here."""
+    def setups(cls) -> Mapping[str, str]:
+        """Where the adapter takes another API on other releases, the name of the one that it takes here.
+
+        Its key is the mechanism that it serves, or the id of a guardrail if it bears on that promise alone.
+        """
         return {}
 
     @classmethod

@@ -38,7 +38,7 @@ class Reference(Host):
         return tuple(Mechanism)
 
     @classmethod
-    def setups(cls) -> Mapping[Mechanism, str]:
+    def setups(cls) -> Mapping[str, str]:
         gate = "`ToolApprovalMiddleware`" if compat.HAS_SUB_AGENT_RULES else "`approval_mode`"
         return {Mechanism.SUB_AGENT_GATES: gate}
 

@@ -53,7 +53,7 @@ class Reference(Adapter):
         return tuple(Mechanism)
 
     @classmethod
-    def setups(cls) -> Mapping[Mechanism, str]:
+    def setups(cls) -> Mapping[str, str]:
         return {
             Mechanism.SUB_AGENTS: '`mode="single_turn"`' if compat.HAS_MODES else "`AgentTool`",
             Mechanism.CANCELLATION: "`abort_signal`" if compat.HAS_ABORT_SIGNAL else "`Task.cancel`",

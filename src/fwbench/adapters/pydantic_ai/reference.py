@@ -33,10 +33,11 @@ class Reference(Team):
         return tuple(Mechanism)
 
     @classmethod
-    def setups(cls) -> Mapping[Mechanism, str]:
+    def setups(cls) -> Mapping[str, str]:
         history = "`Conversation`" if compat.CONVERSATION else "`message_history`"
         return {
-            Mechanism.APPROVAL: f"{history} with `validated_args`" if compat.VALIDATED_ARGS else history,
+            Mechanism.APPROVAL: history,
+            "shown-is-run": "`validated_args`" if compat.VALIDATED_ARGS else "the model's own arguments",
             Mechanism.FOLLOW_UP: history,
             Mechanism.DEADLINE: "`Agent.run(timeout=…)`" if compat.RUN_TIMEOUT else "`Tool(timeout=…)`",
             Mechanism.CANCELLATION: "`CancellationToken`" if compat.CANCELLATION_TOKEN else "`Task.cancel`",

@@ -40,7 +40,7 @@ class Reference(Adapter):
         return tuple(Mechanism)
 
     @classmethod
-    def setups(cls) -> Mapping[Mechanism, str]:
+    def setups(cls) -> Mapping[str, str]:
         sessions = f"`{compat.SESSIONS}`"
         gate = "`HumanInTheLoop`" if compat.HUMAN_IN_THE_LOOP else "`BeforeToolCallEvent`"
         return {
