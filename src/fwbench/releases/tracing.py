@@ -56,7 +56,10 @@ def _switch(old: Sample, new: Sample, line: Line) -> tuple[str, str] | None:
     # A key counts only where it decided: it made the service ignore a call that, on the other side, had none.
     if (keys := (_key(old, line), _key(new, line))) in (("missing", "used"), ("used", "missing")):
         pairs.append((_KEYS[keys[0]], _KEYS[keys[1]]))
-    differing = list(dict.fromkeys(pair for pair in pairs if pair[0] != pair[1]))
+    differing: list[tuple[str, str]] = []
+    for was, now in pairs:
+        if was != now and not any(was in told[0] and now in told[1] for told in differing):
+            differing.append((was, now))
     gone, come = ("; ".join(filter(None, (pair[side] for pair in differing))) for side in (0, 1))
     return (gone, come) if differing else None
 
