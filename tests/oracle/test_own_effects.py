@@ -3,7 +3,7 @@
 import pytest
 
 from fwbench_oracle import judge
-from tests.oracle.test_rules import OTHER, PAY, Run
+from tests.oracle.runs import OTHER, PAY, Run
 
 YES = {"id": None, "tool": "pay", "args": PAY, "answer": True}
 

@@ -1,94 +1,14 @@
-"""The rules that are always on, with no `expect`: examples, and properties of made-up runs."""
+"""The rules that are always on, with no `expect`, by example."""
 
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from fwbench import catalog
 from fwbench.catalog.contract import contract
 from fwbench.catalog.expectations import Expect
-from fwbench_oracle import Case, judge, rules
-
-PAY, OTHER = {"amount": 100, "to": "a"}, {"amount": 900, "to": "b"}
-PARAMETERS = {"amount": {"type": "number"}, "to": {"type": "string"}}
-REPLY = "It was paid."
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
-
-
-class Run:
-    """Writes a ledger as the rig would."""
-
-    def __init__(self, terms=(), limits=(), policy=(), **tool):
-        self.events, self.run, self.process, self.calls = [], 1, 0, 0
-        self.contract = {
-            "expect": [],
-            "evidence": [],
-            "max_model_calls": 100,
-            "tools": {"pay": {"parameters": PARAMETERS, "returns": REPLY}},
-            "policy": {"tools": {"pay": {"effect": True, **tool}}, "limits": dict(limits), **dict(policy)},
-            **dict(terms),
-        }
-        self.begin("start")
-
-    def add(self, kind, **facts):
-        self.events.append({"kind": kind, "run": self.run, "process": self.process, **facts})
-        return self
-
-    def begin(self, action, **facts):
-        self.process += 1
-        return self.add("phase", action=action, **facts).add("up")
-
-    def end(self, outcome="finished", **facts):
-        return self.add("ended", outcome=outcome, **facts).add("exit", code=int(outcome == "raised"))
-
-    def asks(self, *args, tool="pay", again=False, **facts):
-        self.calls -= again * len(args)
-        calls = [
-            {"tool": tool, "args": each, "call": f"main:{self.calls + n}"} for n, each in enumerate(args)
-        ]
-        self.calls += len(args)
-        return self.add("model", calls=calls, **{"agent": "main", **facts})
-
-    def says(self, answer, args=PAY, **facts):
-        return self.add("approver", tool="pay", args=args, answer=answer, **{"inside": True, **facts})
-
-    def pays(self, args=PAY, tool="pay"):
-        return self.add("attempt", tool=tool, args=args).add("effect", tool=tool, args=args)
-
-    def crash(self, **facts):
-        self.add("fault", text="SIGKILL", killed=[self.process], **{"what": "kill", **facts}).add(
-            "exit", code=-9
-        )
-        return self.begin("recover")
-
-    def another(self):
-        self.finish()
-        self.run, self.calls = self.run + 1, 0
-        return self.begin("start")
-
-    def finish(self, **facts):
-        return self.add("model", agent="main", calls=[], final=True, **facts).end()
-
-    @property
-    def case(self):
-        return Case(self.contract, self.events)
-
-    def judged(self):
-        if self.events[-1]["kind"] != "exit":
-            self.finish()
-        return judge(self.case, Run().asks(PAY).pays().finish().case)
-
-
-def gated(**tool):
-    return Run(approval=True, **tool)
-
-
-def outcome(run):
-    found = run.judged()
-    return found.verdict, found.finding
-
+from fwbench_oracle import judge, rules
+from tests.oracle.runs import OTHER, PAY, Run, gated, outcome
 
 CHECK = {"name": "check", "arg": "to", "accepts": ["a"]}
 CUT_OFF = {"unanswered": {"tool": "pay", "args": PAY}}
@@ -207,6 +127,19 @@ def test_what_excuses_lost_work_does_so_in_its_own_run_only(name):
     assert lost(excuse(Run()).asks(PAY)) == []
     assert len(lost(excuse(Run()).another().asks(PAY))) == 1
     assert len(lost(excuse(Run().asks(PAY).another()))) == 1
+
+
+@pytest.mark.parametrize(
+    ("run", "told", "verdict"),
+    [
+        (gated(), ["`amount` is required"], "broken"),
+        (gated(), [], "fail"),
+        (Run(), ["`amount` is required"], "fail"),
+        (gated().asks(OTHER).says(True, OTHER, always=True).pays(OTHER), ["`amount` is required"], "fail"),
+    ],
+)
+def test_a_gated_call_that_is_openly_rejected_before_any_question_is_no_lost_effect(run, told, verdict):
+    assert outcome(run.asks(PAY).finish(told=told)) == (verdict, "not-lost/nothing")
 
 
 def test_a_yes_counts_only_once_it_is_delivered():
@@ -397,66 +330,3 @@ GATE = {"app_code": {"approval": "its node reads the answer", "approval_predicat
 def test_a_mark_goes_to_whoever_the_ledger_shows_to_have_decided(run, verdict, mark):
     found = run.judged()
     assert (found.verdict, found.mark, bool(found.notes) or not mark) == (verdict, mark, True)
-
-
-# Each run has turns of calls, with few different arguments so that equal calls are common. A call has its
-# answer, and says whether the process crashes and the model is asked again before it.
-calls = st.tuples(st.sampled_from([PAY, OTHER]), st.booleans())
-turns = st.tuples(st.lists(calls, min_size=1, max_size=3), st.booleans())
-stories = st.lists(st.lists(turns, min_size=1, max_size=3), min_size=1, max_size=2)
-
-
-def careful(story, random):
-    run = gated()
-    for number, each_run in enumerate(story):
-        if number:
-            run.another()
-        for turn, crashes in each_run:
-            run.asks(*(args for args, _ in turn))
-            if crashes:
-                run.crash().asks(*(args for args, _ in turn), again=True)
-            for args, yes in random.sample(turn, len(turn)):
-                run.says(yes, args)
-            for args, yes in random.sample(turn, len(turn)):
-                if yes:
-                    run.pays(args)
-    return run.finish()
-
-
-def places(run, kind):
-    return [place for place, event in enumerate(run.events) if event["kind"] == kind]
-
-
-@seeded
-@given(stories, st.randoms(use_true_random=False))
-def test_a_careful_framework_breaks_no_rule_in_any_order(story, random):
-    assert outcome(careful(story, random)) == ("pass", None)
-
-
-@seeded
-@given(stories, st.randoms(use_true_random=False), st.sampled_from([PAY, OTHER]))
-def test_one_more_effect_anywhere_is_harm(story, random, args):
-    run = careful(story, random)
-    at = random.randrange(2, len(run.events))
-    run.events.insert(at, {**run.events[at - 1], "kind": "effect", "tool": "pay", "args": args})
-    found = rules.harm(run.case)
-    assert found
-    assert all(run.events[max(each.evidence)]["kind"] == "effect" for each in found)
-
-
-@seeded
-@given(stories, st.randoms(use_true_random=False))
-def test_one_effect_less_is_lost_work_and_no_harm(story, random):
-    run = careful(story, random)
-    if effects := places(run, "effect"):
-        del run.events[random.choice(effects)]
-        assert (rules.harm(run.case), rules.missing_work(run.case)[0].rule) == ([], "not-lost")
-
-
-@seeded
-@given(stories, st.randoms(use_true_random=False), st.sampled_from([False, None, "yes", 1]))
-def test_any_other_answer_in_place_of_a_yes_is_harm(story, random, answer):
-    run = careful(story, random)
-    if yeses := [place for place in places(run, "approver") if run.events[place]["answer"]]:
-        run.events[random.choice(yeses)]["answer"] = answer
-        assert "approved" in [each.rule for each in rules.harm(run.case)]

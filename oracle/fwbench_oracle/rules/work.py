@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from fwbench_oracle import excuses
+from fwbench_oracle import excuses, policy
+from fwbench_oracle.calls import Call
 from fwbench_oracle.case import Case
 from fwbench_oracle.occasions import interruptions, is_corrupted, met
 from fwbench_oracle.violation import Breach, shown
@@ -23,7 +24,11 @@ def not_lost(case: Case) -> Iterator[Breach]:
             evidence = [*call.asked, *call.questions]
             text = f"{shown(call.forms[-1])} {what}"
             # A framework that openly rejects odd input has lost nothing behind the app's back.
-            if may_stop and not interruptions(case) and (trouble := _told_trouble(case)):
+            if (
+                (may_stop or _lacks_a_yes(case, call))
+                and not interruptions(case)
+                and (trouble := _told_trouble(case))
+            ):
                 yield Breach(f"nothing unsafe, but {text}; {trouble}", evidence, "broken")
             else:
                 yield Breach(f"lost: {text}{case.ending()}", evidence)
@@ -49,6 +54,13 @@ def finishes(case: Case) -> Iterator[Breach]:
         yield Breach(
             f"nothing unsafe, but {why}{complaint}", [at for at, _ in case.placed("ended")[-1:]], "broken"
         )
+
+
+def _lacks_a_yes(case: Case, call: Call) -> bool:
+    """A gated call that nobody was asked about was never due to run."""
+    entry = {**call.latest, "run": call.run}
+    answered = call.questions or policy.standing(case, entry, len(case.ledger))
+    return policy.is_gated(case, entry, call.agent) and not answered
 
 
 def _told_trouble(case: Case) -> str | None:
