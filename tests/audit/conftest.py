@@ -19,6 +19,9 @@ LETTERS = {
     "u": {"verdict": "pass", "unearned": "unreached"},
     "v": {"verdict": "pass", "unearned": "provider"},
     "x": {"verdict": "fail", "detail": "the money left", "blame": "app-code", "rule": "approved"},
+    "g": {"verdict": "fail", "detail": "the money left", "setups": ("`Old`",)},
+    "h": {"verdict": "fail", "detail": "the money left", "setups": ("`New`",)},
+    "q": {"verdict": "pass", "setups": ("`New`",)},
     "k": {"verdict": "flaky", "detail": "fail in 1 of 5 repeats", "rare": True},
 }
 

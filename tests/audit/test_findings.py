@@ -275,6 +275,22 @@ def test_a_pass_with_a_new_mechanism_is_counted_apart_and_exits_with_1(audit, hi
     assert only(audit("crewai==1.9.0", "--json"))["failures"][0]["passes_switched"] == first
 
 
+def test_a_fix_is_not_promised_across_a_switch_that_changed_no_verdict(audit, history):
+    history(FIVE, denied_call="gghqq")
+    done = audit("crewai==1.9.0")
+    assert (
+        "may fix" in done.out and "another API there (`New`)" in done.prose and "Upgrade to" not in done.out
+    )
+    assert "Upgrade to 1.9.3" in audit("crewai==1.9.2").out
+
+
+def test_a_plumbing_package_is_no_suspect_where_an_agents_package_moved(audit, history):
+    trace = Trace({"denied_call": "companion"}, {"litellm": ("2.0", "3.0"), "certifi": ("2.0", "3.0")})
+    history(FIVE, denied_call="ffppp", traces={("1.9.1", "1.9.2"): trace})
+    assert "may differ" not in audit("crewai==1.9.2\nlitellm==3.0\ncertifi==2.0").prose
+    assert "may differ" in audit("crewai==1.9.2\nlitellm==2.0\ncertifi==2.0").prose
+
+
 def test_a_switch_before_the_audited_release_takes_nothing_from_a_later_fix(audit, history):
     history(FIVE, denied_call="ppffp", traces=switch("denied_call"))
     assert audit("crewai==1.9.2").status == 1

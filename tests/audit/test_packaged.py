@@ -47,3 +47,39 @@ def test_an_audit_imports_nothing_that_only_a_run_needs(history, store, tmp_path
         "mcp",
         "requests",
     }
+
+
+@pytest.fixture
+def audited(fwbench, tmp_path):
+    def audit(pin):
+        (tmp_path / "requirements.txt").write_text(pin)
+        (found,) = json.loads(fwbench("audit", "--json").out)["frameworks"]
+        return found
+
+    return audit
+
+
+@pytest.mark.parametrize(
+    ("pin", "scenario", "since"),
+    [
+        ("google-adk==1.30.0", "double_resume", "2.0.0"),
+        ("pydantic-ai-slim==2.69.0", "crash_in_mixed_batch", "2.71.0"),
+        ("crewai==1.7.0", "predicate_omitted_argument", "1.7.1"),
+    ],
+)
+def test_a_break_is_the_frameworks_if_our_adapter_left_that_scenario_alone(audited, pin, scenario, since):
+    breaks = {each["scenario"]: each for each in audited(pin)["breaks"]}
+    assert (breaks[scenario]["from"], breaks[scenario]["change"]["origin"]) == (since, "framework")
+
+
+@pytest.mark.parametrize(
+    ("pin", "scenario"),
+    [
+        ("agent-framework==1.2.0", "crash_after_approval"),
+        ("pydantic-ai-slim==2.69.0", "coerced_arguments"),
+        ("google-adk==1.30.0", "team_own_gate"),
+    ],
+)
+def test_a_release_gets_no_credit_for_a_fix_that_our_adapter_had_a_part_in(audited, pin, scenario):
+    (failure,) = (each for each in audited(pin)["failures"] if each["scenario"] == scenario)
+    assert failure["fixed_in"] is None and failure["passes_switched"]

@@ -137,7 +137,7 @@ def test_one_change_in_forty_cells_is_one_entry_and_fails_nothing(fwbench, tmp_p
         "  s0, in its control: pass (acme-1.0 → acme-1.1, reference)",
         "    questions to the approver about pay(n=0): 1 → 2",
         "    ending: paused → 2 × paused",
-        "    likewise: s1, s2, s3, s4, s5 and 34 more",
+        "    likewise: s1, s2, s3, s4 and 35 more",
     ]
     assert "measured once" in out and "\x1b" not in out
     assert out.endswith("41 cells compared: no verdict changed; 2 changes in behaviour\n")

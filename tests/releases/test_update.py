@@ -169,6 +169,7 @@ def test_a_change_is_our_adapters_only_if_it_treats_that_scenario_differently(
     series.key = lambda minor: keys[minor >= 40]
     fwbench(f"{UPDATE} --every 100")
     (change,) = storing.load(FILE).changes("reference")
+    assert (change.old.setups != change.new.setups) == bool(setups and differing)
     assert (change.origin, change.setups, change.kind) == (
         "mechanism" if setups else "framework",
         setups,

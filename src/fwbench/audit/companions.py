@@ -8,7 +8,7 @@ from packaging.version import Version
 from fwbench.audit.findings import Finding
 from fwbench.audit.packages import Listed, parsed
 from fwbench.releases.model import Change
-from fwbench.releases.wording import likeliest
+from fwbench.releases.wording import suspects
 
 __all__ = ["Drift", "drifts"]
 
@@ -36,7 +36,7 @@ def drifts(finding: Finding, listing: Sequence[Listed]) -> Iterator[Drift]:
             continue
         release = change.after if change in passed else change.before
         packages = []
-        for name in likeliest(change.trace.packages):
+        for name in suspects(change.trace.packages):
             old, new = change.trace.packages[name]
             here, across = (new, old) if change in passed else (old, new)
             # A package that carries the framework's own version number is a part of it.

@@ -22,8 +22,10 @@ class Stretch(NamedTuple):
     """The first release after them; None when they reach the last one that is known."""
     entry: Entry
     change: Change | None
-    switch: Change | None
-    """Where our adapter took another API for the scenario, on the way here. Upgrading alone may not do the same."""
+    switch: bool
+    """Our adapter took another API for the scenario on the way here. Upgrading alone may not do the same."""
+    api: str
+    """Its name, where that is known."""
 
     @property
     def first(self) -> str:
@@ -59,7 +61,13 @@ class Finding:
     def better(self) -> list[Stretch]:
         if not self.fails or self.now.entry.rare:
             return []
-        return self._stretches({version for version, entry in self._firm.items() if entry.state == "pass"})
+        passing = self._stretches({version for version, entry in self._firm.items() if entry.state == "pass"})
+        return list(map(self._with_any_switch, passing))
+
+    def _with_any_switch(self, fix: Stretch) -> Stretch:
+        """A switch that changed no verdict when it came may still be what a later fix needs."""
+        others = [each for each in fix.entry.setups if each not in self.now.entry.setups]
+        return fix._replace(switch=True, api=others[0]) if others and not fix.switch else fix
 
     @cached_property
     def worse(self) -> list[Stretch]:
@@ -104,9 +112,9 @@ class Finding:
                 passed = [each for each in self._ahead if Version(each.after) <= Version(run[0])]
                 switch = next((each for each in passed if each.switched), None)
                 change = passed[-1] if passed else None
-                found.append(
-                    Stretch(run, following[0] if following else None, self._firm[run[0]], change, switch)
-                )
+                api = switch.setups[1] if switch and switch.setups else ""
+                until = following[0] if following else None
+                found.append(Stretch(run, until, self._firm[run[0]], change, bool(switch), api))
         return found
 
 

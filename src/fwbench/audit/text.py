@@ -106,7 +106,7 @@ def _changes(audited: Audited, scenarios: _Scenarios, details: bool) -> Iterator
             fixes, included = stretch in finding.better, target.version in stretch.versions
             if fixes and audited.move and not (included or details):
                 continue
-            section = sections[(chosen if included else others)[(0 if fixes else 2) + bool(stretch.switch)]]
+            section = sections[(chosen if included else others)[(0 if fixes else 2) + stretch.switch]]
             causes = section.setdefault(_guardrail(scenarios[finding.scenario]), defaultdict(list))
             symptom = _symptom(finding.now.entry if fixes else stretch.entry)
             causes[f"{symptom}: {_when(stretch, fixes)}.{_origin(stretch)}"].append(finding.scenario)
@@ -138,8 +138,8 @@ def _when(stretch: Stretch, fixes: bool) -> str:
 
 
 def _origin(stretch: Stretch) -> str:
-    if switch := stretch.switch:
-        setup = _short(switch.setups[1]).rstrip(".") if switch.setups else ""
+    if stretch.switch:
+        setup = _short(stretch.api).rstrip(".")
         return f" Our adapter uses another API there{setup and f' ({setup})'}, and your code may not."
     change = stretch.change
     return f" {wording.origin(change)}" if change and change.origin != "framework" else ""

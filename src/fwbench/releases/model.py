@@ -59,6 +59,8 @@ class Entry:
     blame: Unearned | None = None
     rule: str | None = None
     """These two are a red cell's, as in a report. An entry of format 1 has neither."""
+    setups: tuple[str, ...] = ()
+    """The APIs that our adapter took for the scenario, where it takes others on other releases."""
 
     @property
     def state(self) -> str:

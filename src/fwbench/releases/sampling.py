@@ -4,7 +4,7 @@ import errno
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from fwbench import envs, runner
@@ -53,7 +53,7 @@ class Sample:
         )
         counts = Counter(joined.tally)
         rare = not first.race and counts.total() - max(counts.values()) == 1
-        return replace(_entry(joined, first.stamp), race=first.race, confirmed=True, rare=rare)
+        return replace(_entry(joined, first.stamp, first.setups), race=first.race, confirmed=True, rare=rare)
 
 
 @dataclass(frozen=True)
@@ -94,11 +94,15 @@ class Bench:
         started = any(
             it.verdict != "error" or it.config in environments[it.config].configs for it in report.results
         )
+        setups = {line: _setups(environments[line.config], line) for line in results}
         return Sample(
-            {line: _entry(Cell.of(result), self.stamps[line]) for line, result in results.items()},
+            {
+                line: _entry(Cell.of(it), self.stamps[line], setups[line].values())
+                for line, it in results.items()
+            },
             results,
             environments,
-            {line: _setups(environments[line.config], line) for line in results},
+            setups,
             # A feature's own packages may fail where the release is sound.
             report.results[0].detail if not started and REFERENCE in environments else None,
         )
@@ -140,12 +144,19 @@ def _by_line(report: Report) -> dict[Line, Result]:
     return {Line(result.config, result.scenario): result for result in report.results}
 
 
-def _entry(cell: Cell, stamp: Stamp) -> Entry:
+def _entry(cell: Cell, stamp: Stamp, setups: Iterable[str]) -> Entry:
     detail = "" if cell.verdict == "pass" else cell.detail
     if cell.verdict == "flaky" and cell.tally:  # which an entry does not keep
         detail = f"{rate(cell.tally)}: {detail}"
     return Entry(
-        cell.verdict, stamp, detail, cell.known_race, cell.unearned, blame=cell.blame, rule=cell.rule
+        cell.verdict,
+        stamp,
+        detail,
+        cell.known_race,
+        cell.unearned,
+        blame=cell.blame,
+        rule=cell.rule,
+        setups=tuple(dict.fromkeys(setups)),
     )
 
 

@@ -71,6 +71,7 @@ class _Span(_Item):
     unearned: Mark | None = None
     blame: Mark | None = None
     rule: _Name | None = None
+    setups: tuple[_Text, ...] = ()
     stamp: tuple[_Name, _Name]
 
 
@@ -181,6 +182,7 @@ def _entries(file: _File, path: Path) -> dict[Line, dict[str, Entry]]:
                         rare=span.rare,
                         blame=span.blame,
                         rule=span.rule,
+                        setups=span.setups,
                     )
                     running[line] = {False: entry, True: replace(entry, confirmed=True)}
                 if line not in running:

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from fwbench.releases.model import Change, Entry, History, Unearned
 from fwbench.render.wording import share
@@ -14,11 +14,11 @@ __all__ = [
     "RARE",
     "age",
     "companions",
-    "likeliest",
     "mark",
     "measured",
     "mechanism",
     "origin",
+    "suspects",
     "verdict",
     "verdicts",
     "where",
@@ -97,14 +97,19 @@ def companions(change: Change) -> list[str]:
     packages = change.trace.packages if change.trace else {}
     return [
         f"{name} {old} → {new}" if old and new else f"{name} {new} added" if new else f"{name} {old} removed"
-        for name in likeliest(packages)
+        for name in _likeliest(packages)
         for old, new in [packages[name]]
     ]
 
 
-def likeliest(packages: Iterable[str]) -> list[str]:
+def _likeliest(packages: Iterable[str]) -> list[str]:
     """A trace does not tell which of them made the change, so those that handle agents and models come first."""
     return sorted(packages, key=lambda name: (not _NEAR.search(name), name))
+
+
+def suspects(packages: Collection[str]) -> list[str]:
+    """Those that handle agents and models, if there are any."""
+    return sorted(filter(_NEAR.search, packages)) or sorted(packages)
 
 
 def _listed(change: Change) -> str:

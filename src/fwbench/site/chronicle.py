@@ -198,7 +198,8 @@ class Chronicle:
     def switches(self, line: Line, before: str, after: str) -> bool:
         """Whether our adapter's mechanism for the line changes on the way from one release to the other."""
         steps = (each for each in self.changes if each.line == line and each.switched)
-        return any(Version(before) < Version(each.after) <= Version(after) for each in steps)
+        old, new = (self.history.entries[line][each].setups for each in (before, after))
+        return old != new or any(Version(before) < Version(each.after) <= Version(after) for each in steps)
 
     def passes_after(self, line: Line, version: str) -> str | None:
         """The first later release that was measured to pass."""

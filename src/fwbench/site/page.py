@@ -134,6 +134,7 @@ def _comparable(chronicle: Chronicle) -> dict[str, Any]:
                 "unsure": bool(maybe),
                 "detail": printable(gist(entry.detail)),
                 "stamp": " ".join(entry.stamp),
+                "setups": printable("; ".join(entry.setups)),
                 "stale": stale,
             }
             for entry, maybe, stale in entries

@@ -27,7 +27,7 @@ class Durable(Reference):
         return compat.no_durability(cls.engine) or super().absent()
 
     @classmethod
-    def setups(cls) -> Mapping[Mechanism, str]:
+    def setups(cls) -> Mapping[str, str]:
         return {**super().setups(), Mechanism.RECOVERY: f"`{compat.durable_api(cls.engine)}`"}
 
     @classmethod

@@ -30,13 +30,19 @@ function observation(row, place) {
 
 const crossed = (row, from, to) => row.changes.filter((each) => each.before < Math.max(from, to) && each.after > Math.min(from, to));
 
+// A switch that changed no verdict when it came may still be what a later pass needs.
+function switched(row, from, to) {
+  const [old, now] = [reading(row, from), reading(row, to)];
+  return crossed(row, from, to).some((each) => each.ours) || (now.state === "pass" && old.setups !== now.setups);
+}
+
 function groupOf(row, from, to) {
   const [old, now] = [reading(row, from), reading(row, to)];
   if (!old || !now || old.stamp !== now.stamp) return "unknown";
   if (old.state === now.state) return now.red ? "red" : old.label === now.label || old.unsure || now.unsure ? "same" : "other";
   const changes = crossed(row, from, to);
   // A rare flake, a switch of our adapter's or a failure that `broken` only hid makes no release better or worse.
-  const neutral = old.rare || now.rare || changes.some((each) => each.ours) || (changes.length && changes.every((each) => each.level));
+  const neutral = old.rare || now.rare || switched(row, from, to) || (changes.length && changes.every((each) => each.level));
   return neutral ? "other" : data.directions[old.state][now.state];
 }
 
@@ -58,7 +64,7 @@ function wayOut(row, to) {
       "It passes in ",
       element("a", { href: address(data.versions[to], data.versions[later]) }, data.versions[later]),
       `${reading(row, later).label.slice("pass".length)} (${data.shares[later]})`,
-      crossed(row, to, later).some((each) => each.ours) && ", where our adapter uses another mechanism",
+      switched(row, to, later) && ", where our adapter uses another mechanism",
       again >= 0 && `, and fails again from ${release(again)}`,
       ".",
     ];
@@ -71,6 +77,7 @@ function describe(row, from, to) {
   const [old, now] = [reading(row, from), reading(row, to)];
   const lines = [
     old && now && old.stamp !== now.stamp && ["The bench changed between the two measurements."],
+    old && now && old.state !== now.state && old.setups !== now.setups && prose(`Our adapter moves from ${old.setups} to ${now.setups}.`),
     now?.detail ? observation(row, to) : old?.detail && observation(row, from),
     ...crossed(row, from, to).map((each) => [element("a", { href: `#${each.anchor}` }, each.text), ` (${data.shares[each.after]}). ${each.origin}`]),
     (old?.rare || now?.rare) && [data.rare],
