@@ -407,6 +407,17 @@ def test_a_failure_that_shows_once_in_five_repeats_is_flaky_and_no_change(fwbenc
     assert storing.load(FILE).readings(DENIED)["1.70.0"].entry.verdict == ("fail" if changed else "flaky")
 
 
+@pytest.mark.parametrize(("before", "first"), [("pass", ["1.60.0"]), ("fail", [])])
+def test_one_lucky_repeat_does_not_hide_a_release_that_began_to_fail(fwbench, series, before, first):
+    lucky = iter(["pass"])
+    series.denied = lambda minor, day: (
+        before if minor < 60 else next(lucky, "fail") if minor == 60 else "fail"
+    )
+    fwbench(f"{UPDATE} --every 1")
+    assert [after for _, after, *_ in changes()][:1] == first
+    assert storing.load(FILE).entries[DENIED]["1.60.0"].rare == (not first)
+
+
 def test_a_broken_that_a_confirmed_neighbour_shares_is_not_repeated(fwbench, series):
     series.denied = lambda minor, day: "broken"
     fwbench(f"{UPDATE} --every 10")

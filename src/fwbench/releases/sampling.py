@@ -4,7 +4,7 @@ import errno
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from fwbench import envs, runner
@@ -41,8 +41,11 @@ class Sample:
     problem: str | None
     """Why nothing ran."""
 
-    def confirming(self, line: Line, first: Entry) -> Entry:
-        """This sample's repeats confirm the verdict of `first`, or show it to be `flaky`."""
+    def confirming(self, line: Line, first: Entry, earlier: Sequence[Entry]) -> Entry:
+        """This sample's repeats confirm the verdict of `first`, or show it to be `flaky`.
+
+        `earlier` has the entry of the release before, if there is one.
+        """
         again = self.results[line]
         if again.verdict in ("error", "skipped"):
             return first
@@ -52,7 +55,10 @@ class Sample:
             [Cell(first.verdict, first.detail, blame=first.blame, rule=first.rule), Cell.of(again)]
         )
         counts = Counter(joined.tally)
-        rare = not first.race and counts.total() - max(counts.values()) == 1
+        ((mostly, times),) = counts.most_common(1)
+        # One lucky repeat must not hide a release that has begun to fail.
+        as_before = mostly == "pass" or all(each.verdict == mostly for each in earlier)
+        rare = not first.race and counts.total() - times == 1 and as_before
         return replace(_entry(joined, first.stamp, first.setups), race=first.race, confirmed=True, rare=rare)
 
 

@@ -96,35 +96,37 @@ class Updater:
         if errors := [line for line, entry in entries.items() if entry.verdict == "error"]:
             entries |= self.bench.sample(job.version, errors).entries
         for line, entry in entries.items():
-            if entry.verdict == "broken" and replace(entry, confirmed=True) in self._neighbours(
-                line, job.version
-            ):
+            neighbours = [*self._earlier(line, job.version), *self._later(line, job.version)]
+            if entry.verdict == "broken" and replace(entry, confirmed=True) in neighbours:
                 entries[line] = replace(entry, confirmed=True)
         if broken := [
             line for line, entry in entries.items() if not entry.tells and entry.verdict == "broken"
         ]:
             again = self.bench.sample(job.version, broken, REPEATS - 1)
-            entries |= {line: again.confirming(line, entries[line]) for line in broken}
+            entries |= {
+                line: again.confirming(line, entries[line], self._earlier(line, job.version))
+                for line in broken
+            }
         self._record(job.version, entries)
         self.history.put(replace(self.history.releases[job.version], due=False, problem=sample.problem))
         tally = Counter(entry.verdict for entry in entries.values())
         found = ", ".join(f"{number} {verdict}" for verdict, number in tally.most_common())
         return f"{job.version}: {found or f'cannot be measured: {sample.problem}'}"
 
-    def _neighbours(self, line: Line, version: str) -> list[Entry]:
-        """The nearest measured entry on each side."""
-        measured, own = self.history.measured(line), Version(version)
-        earlier = [entry for other, entry in measured if Version(other) < own]
-        return earlier[-1:] + [entry for other, entry in measured if Version(other) > own][:1]
+    def _earlier(self, line: Line, version: str) -> list[Entry]:
+        """The nearest measured entry before `version`, if there is one."""
+        return [it for other, it in self.history.measured(line) if Version(other) < Version(version)][-1:]
+
+    def _later(self, line: Line, version: str) -> list[Entry]:
+        return [it for other, it in self.history.measured(line) if Version(other) > Version(version)][:1]
 
     def _settle(self, job: Settle) -> Iterator[str]:
         history, sides = self.history, {}
         for version in (job.before, job.after):
             sides[version] = sample = self.bench.sample(version, job.lines, REPEATS - 1)
-            self._record(
-                version,
-                {line: sample.confirming(line, history.entries[line][version]) for line in job.lines},
-            )
+            for line in job.lines:
+                entry = sample.confirming(line, history.entries[line][version], self._earlier(line, version))
+                self._record(version, {line: entry})
         held = [
             change.line
             for line in job.lines
