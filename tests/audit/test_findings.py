@@ -161,7 +161,7 @@ def test_a_release_that_the_history_does_not_cover_exits_with_3(audit, history, 
     history(FIVE, rest="pp.p.", problems={"1.9.2": "it does not install"})
     done = audit(text)
     assert done.status == 3
-    assert reason in done.out
+    assert reason in done.prose
 
 
 @pytest.mark.parametrize("row", ["f.ppp", "peppp"])
@@ -313,7 +313,7 @@ def test_a_rare_flake_has_no_fix(audit, history):
     history(FIVE, denied_call="pkppp")
     done = audit("crewai==1.9.1")
     assert done.status == 0
-    assert "Rarely flaky" in done.out and "1.9.2" not in done.out
+    assert "One repeat differed" in done.out and "1.9.2" not in done.out
 
 
 @pytest.mark.parametrize(
@@ -361,3 +361,26 @@ def test_a_release_is_named_with_its_share_and_a_fix_with_its_end(audit, history
     done = audit("crewai==1.9.0", "--details")
     assert "On 1.9.1, the history infers 1 verdict." in done.prose
     assert "Fixed in: 1.9.1, but only until 1.9.3" in done.prose
+
+
+def test_a_range_is_answered_for_a_release_with_a_verdict_and_is_then_no_all_clear(audit, history):
+    history(FIVE, rest="p.p..", problems={"1.9.3": "it does not install"})
+    for text, release, status in (("", "1.9.2", 3), ("<1.9.2", "1.9.1", 0), ("==1.9.2", "1.9.2", 0)):
+        done = audit(f"crewai{text}")
+        assert done.status == status and done.out.startswith(f"crewai {release}")
+        assert "No verdict on 2 releases after 1.9.2, up to 1.10.0" in done.prose
+    assert "not audited" in audit("crewai>1.9.2").prose
+
+
+def test_without_advice_the_best_upgrade_is_explained_and_not_the_newest(audit, history):
+    history(FIVE, denied_call="fpppp", injection="pffff", crash_resume="ppppf")
+    out = audit("crewai==1.9.0").out
+    assert "Upgrade to" not in out and "Upgrading to 1.9.1 breaks" in out
+    assert "crash_resume" in out.partition("Other releases break:")[2]
+
+
+def test_a_break_counts_across_a_switch_that_changed_no_verdict_and_names_it(audit, history):
+    history(FIVE, denied_call="aqqhh")
+    told = audit("crewai==1.9.0").prose.partition("Upgrading to 1.10.0 breaks:")[2]
+    assert "from 1.9.3." in told and "another API there (`New`)" in told
+    assert "On your release it is only `pass (app)`." in told

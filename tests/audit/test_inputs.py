@@ -187,7 +187,7 @@ def test_a_constraint_alone_installs_nothing(audit, tmp_path):
     [("crewai", "1.9.1"), ("crewai~=1.9.0", "1.9.1"), ("crewai==1.9.*\ncrewai<1.9.1", "1.9.0")],
 )
 def test_a_range_is_answered_for_the_newest_release_that_it_allows(audit, text, release):
-    assert f"crewai {release}, the newest known release that `crewai" in audit(text).prose
+    assert f"crewai {release}, the newest covered release that `crewai" in audit(text).prose
 
 
 def install(folder, name, version):
@@ -219,6 +219,15 @@ def test_a_range_is_answered_for_what_is_installed_if_it_allows_that(audit, tmp_
         ('[tool.poetry.dependencies]\ncrewai = "^0.80"', None),
         ('[tool.poetry.dependencies]\ncrewai = {path = "../crewai"}', None),
         ('[tool.poetry.group.ai.dependencies]\ncrewai = ">=1, <1.9.1"', "1.9.0"),
+        ('[tool.poetry.dependencies]\ncrewai = ">= 1.5 < 1.9.1"', "1.9.0"),
+        ('[tool.poetry.dependencies]\ncrewai = "=1.9.0"', "1.9.0"),
+        ('[tool.poetry.dependencies]\ncrewai = "^1.8 || ^0.80"', "1.9.1"),
+        ('[tool.poetry.dev-dependencies]\ncrewai = "1.9.0"', "1.9.0"),
+        ('[tool.pdm.dev-dependencies]\ntest = ["crewai==1.9.0"]', "1.9.0"),
+        (
+            'project.dependencies = ["crewai==1.9.1"]\ntool.uv.override-dependencies = ["crewai<1.9.1"]',
+            "1.9.0",
+        ),
     ],
 )
 def test_a_pyproject_is_read_with_its_groups_and_in_poetrys_form(audit, text, release):
@@ -238,6 +247,39 @@ def test_without_an_argument_the_most_exact_source_answers(fwbench, store, tmp_p
     assert place() == ".venv"
     (tmp_path / "uv.lock").write_text(UV)
     assert place() == "uv.lock"
+
+
+@pytest.mark.parametrize("name", ["dev-requirements.txt", "requirements.in", "requirements.lock"])
+def test_requirements_are_found_under_their_other_usual_names(fwbench, store, tmp_path, name):
+    (tmp_path / name).write_text("crewai==1.9.0")
+    assert releases(fwbench("audit", "--store", store, "--json")) == ["1.9.0"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "release", "noted"),
+    [
+        (">=1", "<1.9.1", "1.9.0", False),
+        (">1.9.0", "<1.9.1", "1.9.1", True),
+        ("==1.9.0", ">=1", "1.9.0", False),
+        ("==1.9.0", "==1.9", "1.9.0", False),
+        ("==1.9.0", "==1.9.1", "1.9.0", True),
+    ],
+)
+def test_a_second_file_narrows_a_range_or_is_said_to_disagree(
+    fwbench, store, tmp_path, first, second, release, noted
+):
+    (tmp_path / "pyproject.toml").write_text(f'[project]\ndependencies = ["crewai{first}"]')
+    (tmp_path / "requirements.txt").write_text(f"crewai{second}")
+    done = fwbench("audit", "--store", store, "--json")
+    note = f"requirements.txt: line 1: `crewai{second}` was not audited. It disagrees with pyproject.toml."
+    assert releases(done) == [release] and json.loads(done.out)["notes"] == [note] * noted
+
+
+def test_a_virtualenv_that_lags_behind_the_lock_is_named(fwbench, store, tmp_path):
+    (tmp_path / "uv.lock").write_text(UV)
+    install(tmp_path, "crewai", "1.8.0")
+    told = ".venv: `crewai==1.8.0` was not audited. It disagrees with uv.lock."
+    assert told in fwbench("audit", "--store", store).out
 
 
 def test_a_framework_that_the_lock_lacks_is_not_dropped(fwbench, history, store, tmp_path):
@@ -280,7 +322,7 @@ def test_a_pin_under_one_marker_does_not_answer_for_a_range_under_another(audit)
 def test_code_from_elsewhere_is_not_taken_for_the_release_and_its_address_is_not_shown(audit, name, text):
     done = audit(text, name=name)
     assert done.status == 3
-    assert done.out.startswith("crewai") and "not audited: it comes from" in done.out
+    assert done.out.startswith("crewai") and "not audited: it comes from" in done.prose
     assert "secret" not in done.out
 
 
@@ -316,6 +358,8 @@ def test_a_file_without_a_framework_is_no_all_clear(audit, text):
         ("r.txt", "-c https://files.example/c.txt", "an audit uses no network"),
         ("r.txt", "--requirment a.txt", "`--requirment` is not an option"),
         ("r.txt", b"\xff\x00\x01", "not UTF-8"),
+        ("Pipfile", '[packages]\ncrewai = "*"', "cannot read this kind of file"),
+        ("environment.yml", "dependencies:\n  - crewai", "cannot read this kind of file"),
         ("Pipfile.lock", '{"default": {}}', "cannot read a JSON file"),
         ("pyproject.toml", '[project]\ndependencies = ["crewai=1"]', "not a requirement"),
         ("uv.lock", "", "not a lock"),

@@ -13,7 +13,7 @@ from fwbench import envs
 from fwbench.audit import findings
 from fwbench.audit.companions import Drift, drifts
 from fwbench.audit.findings import Finding, Upgrade
-from fwbench.audit.packages import A_FOLDER, Listed, copies, parsed
+from fwbench.audit.packages import A_FOLDER, Listed, copies, mentions, parsed
 from fwbench.audit.project import Project, below
 from fwbench.audit.remedies import Remedy, remedies
 from fwbench.catalog import Scenario
@@ -47,6 +47,8 @@ class Audited:
     history: History | None
     chosen: Literal["installed", "newest", "final"] | None = None
     """How a release was chosen for a range, or for a pre-release that the history lacks."""
+    newer: Sequence[str] = ()
+    """Later releases that the range allows too, and that have no verdict."""
     release: str | None = None
     """As the history spells it."""
     gap: Gap | None = None
@@ -87,7 +89,7 @@ class Audited:
     def is_whole(self) -> bool:
         """Not where a later release passes, and the history cannot tell whether the release is why."""
         undecided = any(each.doubtful_fix for each in self.failing)
-        return not (self.gap or self.unknown or undecided or self.chosen == "final")
+        return not (self.gap or self.unknown or undecided or self.newer or self.chosen == "final")
 
 
 @dataclass(frozen=True)
@@ -119,13 +121,27 @@ def audit(project: Project, store: Path, threats: Sequence[str] = ()) -> Audit:
                 notes.append(f"{reason}.")
             else:
                 gaps.append(Gap("not-a-release", reason, "write it as `NAME @ URL`, or use `--interpreter`"))
+    notes += (it for name, each in known.items() for it in _disagreements(name, each, project, audited))
     return Audit(scenarios, audited, gaps if audited else [*gaps, _no_framework(project, list(known))], notes)
+
+
+def _disagreements(
+    name: str, framework: envs.Framework, project: Project, audited: Sequence[Audited]
+) -> Iterator[str]:
+    """A lock or a virtualenv that is out of date, or two files that ask for different releases."""
+    taken = [each.listed for each in audited if each.framework == name and parsed(each.listed.version)]
+    for listing in project.listings if taken else ():
+        theirs = mentions(listing, canonicalize_name(framework.distribution), name)
+        if theirs and not any(each.admits(it) for each in theirs for it in taken):
+            asked = f"{theirs[0].name}{theirs[0].allowed or f'=={theirs[0].version}'}"
+            yield f"{theirs[0].place}: `{asked}` was not audited. It disagrees with {taken[0].place}."
 
 
 def _no_framework(project: Project, known: Sequence[str]) -> Gap:
     reason, hint = "no framework was found, so nothing was audited", f"an audit knows {', '.join(known)}"
     if project.given == project.folder and not any(project.listings):
         reason = "no lock, `.venv`, `pyproject.toml` or requirements file here lists a package"
+        hint = "name such a file, or the project's Python: `fwbench audit --interpreter PATH`"
     elif not project.complete:
         hint += "; one that another package brings in shows only in a lock or a virtualenv"
     if project.given == project.folder and (inner := below(project.given, "*/", "*/*/", "*/*/*/")):
@@ -147,7 +163,11 @@ def _framework(
             break
     history = storing.load(path) if used and (path := storing.find(store, name)) else None
     installed = copies(project.installed, distribution, umbrella=name)
-    resolved = (_resolved(Audited(name, each, history), installed) for each in used)
+    ranges = [each for listing in project.listings for each in mentions(listing, distribution, name)]
+    resolved = (
+        _resolved(Audited(name, each, history), installed, [it for it in ranges if not it.settled])
+        for each in used
+    )
     # Ranges in several groups often come to one release.
     by_release: dict[object, Audited] = {}
     for each in resolved:
@@ -156,8 +176,11 @@ def _framework(
         yield _answered(each, scenarios, project.installed if each.chosen == "installed" else beside)
 
 
-def _resolved(audited: Audited, installed: Sequence[Listed]) -> Audited:
-    """A range stands for what is installed, or else for the newest release that it allows."""
+def _resolved(audited: Audited, installed: Sequence[Listed], others: Sequence[Listed]) -> Audited:
+    """A range stands for what is installed, or else for the newest covered release that it allows.
+
+    `others` are the ranges in the project's files. Each narrows it, unless that would leave no release.
+    """
     listed, history = audited.listed, audited.history
     if listed.settled:
         return audited
@@ -165,9 +188,20 @@ def _resolved(audited: Audited, installed: Sequence[Listed]) -> Audited:
         if (version := parsed(each.version)) and listed.allowed.contains(version, prereleases=True):
             held = replace(listed, version=each.version, source=each.source)
             return replace(audited, listed=held, chosen="installed")
-    if history and (allowed := list(listed.allowed.filter(filter(history.recommendable, history.releases)))):
-        return replace(audited, listed=replace(listed, version=allowed[-1]), chosen="newest")
-    return audited
+    if not history:
+        return audited
+    releases = list(filter(history.recommendable, history.releases))
+    for other in (each for each in others if each.marker in (None, listed.marker)):
+        if any((both := listed.allowed & other.allowed).filter(releases)):
+            listed = replace(listed, allowed=both)
+    if not (allowed := list(listed.allowed.filter(releases))):
+        return audited
+    beyond = {each.version for each in history.beyond()}
+    covered = [
+        each for each in allowed if each not in beyond and not history.releases[each].problem
+    ] or allowed
+    listed = replace(listed, version=covered[-1])
+    return replace(audited, listed=listed, chosen="newest", newer=allowed[allowed.index(covered[-1]) + 1 :])
 
 
 def _answered(audited: Audited, scenarios: Mapping[str, Scenario], beside: Sequence[Listed]) -> Audited:

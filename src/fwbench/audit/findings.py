@@ -25,7 +25,7 @@ class Stretch(NamedTuple):
     switch: bool
     """Our adapter took another API for the scenario on the way here. Upgrading alone may not do the same."""
     api: str
-    """Its name, where that is known."""
+    """The name of an API that our adapter takes here, and not on the audited release."""
 
     @property
     def first(self) -> str:
@@ -62,12 +62,8 @@ class Finding:
         if not self.fails or self.now.entry.rare:
             return []
         passing = self._stretches({version for version, entry in self._firm.items() if entry.state == "pass"})
-        return list(map(self._with_any_switch, passing))
-
-    def _with_any_switch(self, fix: Stretch) -> Stretch:
-        """A switch that changed no verdict when it came may still be what a later fix needs."""
-        others = [each for each in fix.entry.setups if each not in self.now.entry.setups]
-        return fix._replace(switch=True, api=others[0]) if others and not fix.switch else fix
+        # A switch that changed no verdict when it came may still be what a later fix needs. It excuses no break.
+        return [each._replace(switch=each.switch or bool(each.api)) for each in passing]
 
     @cached_property
     def worse(self) -> list[Stretch]:
@@ -112,7 +108,8 @@ class Finding:
                 passed = [each for each in self._ahead if Version(each.after) <= Version(run[0])]
                 switch = next((each for each in passed if each.switched), None)
                 change = passed[-1] if passed else None
-                api = switch.setups[1] if switch and switch.setups else ""
+                others = (each for each in self._firm[run[0]].setups if each not in self.now.entry.setups)
+                api = switch.setups[1] if switch and switch.setups else next(others, "")
                 until = following[0] if following else None
                 found.append(Stretch(run, until, self._firm[run[0]], change, bool(switch), api))
         return found

@@ -18,9 +18,18 @@ from fwbench.files import parse_toml, read_text, read_toml
 __all__ = ["Project", "below", "of_interpreter", "of_path"]
 
 _LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "pylock.*.toml")
-_DECLARED = ("pyproject.toml", "requirements.txt", "requirements?*.txt", "requirements/*.txt")
+_DECLARED = (
+    "pyproject.toml",
+    "requirements.txt",
+    "requirements.lock",
+    "*requirements*.txt",
+    "requirements/*.txt",
+    "*requirements*.in",
+    "requirements/*.in",
+)
 # No line of a requirements file opens a table. The name decides little: Rye's is `requirements.lock`.
 _TABLE = re.compile(r"^[ \t]*\[", re.MULTILINE)
+_INSTEAD = "export it as a requirements file, or audit what is installed: `fwbench audit --interpreter PATH`"
 _PATHS = "import sys; sys.path[:] = filter(None, sys.path); import json; print('\\n' + json.dumps(sys.path))"
 
 
@@ -71,14 +80,16 @@ def below(folder: Path, *depths: str) -> list[Path]:
 
 
 def _files(folder: Path, patterns: Iterable[str]) -> list[Path]:
-    return [path for pattern in patterns for path in sorted(folder.glob(pattern))]
+    return list(dict.fromkeys(path for pattern in patterns for path in sorted(folder.glob(pattern))))
 
 
 def _read(path: Path) -> tuple[list[Listed], bool]:
     """With whether it is a lock."""
     text = read_text(path, requirements.MAX_BYTES)
     if text.lstrip().startswith("{"):
-        raise UserError(f"{path}: `audit` cannot read a JSON file", "export it as a requirements file")
+        raise UserError(f"{path}: `audit` cannot read a JSON file", _INSTEAD)
+    if path.name in ("Pipfile", "setup.py", "setup.cfg") or path.suffix in (".yml", ".yaml"):
+        raise UserError(f"{path}: `audit` cannot read this kind of file", _INSTEAD)
     if not (path.suffix == ".toml" or path.name in _LOCKS or _TABLE.search(text)):
         return requirements.read(path, text), False
     data = parse_toml(text, path)

@@ -30,6 +30,13 @@ def read(path: Path, data: dict[str, Any]) -> list[Listed]:
         if isinstance(text, str)
         for each in requirements.one(text, str(path))
     ]
+    overrides = [
+        each
+        for it in _several(uv.get("override-dependencies"))
+        for each in requirements.one(str(it), str(path))
+    ]
+    replaced = {each.name for each in overrides if not each.marker}
+    found = [each for each in found if each.name not in replaced] + overrides
     for text in _several(uv.get("constraint-dependencies")):
         found += [replace(each, constraint=True) for each in requirements.one(str(text), str(path))]
     return [replace(each, source=ELSEWHERE) if each.name in foreign else each for each in found]
@@ -40,8 +47,10 @@ def _groups(data: dict[str, Any]) -> Iterator[tuple[str | None, Any]]:
     yield from _table(data, "project", "optional-dependencies").items()
     yield from _table(data, "dependency-groups").items()
     yield "dev", _table(data, "tool", "uv").get("dev-dependencies")
+    yield from _table(data, "tool", "pdm", "dev-dependencies").items()
     poetry = _table(data, "tool", "poetry")
-    for group, table in [(None, poetry), *_table(poetry, "group").items()]:
+    legacy = {"dependencies": poetry.get("dev-dependencies")}
+    for group, table in [(None, poetry), ("dev", legacy), *_table(poetry, "group").items()]:
         for name, wanted in _table(table, "dependencies").items():
             yield group, [_from_poetry(name, each) for each in _several(wanted)]
 
@@ -50,7 +59,10 @@ def _from_poetry(name: str, wanted: Any) -> str:
     table = wanted if isinstance(wanted, dict) else {"version": wanted}
     if NOT_AN_INDEX & table.keys():
         return f"{name} @ file:elsewhere"
-    parts = [each.strip() for each in str(table.get("version", "*")).split(",")]
+    # Of alternatives, the one with the highest numbers allows the newest release.
+    alternatives = re.split(r"\|+", str(table.get("version", "*")))
+    newest = max(alternatives, key=lambda each: list(map(int, re.findall(r"\d{1,9}", each))))
+    parts = re.split(r"\s*,\s*|(?<=[\w*])\s+", newest.strip())
     text = name + ",".join(_standard(each) for each in parts if each != "*")
     return f"{text}; {table['markers']}" if "markers" in table else text
 
@@ -62,7 +74,7 @@ def _standard(limit: str) -> str:
         zeros = next((place for place, each in enumerate(numbers) if each != "0"), len(numbers))
         kept = numbers[: zeros + 1 if found[1] == "^" else 2]
         return f">={found[2]}{found[3]},=={'.'.join(kept)}.*"
-    return f"=={limit}" if limit[:1].isdigit() else limit
+    return re.sub(r"^=? *(?=\d)", "==", limit)
 
 
 def _table(data: Any, *keys: str) -> dict[str, Any]:

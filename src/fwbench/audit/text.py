@@ -8,7 +8,7 @@ from pathlib import Path
 from textwrap import shorten
 
 from fwbench.audit.auditing import Audit, Audited
-from fwbench.audit.findings import Finding, Stretch, Upgrade
+from fwbench.audit.findings import Finding, Stretch, Upgrade, best
 from fwbench.audit.packages import parsed
 from fwbench.audit.remedies import Remedy
 from fwbench.catalog import Scenario
@@ -32,7 +32,9 @@ def lines(audit: Audit, today: datetime.date, details: bool, agents: Mapping[str
     blocks: list[list[str]] = []
     for each in sorted(audit.frameworks, key=lambda it: not it.move):
         if each.gap:
-            blocks.append([f"{_heading(each)}: not audited: {each.gap.reason}.", f"help: {each.gap.hint}"])
+            blocks.append(
+                [*wrapped(f"{_heading(each)}: not audited: {each.gap.reason}."), f"help: {each.gap.hint}"]
+            )
             continue
         blocks.append([line for sentence in _decision(each) for line in wrapped(sentence)])
         blocks += _changes(each, audit.scenarios, details)
@@ -51,15 +53,16 @@ def _heading(audited: Audited) -> str:
     basis = {
         None: "",
         "installed": f", installed in .venv for `{listed.name}{listed.allowed}`",
-        "newest": f", the newest known release that `{listed.name}{listed.allowed}` allows",
+        "newest": f", the newest covered release that `{listed.name}{listed.allowed}` allows",
         "final": f", in place of your pre-release {listed.version}, which may differ",
     }
     return f"{listed.name}{version}{basis[audited.chosen]} ({listed.place}{condition})"
 
 
 def _target(audited: Audited) -> Upgrade | None:
-    """The upgrade that is explained: the recommended one, or else the newest."""
-    return audited.move or next(reversed(audited.upgrades), None)
+    """The upgrade that is explained: the recommended one, or else the best that fixes something, or the newest."""
+    fixing = best([each for each in audited.upgrades if each.fixes])
+    return audited.move or fixing or next(reversed(audited.upgrades), None)
 
 
 def _decision(audited: Audited) -> Iterator[str]:
@@ -73,13 +76,15 @@ def _decision(audited: Audited) -> Iterator[str]:
     if move := audited.move:
         yield f"Upgrade to {move.version}: it {_balance(move)}."
     elif audited.upgrades:
-        yield "No guardrail calls for an upgrade: no later release is known to fix more than it breaks."
+        yield "No guardrail calls for an upgrade: no later release fixes more than it breaks or may break."
     else:
         yield "Nothing to upgrade to: the history has no later release to compare with."
     for each in _named(audited):
         if each is not move:
             name = f"The newest, {each.version}," if each is audited.upgrades[-1] else each.version
             yield f"{name} {_balance(each)}."
+    if audited.history and (beyond := wording.beyond(audited.history)):
+        yield beyond
 
 
 def _named(audited: Audited) -> list[Upgrade]:
@@ -109,7 +114,10 @@ def _changes(audited: Audited, scenarios: _Scenarios, details: bool) -> Iterator
             section = sections[(chosen if included else others)[(0 if fixes else 2) + stretch.switch]]
             causes = section.setdefault(_guardrail(scenarios[finding.scenario]), defaultdict(list))
             symptom = _symptom(finding.now.entry if fixes else stretch.entry)
-            causes[f"{symptom}: {_when(stretch, fixes)}.{_origin(stretch)}"].append(finding.scenario)
+            text = f"{symptom}: {_when(stretch, fixes)}.{_origin(stretch)}"
+            if finding.now.entry.mark:
+                text += f" On your release it is only `{wording.verdict(finding.now.entry)}`."
+            causes[text].append(finding.scenario)
     for title, guardrails in sections.items():
         block = [title] if guardrails else []
         for guardrail, causes in guardrails.items():
@@ -138,11 +146,12 @@ def _when(stretch: Stretch, fixes: bool) -> str:
 
 
 def _origin(stretch: Stretch) -> str:
-    if stretch.switch:
-        setup = _short(stretch.api).rstrip(".")
-        return f" Our adapter uses another API there{setup and f' ({setup})'}, and your code may not."
-    change = stretch.change
-    return f" {wording.origin(change)}" if change and change.origin != "framework" else ""
+    change, setup, text = stretch.change, _short(stretch.api).rstrip("."), ""
+    if change and change.origin != "framework" and not stretch.switch:
+        text = f" {wording.origin(change)}"
+    if stretch.switch or setup:
+        text += f" Our adapter uses another API there{setup and f' ({setup})'}, and your code may not."
+    return text
 
 
 def _short(text: str) -> str:
@@ -187,7 +196,8 @@ def _caveats(audited: Audited, today: datetime.date) -> Iterator[str]:
 
     assert audited.history
     inferred = len(names(each for each in audited.findings if not each.now.measured))
-    basis = f", {inferred} of them inferred from the releases around yours" if inferred else ""
+    share = "all" if inferred == len(audited.findings) else inferred
+    basis = f", {share} of them inferred from the releases around yours" if inferred else ""
     yield f"This rests on {count(len(audited.findings), 'verdict')} on the bench's own app{basis}."
     for upgrade in (each for each in _named(audited) if each.inferred):
         yield f"On {upgrade.version}, the history infers {count(len(upgrade.inferred), 'verdict')}."
@@ -199,7 +209,7 @@ def _caveats(audited: Audited, today: datetime.date) -> Iterator[str]:
         "A later release passes, but another bench measured it": names(
             it for it in audited.failing if it.doubtful_fix
         ),
-        "Rarely flaky, so neither fixed nor broken": names(
+        "One repeat differed from the rest, so no upgrade counts as fixing it": names(
             it for it in audited.findings if it.now.entry.rare
         ),
     }

@@ -3,13 +3,14 @@
 import datetime
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 from typing import Literal, NamedTuple
 
 from packaging.version import Version
 
 from fwbench.releases.search import Line, Seen, steps
 from fwbench.results.schema import Verdict
+from fwbench.results.table import REFERENCE
 
 __all__ = [
     "Change",
@@ -235,6 +236,11 @@ class History:
 
     def has_verdict(self, version: str) -> bool:
         return any(version in each and each[version].tells for each in self.entries.values())
+
+    def beyond(self) -> list[Release]:
+        """The releases after the last on which `reference` has a verdict."""
+        told = {version for line in self.lines(REFERENCE) for version, it in self.measured(line) if it.tells}
+        return [*takewhile(lambda it: it.version not in told, reversed(self.releases.values()))][::-1]
 
     def put(self, release: Release) -> None:
         self.releases[release.version] = release

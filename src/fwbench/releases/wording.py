@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 
 from fwbench.releases.model import Change, Entry, History, Unearned
-from fwbench.render.wording import share
+from fwbench.render.wording import count, share
 from fwbench.text import some
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "NOT_INSTALLED",
     "RARE",
     "age",
+    "beyond",
     "companions",
     "mark",
     "measured",
@@ -122,6 +123,19 @@ def measured(history: History, version: str, config: str = "reference") -> str:
     """A release that only narrows a change runs a few scenarios. Its other verdicts are inferred."""
     entries = [history.current(line).get(version) for line in history.lines(config)]
     return share(sum(bool(each and each.tells) for each in entries), len(entries))
+
+
+def beyond(history: History) -> str | None:
+    """A sentence on the releases after the last that has a verdict."""
+    newer = history.beyond()
+    if len(newer) in (0, len(history.releases)):
+        return None
+    last = list(history.releases)[-len(newer) - 1]
+    why = {"could not be installed or started" if each.problem else "not measured yet" for each in newer}
+    return (
+        f"No verdict on {count(len(newer), 'release')} after {last}, up to {newer[-1].version}: "
+        f"{', or '.join(sorted(why))}."
+    )
 
 
 def age(history: History, today: datetime.date) -> str:

@@ -26,7 +26,7 @@ from fwbench.releases.model import (
     Stamp,
     Unearned,
 )
-from fwbench.render.wording import count, share
+from fwbench.render.wording import share
 from fwbench.results.schema import Result, ScenarioInfo
 from fwbench.results.table import FAILING, REFERENCE, label, tones
 
@@ -268,19 +268,7 @@ class Chronicle:
 
     @property
     def unmeasured(self) -> str | None:
-        """A sentence on the releases after the newest that has a verdict."""
-        newer = [
-            each
-            for each in self.history.releases.values()
-            if Version(each.version) > Version(self.newest or "0")
-        ]
-        if not (newer and self.newest):
-            return None
-        why = {"could not be installed or started" if each.problem else "not measured yet" for each in newer}
-        return (
-            f"No verdict on {count(len(newer), 'release')} after {self.newest}, up to {newer[-1].version}: "
-            f"{', or '.join(sorted(why))}."
-        )
+        return wording.beyond(self.history)
 
     @cached_property
     def doubts(self) -> list[tuple[Line, str, Entry]]:
