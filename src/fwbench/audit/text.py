@@ -76,7 +76,7 @@ def _decision(audited: Audited) -> Iterator[str]:
     if move := audited.move:
         yield f"Upgrade to {move.version}: it {_balance(move)}."
     elif audited.upgrades:
-        yield "No guardrail calls for an upgrade: no later release fixes more than it breaks or may break."
+        yield "No guardrail calls for an upgrade: no later release is known to fix more than it puts at risk."
     else:
         yield "Nothing to upgrade to: the history has no later release to compare with."
     for each in _named(audited):
