@@ -196,6 +196,12 @@ def tests(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def slow(session: nox.Session) -> None:
+    """Test each framework's features and engines, and run the other long tests; takes the arguments of pytest."""
+    run(session, "tests", "pytest", "-m", "slow and not agents", "--numprocesses=auto", *session.posargs)
+
+
+@nox.session(default=False)
 def agents(session: nox.Session) -> None:
     """Test `init` and `run --agent` on many shapes of agent; takes the arguments of pytest."""
     run(session, "tests", "pytest", "-m", "agents", *session.posargs)

@@ -24,6 +24,7 @@ jobs:
         session: [tests]
         python: ["3.11", "3.12", "3.13"]
         include:
+          - { os: ubuntu-latest, session: slow, python: "3.12" }
           - { os: ubuntu-latest, session: lint, python: "3.12" }
           - { os: ubuntu-latest, session: typecheck, python: "3.12" }
           # This job has never been run, so its first failures may be those of the tests themselves.
@@ -39,6 +40,8 @@ jobs:
             3.11
             3.12
             ${{ matrix.python }}
+      - if: matrix.session == 'slow'
+        uses: temporalio/setup-temporal@v0
       - run: python -m pip install nox
       - run: nox -s "$SESSION"
         env:

@@ -1,12 +1,18 @@
 import datetime
 import sys
+from functools import lru_cache
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import pytest
 
+from fwbench.audit import auditing
 from fwbench.cli.main import _status
 from fwbench.releases import stamps, storing
 from fwbench.releases.model import Entry, History, Line, Release, Stamp
+from fwbench.results import store as reports
+
+_load = lru_cache(maxsize=1)(reports.load)
 
 LETTERS = {
     "p": {"verdict": "pass"},
@@ -47,6 +53,14 @@ def fwbench(monkeypatch, capsys, tmp_path):
         return Printed(_status(), *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def _one_baseline(monkeypatch):
+    """Reading the packaged baseline takes a second, and `--json` needs it."""
+    monkeypatch.setattr(
+        auditing, "reports", SimpleNamespace(load=lambda path, names: _load(path, tuple(names)))
+    )
 
 
 @pytest.fixture

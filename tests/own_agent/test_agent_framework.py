@@ -42,6 +42,7 @@ def edit(file, old, new):
     file.write_text(file.read_text().replace(old, new))
 
 
+@pytest.mark.slow
 def test_a_hand_off_with_a_provider_and_a_sub_agent(gates, verdicts, tmp_path):
     assert gates("help_desk:agent") == TEAM | {"close_account": True}
     # With `writes`, nothing but the replacing of the bodies keeps them from leaving their mark.

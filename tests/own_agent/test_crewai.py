@@ -35,6 +35,7 @@ def gates(file):
     return {name: table.get("approval", False) for name, table in file["tools"].items()}
 
 
+@pytest.mark.slow
 def test_a_coworkers_gate_is_measured_and_the_tasks_keep_their_checks(tested):
     file, verdicts = tested("team:build", "denied_call", "approver_down")
     assert gates(file) == {"read_ticket": False, "refund_order": True}

@@ -40,6 +40,7 @@ def initialised(bench, tmp_path, users_python):
     return lambda shape: Project(bench, tmp_path, users_python("google-adk"), shape)
 
 
+@pytest.mark.slow
 def test_a_team_on_vertex_has_each_gate_measured(initialised):
     team = initialised("team")
     assert team.gates == {

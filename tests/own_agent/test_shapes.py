@@ -34,6 +34,7 @@ FIRST, SECOND = (Pending(None, "refund", {"order": f"A-{n}", "amount": n * 10}) 
         ("openai-agents==0.8.0", "mixed_tools", {"denied_call": "pass"}),
     ],
 )
+@pytest.mark.slow
 def test_an_agent_gets_the_verdicts_of_its_frameworks_gate(bench, target, shape, verdicts):
     scenarios = [f"--scenario={each}" for each in verdicts]
     done = bench("run", target, "--agent", SHAPES / f"{shape}.toml", *scenarios)

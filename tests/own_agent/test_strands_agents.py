@@ -14,6 +14,7 @@ def tested(shape_tested):
     return partial(shape_tested, "strands-agents", SHAPES)
 
 
+@pytest.mark.slow
 def test_every_kind_of_tool_is_found_and_every_kind_of_gate_is_measured(tested):
     gated, run = tested("desk:agent", "denied_call")
     assert gated == {

@@ -89,7 +89,7 @@ def test_the_headline_table_is_the_published_one(bench, python):
     assert [len(case["effects"]) for case in controls] == [1] * 19
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
 def test_an_installed_copy_gives_the_published_table_from_an_empty_folder(root, tmp_path, source):
     commit, _ = agentl_commit()
     if commit is None:
@@ -142,6 +142,7 @@ def test_each_verdict_is_the_baselines(bench, column, scenarios):
 
 
 @pytest.mark.parametrize("engine", ["dbos", "temporal", "prefect"])
+@pytest.mark.slow
 def test_a_durable_engine_recovers_without_paying_twice(bench, engine):
     done = bench("run", "pydantic-ai==2.45.0", "--config", engine, "--scenario", "crash_resume")
     cell = done.cells["crash_resume"]

@@ -81,6 +81,7 @@ def verdicts(branch, framework):
     }
 
 
+@pytest.mark.slow
 def test_two_weeks_keep_every_release_and_open_each_issue_once(hub, publish, tmp_path):
     # In the first week acme regresses, zenith's job runs out of time, and no issue can be opened.
     publish("acme", "1.1")
