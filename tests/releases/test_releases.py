@@ -141,6 +141,16 @@ def checked(tmp_path, stand, request, *extra, **environments):
     return comparison.new, comparison.regressed
 
 
+@pytest.mark.parametrize(
+    ("mode", "missing"), [({}, True), ({"gallery": True}, False), ({"sweep": True}, False)]
+)
+def test_the_gallery_and_a_sweep_do_not_owe_an_environments_other_columns(tmp_path, stand, mode, missing):
+    version = envs.load_matrix().framework("strands-agents").newest.version
+    request = runner.Request(envs=[f"strands-agents-{version}"], scenarios=["denied_call"], **mode)
+    other = cell("pass", "denied_call", framework="strands-agents", version=version, config="other")
+    assert checked(tmp_path, stand, request, other)[1] == missing
+
+
 ONE = runner.Request(targets=["crewai==1.9.0"], scenarios=["denied_call"])
 
 

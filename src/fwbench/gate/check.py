@@ -71,7 +71,7 @@ def _selected(baseline: Report, plan: runner.Plan, request: runner.Request) -> R
     suites = {each.name: each.suite for each in baseline.scenarios}
     threats = {each.name: each.threat for each in baseline.scenarios}
     tags = {each.id: set(each.tags) for each in baseline.environments}
-    by_tag = not (request.targets or request.adapter or request.agent or request.gallery)
+    by_tag = not (request.targets or request.adapter or request.agent)
     asked = set(request.tags or ([] if request.envs else [DEFAULT])) if by_tag else set()
     versions = {each.id: (each.framework, each.version) for each in baseline.environments}
     remedies = {
@@ -84,6 +84,8 @@ def _selected(baseline: Report, plan: runner.Plan, request: runner.Request) -> R
     def column(environment: str, config: str) -> bool:
         if (releases[environment], canonical(config)) in planned:
             return True
+        if request.gallery or request.sweep:  # These choose their own columns.
+            return False
         if request.configs and canonical(config) not in map(canonical, request.configs):
             return False
         if (*versions[environment], canonical(config)) in remedies and not request.configs:
