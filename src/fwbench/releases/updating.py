@@ -96,8 +96,10 @@ class Updater:
         if errors := [line for line, entry in entries.items() if entry.verdict == "error"]:
             entries |= self.bench.sample(job.version, errors).entries
         for line, entry in entries.items():
+            if entry.verdict != "broken":
+                continue
             neighbours = [*self._earlier(line, job.version), *self._later(line, job.version)]
-            if entry.verdict == "broken" and replace(entry, confirmed=True) in neighbours:
+            if replace(entry, confirmed=True) in neighbours:
                 entries[line] = replace(entry, confirmed=True)
         if broken := [
             line for line, entry in entries.items() if not entry.tells and entry.verdict == "broken"
