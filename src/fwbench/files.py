@@ -74,8 +74,12 @@ def _long_number(path: Path) -> UserError:
 
 
 def read_json(path: Path, limit: int) -> Any:
+    return parse_json(read_text(path, limit), path)
+
+
+def parse_json(text: str, path: Path) -> Any:
     try:
-        return json.loads(read_text(path, limit))
+        return json.loads(text)
     except json.JSONDecodeError as error:
         raise UserError(f"{path}: truncated or not valid JSON: {error}") from None
     except ValueError:

@@ -57,6 +57,12 @@ url = "https://index.example/crewai-1.9.0-py3-none-any.whl"
 [packages.wheels.hashes]
 sha256 = "00"
 """
+PIPENV = """{
+    "_meta": {"pipfile-spec": 6, "sources": []},
+    "default": {"crewai": {"hashes": ["sha256:00"], "markers": "python_version >= '3.10'", "version": "==1.9.0"}},
+    "develop": {}
+}
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -271,8 +277,44 @@ def test_a_second_file_narrows_a_range_or_is_said_to_disagree(
     (tmp_path / "pyproject.toml").write_text(f'[project]\ndependencies = ["crewai{first}"]')
     (tmp_path / "requirements.txt").write_text(f"crewai{second}")
     done = fwbench("audit", "--store", store, "--json")
-    note = f"requirements.txt: line 1: `crewai{second}` was not audited. It disagrees with pyproject.toml."
-    assert releases(done) == [release] and json.loads(done.out)["notes"] == [note] * noted
+    told = f"requirements.txt: line 1: `crewai{second}` was not audited. It disagrees with pyproject.toml"
+    assert releases(done) == [release]
+    assert [each["reason"] for each in json.loads(done.out)["not_audited"]] == [told] * noted
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "status"),
+    [
+        ("requirements-prod.txt", "crewai==1.9.1", 0),
+        ("requirements-prod.txt", "crewai==1.9.0", 3),
+        ("setup.py", 'setup(install_requires=["crewai", "rich"])', 0),
+        ("setup.py", 'setup(install_requires=["LangGraph>=1"])', 3),
+        ("environment.yml", "dependencies:\n  - pip:\n    - google_adk==2.0.0", 3),
+    ],
+)
+def test_a_release_that_was_left_out_is_no_all_clear(fwbench, store, tmp_path, name, text, status):
+    (tmp_path / "requirements.txt").write_text("crewai==1.9.1")
+    (tmp_path / name).write_text(text)
+    done = fwbench("audit", "--store", store)
+    assert (done.status, name in done.out) == (status, bool(status))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("Pipfile", '[packages]\ncrewai = "<1.9.1"\nrich = "*"\n[requires]\npython_version = "3.12"'),
+        (
+            "Pipfile",
+            '[[source]]\nname = "x"\n[dev-packages]\nCrewAI = {version = "==1.9.0", extras = ["tools"]}',
+        ),
+        ("Pipfile.lock", PIPENV),
+    ],
+    ids=["range", "table", "lock"],
+)
+def test_a_project_of_pipenv_is_audited(fwbench, store, tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    done = fwbench("audit", "--store", store, "--json")
+    assert (done.status, releases(done)) == (1, ["1.9.0"])
 
 
 def test_a_virtualenv_that_lags_behind_the_lock_is_named(fwbench, store, tmp_path):
@@ -315,6 +357,7 @@ def test_a_pin_under_one_marker_does_not_answer_for_a_range_under_another(audit)
         ("r.txt", "https://me:secret@files.example/crewai-1.9.1.tar.gz#sha256=00"),
         ("uv.lock", UV.replace("registry =", "git =")),
         ("poetry.lock", POETRY.replace("legacy", "directory")),
+        ("Pipfile.lock", PIPENV.replace('"version"', '"git"')),
         ("pylock.toml", PYLOCK.replace('version = "1.9.0"', 'vcs = { type = "git" }')),
     ],
     ids=lambda each: each[:20],
@@ -358,9 +401,11 @@ def test_a_file_without_a_framework_is_no_all_clear(audit, text):
         ("r.txt", "-c https://files.example/c.txt", "an audit uses no network"),
         ("r.txt", "--requirment a.txt", "`--requirment` is not an option"),
         ("r.txt", b"\xff\x00\x01", "not UTF-8"),
-        ("Pipfile", '[packages]\ncrewai = "*"', "cannot read this kind of file"),
+        ("Pipfile", '[packages]\ncrewai = "1.9.0"', "Pipfile: not a requirement"),
         ("environment.yml", "dependencies:\n  - crewai", "cannot read this kind of file"),
-        ("Pipfile.lock", '{"default": {}}', "cannot read a JSON file"),
+        ("package.json", '{"dependencies": {}}', "reads only Pipenv's lock"),
+        ("Pipfile.lock", PIPENV[:-9], "truncated or not valid JSON"),
+        ("Pipfile.lock", "", "not a lock"),
         ("pyproject.toml", '[project]\ndependencies = ["crewai=1"]', "not a requirement"),
         ("uv.lock", "", "not a lock"),
         ("uv.lock", UV[:-20], "not valid TOML"),

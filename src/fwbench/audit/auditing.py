@@ -14,7 +14,7 @@ from fwbench.audit import findings
 from fwbench.audit.companions import Drift, drifts
 from fwbench.audit.findings import Finding, Upgrade
 from fwbench.audit.packages import A_FOLDER, Listed, copies, mentions, parsed
-from fwbench.audit.project import Project, below
+from fwbench.audit.project import INSTEAD, Project, below
 from fwbench.audit.remedies import Remedy, remedies
 from fwbench.catalog import Scenario
 from fwbench.releases import stamps, storing, wording
@@ -33,7 +33,7 @@ _NOT_COVERED = 3
 class Gap:
     """Why there is no answer."""
 
-    kind: Literal["not-a-release", "not-covered", "no-framework"]
+    kind: Literal["not-a-release", "not-covered", "no-framework", "disagrees", "unread"]
     reason: str
     hint: str
 
@@ -121,20 +121,31 @@ def audit(project: Project, store: Path, threats: Sequence[str] = ()) -> Audit:
                 notes.append(f"{reason}.")
             else:
                 gaps.append(Gap("not-a-release", reason, "write it as `NAME @ URL`, or use `--interpreter`"))
-    notes += (it for name, each in known.items() for it in _disagreements(name, each, project, audited))
-    return Audit(scenarios, audited, gaps if audited else [*gaps, _no_framework(project, list(known))], notes)
+    for name, framework in known.items():
+        gaps += _disagreements(name, framework, project, audited)
+        if name not in found and (words := mentions(project.unread, framework.distribution, name)):
+            reason = f"{words[0].place}: it names {name}, but `audit` cannot read this kind of file"
+            gaps.append(Gap("unread", reason, INSTEAD))
+    if not (audited or any(each.kind == "unread" for each in gaps)):
+        gaps.append(_no_framework(project, list(known)))
+    return Audit(scenarios, audited, gaps, notes)
 
 
 def _disagreements(
     name: str, framework: envs.Framework, project: Project, audited: Sequence[Audited]
-) -> Iterator[str]:
+) -> Iterator[Gap]:
     """A lock or a virtualenv that is out of date, or two files that ask for different releases."""
     taken = [each.listed for each in audited if each.framework == name and parsed(each.listed.version)]
     for listing in project.listings if taken else ():
         theirs = mentions(listing, canonicalize_name(framework.distribution), name)
         if theirs and not any(each.admits(it) for each in theirs for it in taken):
             asked = f"{theirs[0].name}{theirs[0].allowed or f'=={theirs[0].version}'}"
-            yield f"{theirs[0].place}: `{asked}` was not audited. It disagrees with {taken[0].place}."
+            reason = f"{theirs[0].place}: `{asked}` was not audited. It disagrees with {taken[0].place}"
+            yield Gap(
+                "disagrees",
+                reason,
+                "make them agree, or audit each with `fwbench audit FILE` or `--interpreter`",
+            )
 
 
 def _no_framework(project: Project, known: Sequence[str]) -> Gap:

@@ -9,27 +9,29 @@ from typing import NamedTuple
 
 from packaging.utils import canonicalize_name
 
-from fwbench.audit import locks, pyproject, requirements
+from fwbench.audit import locks, pipenv, pyproject, requirements
 from fwbench.audit.packages import ELSEWHERE, Listed
 from fwbench.envs.interpreters import ask, find_interpreter
 from fwbench.errors import UserError
-from fwbench.files import parse_toml, read_text, read_toml
+from fwbench.files import parse_json, parse_toml, read_text, read_toml
 
-__all__ = ["Project", "below", "of_interpreter", "of_path"]
+__all__ = ["INSTEAD", "Project", "below", "of_interpreter", "of_path"]
 
-_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "pylock.*.toml")
+_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "pylock.*.toml", "Pipfile.lock")
 _DECLARED = (
     "pyproject.toml",
     "requirements.txt",
+    "Pipfile",
     "requirements.lock",
     "*requirements*.txt",
     "requirements/*.txt",
     "*requirements*.in",
     "requirements/*.in",
 )
+_UNREADABLE = ("setup.py", "setup.cfg", "environment.yml", "environment.yaml")
 # No line of a requirements file opens a table. The name decides little: Rye's is `requirements.lock`.
 _TABLE = re.compile(r"^[ \t]*\[", re.MULTILINE)
-_INSTEAD = "export it as a requirements file, or audit what is installed: `fwbench audit --interpreter PATH`"
+INSTEAD = "export it as a requirements file, or audit what is installed: `fwbench audit --interpreter PATH`"
 _PATHS = "import sys; sys.path[:] = filter(None, sys.path); import json; print('\\n' + json.dumps(sys.path))"
 
 
@@ -42,6 +44,8 @@ class Project(NamedTuple):
     installed: Sequence[Listed]
     complete: bool
     """One of the listings has the dependencies' own dependencies too."""
+    unread: Sequence[Listed] = ()
+    """The words of the files that may ask for a package, and that only an installer can read."""
 
     def agents(self) -> dict[str, Path]:
         """Its `fwbench.toml`, if it has one, under the name of the agent's framework."""
@@ -55,9 +59,11 @@ def of_path(path: Path) -> Project:
         return Project(path, path.parent, [listing], _venv(path.parent), locked)
     installed = _venv(path)
     exact, declared = ([_read(each)[0] for each in _files(path, names)] for names in (_LOCKS, _DECLARED))
-    if not (exact or installed or declared) and len(inner := below(path, "*/")) == 1:
+    others = [] if exact or installed else _files(path, _UNREADABLE)
+    if not (exact or installed or declared or others) and len(inner := below(path, "*/")) == 1:
         return of_path(inner[0])  # such as `backend/`, beside a front end
-    return Project(path, path, [*exact, installed, *declared], installed, bool(exact or installed))
+    unread = [word for each in others for word in requirements.words(read_text(each), str(each))]
+    return Project(path, path, [*exact, installed, *declared], installed, bool(exact or installed), unread)
 
 
 def of_interpreter(given: Path) -> Project:
@@ -72,7 +78,7 @@ def of_interpreter(given: Path) -> Project:
 
 def below(folder: Path, *depths: str) -> list[Path]:
     """The projects in subfolders. Each depth is a pattern, such as `*/*/`."""
-    files = _files(folder, (depth + name for depth in depths for name in (*_LOCKS, *_DECLARED[:2])))
+    files = _files(folder, (depth + name for depth in depths for name in (*_LOCKS, *_DECLARED[:3])))
     found = {each.parent for each in files}
     return sorted(
         each for each in found if not any(it.startswith(".") for it in each.relative_to(folder).parts)
@@ -87,9 +93,13 @@ def _read(path: Path) -> tuple[list[Listed], bool]:
     """With whether it is a lock."""
     text = read_text(path, requirements.MAX_BYTES)
     if text.lstrip().startswith("{"):
-        raise UserError(f"{path}: `audit` cannot read a JSON file", _INSTEAD)
-    if path.name in ("Pipfile", "setup.py", "setup.cfg") or path.suffix in (".yml", ".yaml"):
-        raise UserError(f"{path}: `audit` cannot read this kind of file", _INSTEAD)
+        if "_meta" not in (data := parse_json(text, path)):
+            raise UserError(f"{path}: of JSON files, `audit` reads only Pipenv's lock", INSTEAD)
+        return pipenv.read(path, data), True
+    if path.name in _UNREADABLE or path.suffix in (".yml", ".yaml"):
+        raise UserError(f"{path}: `audit` cannot read this kind of file", INSTEAD)
+    if path.name == "Pipfile":
+        return pipenv.read(path, parse_toml(text, path)), False
     if not (path.suffix == ".toml" or path.name in _LOCKS or _TABLE.search(text)):
         return requirements.read(path, text), False
     data = parse_toml(text, path)

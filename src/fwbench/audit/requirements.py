@@ -14,7 +14,7 @@ from fwbench.audit.packages import A_FOLDER, ELSEWHERE, Listed
 from fwbench.errors import UserError
 from fwbench.files import read_text
 
-__all__ = ["MAX_BYTES", "one", "read"]
+__all__ = ["MAX_BYTES", "one", "read", "words"]
 
 MAX_BYTES = 64 << 20
 _VARIABLE = re.compile(r"\$\{([A-Z0-9_]+)\}")
@@ -46,7 +46,7 @@ def one(text: str, place: str) -> list[Listed]:
     try:
         wanted = Requirement(text)
     except (InvalidRequirement, RecursionError):
-        return _words(text, place)
+        return words(text, place)
     exact = [it.version for it in wanted.specifier if it.operator in ("==", "===") and "*" not in it.version]
     version = max(exact, key=lambda each: (len(each), each), default=None)
     source, marker = wanted.url and ELSEWHERE, str(wanted.marker) if wanted.marker else None
@@ -85,8 +85,9 @@ def _refused(line: InvalidRequirementLine, path: Path) -> list[Listed]:
     # Passing over a misspelt `--requirement` would hide a whole file.
     if first.startswith("-"):
         raise UserError(f"{place}: `{first}` is not an option of a requirements file, or has no valid value")
-    return _words(line.line, place)
+    return words(line.line, place)
 
 
-def _words(text: str, place: str) -> list[Listed]:
+def words(text: str, place: str) -> list[Listed]:
+    """Of a text that cannot be read, each word may be a package."""
     return [Listed(canonicalize_name(word), place, unread=True) for word in re.findall(r"\w[\w.-]*", text)]

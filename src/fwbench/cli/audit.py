@@ -33,7 +33,7 @@ def command(
 ) -> None:
     """Say which release to move to, and what that fixes and breaks. Needs no network.
 
-    Exits with 1 when a later release fixes something, or else with 3 when the history has no whole answer.
+    Exits with 1 when a later release fixes something, or else with 3 when part of the answer is missing.
     """
     from fwbench.audit import auditing, data, text
     from fwbench.audit.project import of_interpreter, of_path
