@@ -106,6 +106,7 @@ def test_init_writes_the_file_and_finds_that_a_restart_loses_the_run(bench, serv
     ("mode", "server", "cause"),
     [
         ("exits", "", "the server ended with status 1 before it listened: error: no database"),
+        ("logs", "", "No such file or directory: 'accounts.db' … ERROR: Startup failed."),
         ("deaf", "timeout = 1", "the server did not listen within 1 s"),
         ("silent", "timeout = 6", "the server sent nothing for 6 s"),
         ("page", "", "answered with text/html, and not with text/event-stream: <h1>Welcome</h1>"),

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+import traceback
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.request import Request, urlopen
@@ -103,6 +104,12 @@ if "child" in sys.argv:
     )
 if MODE == "exits":
     sys.exit("error: no database")
+if MODE == "logs":
+    try:
+        Path("accounts.db").stat()
+    except OSError:
+        traceback.print_exc()
+    sys.exit("ERROR: Startup failed.")
 if MODE == "raises":
     raise RuntimeError("no database")
 if MODE == "deaf":

@@ -26,6 +26,8 @@ _ONE_PROCESS = (
     "it must listen on `{port}` in one process, with no reloader or workers. `server.timeout` gives it longer"
 )
 _RUN_IT = "run `server.command` yourself; a worker has only the variables under `[env]`"
+_END_OF_TRACEBACK = re.compile(r'^  File ".*\n(?: .*\n)*(\S.*)', re.MULTILINE)
+_ERROR = re.compile(r"^.*error\b.*:.*", re.IGNORECASE | re.MULTILINE)
 
 
 def reserved_port() -> socket.socket:
@@ -138,8 +140,8 @@ def _late(server: Mapping[str, Any], hint: str) -> AgentProblem:
 
 
 def _last_words() -> str:
-    """Of its output, the line that is likeliest to say why."""
+    """Of its output, the lines that are likeliest to say why. Uvicorn's last error says only that it gave up."""
     output = Path(os.environ["TMPDIR"]).with_name("output.txt")
-    lines = output.read_bytes()[-4000:].decode(errors="replace").strip().splitlines()
-    errors = [each for each in lines if re.search(r"error\b.*:", each, re.IGNORECASE)]
-    return (errors or lines or ["it printed nothing"])[-1].strip()[:300]
+    text = output.read_bytes()[-4000:].decode(errors="replace").strip()
+    lines = [*_END_OF_TRACEBACK.findall(text)[-1:], *_ERROR.findall(text)[-1:]] or text.splitlines()[-1:]
+    return " … ".join(dict.fromkeys(each.strip()[:300] for each in lines)) or "it printed nothing"
