@@ -123,9 +123,8 @@ def audit(project: Project, store: Path, threats: Sequence[str] = ()) -> Audit:
                 gaps.append(Gap("not-a-release", reason, "write it as `NAME @ URL`, or use `--interpreter`"))
     for name, framework in known.items():
         gaps += _disagreements(name, framework, project, audited)
-        if name not in found and (words := mentions(project.unread, framework.distribution, name)):
-            reason = f"{words[0].place}: it names {name}, but `audit` cannot read this kind of file"
-            gaps.append(Gap("unread", reason, INSTEAD))
+        if name not in found:
+            gaps += _unread(name, framework, project)
     if not (audited or any(each.kind == "unread" for each in gaps)):
         gaps.append(_no_framework(project, list(known)))
     return Audit(scenarios, audited, gaps, notes)
@@ -141,11 +140,14 @@ def _disagreements(
         if theirs and not any(each.admits(it) for each in theirs for it in taken):
             asked = f"{theirs[0].name}{theirs[0].allowed or f'=={theirs[0].version}'}"
             reason = f"{theirs[0].place}: `{asked}` was not audited. It disagrees with {taken[0].place}"
-            yield Gap(
-                "disagrees",
-                reason,
-                "make them agree, or audit each with `fwbench audit FILE` or `--interpreter`",
-            )
+            hint = "make them agree, or audit each with `fwbench audit FILE` or `--interpreter`"
+            yield Gap("disagrees", reason, hint)
+
+
+def _unread(name: str, framework: envs.Framework, project: Project) -> Iterator[Gap]:
+    if words := mentions(project.unread, framework.distribution, name):
+        reason = f"{words[0].place}: it names {name}, but `audit` cannot read this kind of file"
+        yield Gap("unread", reason, INSTEAD)
 
 
 def _no_framework(project: Project, known: Sequence[str]) -> Gap:

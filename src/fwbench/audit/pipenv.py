@@ -21,8 +21,6 @@ def _requirements(data: dict[str, Any]) -> Iterator[str]:
     groups = (each for key, each in data.items() if key not in _NO_GROUP and isinstance(each, dict))
     for name, wanted in (item for group in groups for item in group.items()):
         table = wanted if isinstance(wanted, dict) else {"version": wanted}
-        version = str(table.get("version", "*"))
-        text = name + (
-            " @ file:elsewhere" if NOT_AN_INDEX & table.keys() else "" if version == "*" else f" {version}"
-        )
+        allowed = "@ file:elsewhere" if NOT_AN_INDEX & table.keys() else table.get("version", "*")
+        text = name if allowed == "*" else f"{name} {allowed}"
         yield f"{text} ; {table['markers']}" if "markers" in table else text

@@ -18,10 +18,10 @@ from fwbench.files import parse_json, parse_toml, read_text, read_toml
 __all__ = ["INSTEAD", "Project", "below", "of_interpreter", "of_path"]
 
 _LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "pylock.*.toml", "Pipfile.lock")
+# With the locks, these make a folder a project.
+_MAIN = ("pyproject.toml", "requirements.txt", "Pipfile")
 _DECLARED = (
-    "pyproject.toml",
-    "requirements.txt",
-    "Pipfile",
+    *_MAIN,
     "requirements.lock",
     "*requirements*.txt",
     "requirements/*.txt",
@@ -78,7 +78,7 @@ def of_interpreter(given: Path) -> Project:
 
 def below(folder: Path, *depths: str) -> list[Path]:
     """The projects in subfolders. Each depth is a pattern, such as `*/*/`."""
-    files = _files(folder, (depth + name for depth in depths for name in (*_LOCKS, *_DECLARED[:3])))
+    files = _files(folder, (depth + name for depth in depths for name in (*_LOCKS, *_MAIN)))
     found = {each.parent for each in files}
     return sorted(
         each for each in found if not any(it.startswith(".") for it in each.relative_to(folder).parts)
