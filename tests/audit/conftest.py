@@ -1,4 +1,5 @@
 import datetime
+import json
 import sys
 from functools import lru_cache
 from types import SimpleNamespace
@@ -41,6 +42,11 @@ class Printed(NamedTuple):
     def prose(self):
         """Without line breaks and the padding of tables."""
         return " ".join(self.out.split())
+
+    @property
+    def releases(self):
+        """Those that `--json` answered for."""
+        return [each["release"] for each in json.loads(self.out)["frameworks"]]
 
 
 @pytest.fixture
